@@ -1,0 +1,26 @@
+project('clqmem', 'c',
+  version: '0.1.0',
+  meson_version: '>= 0.61',
+  default_options: ['c_std=c11', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+cc = meson.get_compiler('c')
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DCLQMEM_VERSION="@0@"'.format(meson.project_version()),
+  cc.get_supported_arguments(
+    '-Wconversion', '-Wshadow', '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat=2',
+    '-Wundef', '-Wvla', '-Wwrite-strings', '-Wpointer-arith',
+  ),
+  language: 'c',
+)
+
+threads = dependency('threads')
+dl = cc.find_library('dl', required: false)
+opencl = dependency('OpenCL', required: get_option('tools'))
+public_headers = include_directories('include')
+
+install_headers('include/clqmem.h')
+
+subdir('src')

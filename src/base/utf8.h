@@ -1,0 +1,14 @@
+/* Users' text may hold any bytes. These tell what is safe to pass on. Any thread. */
+#pragma once
+
+#include "base/strbuf.h"
+
+/* Decodes one character, and gives its length in bytes; 0 at the end or where it is not UTF-8. */
+size_t utf8_decode(const char *text, uint32_t *character);
+
+/* Appends `text` fit for a terminal: control characters, direction overrides and bytes that are
+ * not UTF-8 are spelled out as \xNN. */
+void utf8_append_printable(struct strbuf *out, const char *text);
+
+/* The columns that the first `length` bytes of printable text take. */
+size_t utf8_columns(const char *text, size_t length);

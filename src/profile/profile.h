@@ -1,0 +1,289 @@
+/* A profile is everything known about one process at one moment, as plain data. The layer fills
+ * it, rules read it and add findings, and a record is one written as JSON. All that it points to
+ * lives in an arena or outlives it. Any string may be NULL, and may hold any bytes. Times count
+ * from the layer's start. docs/record.md describes each field for those who read records. */
+#pragma once
+
+#include "profile/kernels.h"
+
+#define PROFILE_FORMAT "clqmem"
+#define PROFILE_VERSION 1
+
+enum depth_basis {
+	DEPTH_EXACT,
+	DEPTH_SAMPLED,
+	DEPTH_UPPER_BOUND,
+};
+
+enum bytes_basis {
+	BYTES_MEASURED,
+	BYTES_ESTIMATE,
+};
+
+/* Whether the driver runs commands that were never flushed. */
+enum submission {
+	SUBMISSION_UNKNOWN,
+	SUBMISSION_EAGER,
+	SUBMISSION_ON_FLUSH,
+};
+
+enum severity {
+	SEVERITY_NOTE,
+	SEVERITY_WARNING,
+};
+
+enum object_kind {
+	OBJECT_EVENT,
+	OBJECT_BUFFER,
+	OBJECT_KERNEL,
+	OBJECT_QUEUE,
+	OBJECT_PROGRAM,
+	OBJECT_CONTEXT,
+	OBJECT_SAMPLER,
+	OBJECT_SVM,
+	OBJECT_KINDS,
+};
+
+struct profile_process {
+	uint64_t pid;
+	const char *command;
+	const char *host;
+	int64_t rank;
+	uint64_t started_unix_ms;
+	uint64_t elapsed_ns;
+	uint64_t peak_rss_bytes;
+	int64_t available_bytes;  /* what the process could still take */
+	const char *available_in; /* "the machine" or "its cgroup" */
+	const char *phase;
+};
+
+struct profile_settings {
+	uint64_t warn_commands;
+	uint64_t warn_bytes;
+	uint64_t limit_bytes; /* 0 for none */
+	bool kernels;
+	bool timing;
+};
+
+/* Host memory by cause. The first six are allocated, and need not be resident. */
+struct profile_memory {
+	uint64_t time_ns;
+	uint64_t command_bytes; /* of pending commands */
+	uint64_t pinned_bytes;
+	uint64_t buffer_bytes; /* of live buffers */
+	uint64_t object_bytes; /* of live events and other objects */
+	uint64_t compile_bytes;
+	uint64_t driver_bytes; /* whatever else the driver has */
+	uint64_t freed_bytes;  /* freed, and kept by the allocator; an upper bound */
+	uint64_t file_bytes;   /* resident pages of libraries and other files */
+	uint64_t clqmem_bytes;
+	uint64_t rest_bytes;         /* resident, less all the above; a lower bound */
+	uint64_t unattributed_bytes; /* how much the rest has grown since the first context */
+	uint64_t rss_bytes;
+	uint64_t device_bytes; /* buffers in a device's own memory; no part of the others */
+};
+
+struct profile_command_type {
+	const char *name;
+	uint64_t commands;
+	int64_t bytes_per_command; /* unknown where each one blocked, so none was ever pending */
+};
+
+/* The launches of one kernel in a batch. */
+struct profile_share {
+	uint64_t kernel; /* an index into the profile's kernels */
+	uint64_t launches;
+};
+
+/* The commands that a queue has been given since it was last seen empty. */
+struct profile_batch {
+	uint64_t serial; /* differs from batch to batch */
+	uint64_t commands;
+	uint64_t pending;       /* the likely depth, also where `depth` is only a bound */
+	uint64_t pending_bytes; /* the part of held memory that is theirs */
+	uint64_t pinned_buffers;
+	uint64_t pinned_host_bytes;
+	uint64_t growth_bytes_per_s;
+	uint64_t unexplained_bytes; /* growth of the process beside them that no hook saw */
+	uint64_t blocked;           /* commands behind a user event that is not set */
+	uint64_t blocked_wait_ns;   /* how long a wait has been stuck behind it */
+	uint64_t polls;             /* status queries of unflushed commands that stay queued */
+	uint64_t polled_ns;
+	struct profile_share *shares;
+	size_t share_count;
+	struct profile_site *sites; /* told apart by their ROLE_ */
+	size_t site_count;
+};
+
+#define ROLE_ENQUEUED "enqueued at"
+#define ROLE_MADE "made at"
+#define ROLE_GATE "event made at"
+#define ROLE_POLLED "polled at"
+#define ROLE_MAPPED "mapped at"
+
+struct profile_queue {
+	uint64_t id; /* from 1, in order of creation */
+	const char *name;
+	const char *device;
+	const char *platform;
+	uint64_t folded; /* how many queues this row stands for, where more than one; else 0 */
+	bool out_of_order;
+	bool released;
+	enum submission submission;
+	uint64_t commands;
+	uint64_t flushes;
+	uint64_t waits;
+	uint64_t depth;
+	uint64_t unflushed;
+	uint64_t held_bytes;
+	uint64_t pinned_bytes;
+	uint64_t peak_depth;
+	uint64_t peak_unflushed;
+	uint64_t peak_held_bytes;
+	uint64_t peak_pinned_bytes;
+	uint64_t bytes_per_command;
+	enum depth_basis depth_basis;
+	enum bytes_basis bytes_basis;
+	uint64_t checkpoint_stride; /* the longest that was used */
+	uint64_t wait_ns;
+	uint64_t wait_cpu_ns;
+	bool wait_cpu_sampled;
+	uint64_t limit_waits;
+	uint64_t limit_wait_ns;
+	uint64_t limit_stalls;
+	int64_t busy_ns; /* with CLQMEM_TIMING */
+	struct profile_batch batch;
+};
+
+/* The live objects of one kind from one call site. */
+struct profile_pile {
+	struct profile_site site;
+	uint64_t reused;    /* used again long after they were made, as a pool's are */
+	uint64_t amid_work; /* made with a kernel launch since the one before */
+};
+
+/* The program's handles of one kind. */
+struct profile_objects {
+	uint64_t created;
+	uint64_t live;
+	uint64_t peak_live;
+	uint64_t live_bytes; /* buffers' sizes; for the others, host memory taken at creation */
+	struct profile_pile *piles;
+	size_t pile_count;
+};
+
+/* What live events keep alive. */
+struct profile_events {
+	uint64_t finished;          /* a lower bound */
+	uint64_t command_bytes;     /* of finished commands that the driver still has */
+	uint64_t buffer_bytes;      /* of released buffers that no pending command explains */
+	uint64_t host_ranges;       /* distinct, of their transfers */
+	uint64_t host_range_bytes;  /* in those ranges */
+	uint64_t host_growth_bytes; /* of the process, while those ranges piled up */
+};
+
+struct profile_mappings {
+	uint64_t open;
+	uint64_t open_bytes;
+	uint64_t repeated_bytes; /* mapped again while still mapped */
+	uint64_t released;       /* buffers that were released while mapped */
+	uint64_t released_bytes;
+	uint64_t queue; /* of the latest map */
+	struct profile_site *sites;
+	size_t site_count;
+};
+
+/* How the driver's memory has risen since the program last had more handles than before. */
+struct profile_growth {
+	uint64_t driver_bytes;
+	uint64_t rss_bytes;
+	uint64_t steps; /* samples that set a new high */
+	uint64_t largest_step_bytes;
+	uint64_t commands;
+	uint64_t duration_ns;
+};
+
+/* The highest that a queue's figures have been since the point before. */
+struct profile_level {
+	uint64_t queue;
+	uint64_t depth;
+	uint64_t unflushed;
+	uint64_t held_bytes;
+};
+
+struct profile_point {
+	struct profile_memory memory;
+	struct profile_level *levels; /* the busiest queues; one that is absent was idle */
+	size_t level_count;
+};
+
+struct profile_phase {
+	const char *name;
+	uint64_t entered;
+	uint64_t duration_ns;
+	uint64_t commands;
+	uint64_t peak_held_bytes;
+	uint64_t peak_rss_bytes;
+};
+
+/* Where a phase began. */
+struct profile_mark {
+	const char *name;
+	uint64_t time_ns;
+};
+
+struct profile_detail {
+	const char *label;
+	const char *text;
+};
+
+struct profile_finding {
+	const char *kind;
+	enum severity severity;
+	uint64_t queue; /* 0 where it is about no one queue */
+	const char
+		*subject; /* tells findings of one kind apart, where neither queue nor site does */
+	const char *message;
+	const char *fix;
+	uint64_t figure; /* how bad it is, in a unit that is the same within a kind */
+	uint64_t bytes;
+	uint64_t batch;   /* the serial of the batch that it explains, or 0 */
+	bool provisional; /* a warning that sinks to a note if its cause turns out harmless */
+	uint64_t time_ns; /* when it first arose */
+	const char *phase;
+	struct profile_detail *details;
+	size_t detail_count;
+	struct profile_site *sites;
+	size_t site_count;
+};
+
+struct profile {
+	const char *format;
+	uint64_t version;
+	bool complete;
+	struct profile_process process;
+	struct profile_settings settings;
+	struct profile_finding *findings;
+	size_t finding_count;
+	struct profile_queue *queues;
+	size_t queue_count;
+	struct profile_kernel *kernels;
+	size_t kernel_count;
+	struct profile_command_type *command_types;
+	size_t command_type_count;
+	struct profile_site *sites; /* where commands were enqueued, over the whole run */
+	size_t site_count;
+	struct profile_objects objects[OBJECT_KINDS];
+	struct profile_events events;
+	struct profile_mappings mappings;
+	struct profile_growth growth;
+	struct profile_memory memory;      /* now */
+	struct profile_memory peak_memory; /* at the highest sample */
+	struct profile_phase *phases;
+	size_t phase_count;
+	struct profile_mark *marks;
+	size_t mark_count;
+	struct profile_point *timeline;
+	size_t point_count;
+	struct profile_timing timing;
+};

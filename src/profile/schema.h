@@ -1,0 +1,60 @@
+/* The record's layout, as tables that describe the profile's structs. Writing, reading and
+ * copying all walk these, so a new field is one line here and one in its struct. Constant. */
+#pragma once
+
+#include "base/arena.h"
+#include "profile/profile.h"
+
+enum field_type {
+	FIELD_NUMBER,   /* uint64_t */
+	FIELD_OPTIONAL, /* int64_t; PROFILE_UNKNOWN is null */
+	FIELD_TRIPLE,   /* uint64_t[3] */
+	FIELD_BOOL,
+	FIELD_STRING, /* NULL is null */
+	FIELD_ENUM,   /* an int-sized index into `words` */
+	FIELD_OBJECT,
+	FIELD_ARRAY, /* a pointer to items, and a size_t at `count_offset` */
+};
+
+struct field {
+	const char *name;
+	enum field_type type;
+	size_t offset;
+	size_t count_offset;
+	const struct schema *schema;
+	const char *const *words; /* ends with NULL */
+};
+
+struct schema {
+	size_t bytes;
+	const struct field *fields;
+	size_t field_count;
+};
+
+extern const struct schema profile_schema;
+extern const struct schema profile_finding_schema;
+extern const struct schema profile_site_schema;
+extern const struct schema profile_kernel_schema;
+extern const struct schema profile_timing_schema;
+
+extern const char *const object_kind_words[];
+extern const char *const depth_basis_words[];
+extern const char *const severity_words[];
+
+/* Replaces all that `item` points to with copies in `arena`. */
+void schema_adopt(const struct schema *schema, void *item, struct arena *arena);
+
+/* For the files that hold tables. Each defines OWNER as the struct that it describes next. */
+/* clang-format off */
+#define FIELD(key, member, kind) .name = (key), .type = (kind), .offset = offsetof(OWNER, member)
+#define NUMBER(member) { FIELD(#member, member, FIELD_NUMBER) }
+#define OPTIONAL(member) { FIELD(#member, member, FIELD_OPTIONAL) }
+#define TRIPLE(member) { FIELD(#member, member, FIELD_TRIPLE) }
+#define BOOL(member) { FIELD(#member, member, FIELD_BOOL) }
+#define STRING(member) { FIELD(#member, member, FIELD_STRING) }
+#define ENUM(member, list) { FIELD(#member, member, FIELD_ENUM), .words = (list) }
+#define OBJECT(member, of) { FIELD(#member, member, FIELD_OBJECT), .schema = &(of) }
+#define ARRAY(member, count, of) \
+	{ FIELD(#member, member, FIELD_ARRAY), .count_offset = offsetof(OWNER, count), .schema = &(of) }
+#define SCHEMA(table) { sizeof(OWNER), (table), ARRAY_LENGTH(table) }
+/* clang-format on */
