@@ -1,0 +1,35 @@
+/* What a rule is given, and how it answers. To add one, write its file, declare it here and list
+ * it in the table in findings.c. */
+#pragma once
+
+#include "base/format.h"
+#include "findings/findings.h"
+
+struct inquiry {
+	struct profile *profile;
+	struct arena *arena;
+	const char *kind;             /* of the rule that is running */
+	struct profile_finding spare; /* takes what no longer fits, so rules need not check */
+};
+
+/* Starts a finding of the running rule's kind. The rule fills in the rest. Findings of one kind
+ * and subject are one finding over the run if they share a queue or their first site. */
+struct profile_finding *finding_add(struct inquiry *inquiry, enum severity severity);
+const char *finding_text(struct inquiry *inquiry, const char *format, ...) PRINTF_LIKE(2, 3);
+void finding_detail(struct inquiry *inquiry, struct profile_finding *finding, const char *label,
+                    const char *format, ...) PRINTF_LIKE(4, 5);
+void finding_site(struct inquiry *inquiry, struct profile_finding *finding,
+                  const struct profile_site *site);
+
+/* `queue 2`, or `queue 2 "upload"`. */
+const char *queue_title(struct inquiry *inquiry, const struct profile_queue *queue);
+
+void rule_blocked_queue(struct inquiry *inquiry);
+void rule_open_mapping(struct inquiry *inquiry);
+void rule_pinned_buffers(struct inquiry *inquiry);
+void rule_unflushed_batch(struct inquiry *inquiry);
+void rule_backlog(struct inquiry *inquiry);
+void rule_event_leak(struct inquiry *inquiry);
+void rule_object_leak(struct inquiry *inquiry);
+void rule_driver_growth(struct inquiry *inquiry);
+void rule_unflushed_poll(struct inquiry *inquiry);
