@@ -24,3 +24,9 @@ public_headers = include_directories('include')
 install_headers('include/clqmem.h')
 
 subdir('src')
+if opencl.found()
+  subdir('samples')
+  if not get_option('tests').disabled()
+    subdir('tests')
+  endif
+endif

@@ -1,0 +1,21 @@
+# Each sample has a fault, and --fixed corrects it. The tests' programs share `session`.
+opencl_arguments = ['-DCL_TARGET_OPENCL_VERSION=300', '-DCL_USE_DEPRECATED_OPENCL_1_2_APIS']
+session = declare_dependency(
+  link_with: static_library('session', 'common/session.c', 'common/options.c',
+    c_args: opencl_arguments,
+    dependencies: [opencl, core],
+  ),
+  compile_args: opencl_arguments,
+  include_directories: [include_directories('common'), public_headers],
+  dependencies: [opencl, core],
+)
+
+samples = [
+]
+foreach name : samples
+  # Unoptimized, so that reports name the very lines that the comments point to.
+  executable(name, name.underscorify() + '.c',
+    dependencies: session,
+    override_options: ['optimization=0', 'debug=true'],
+  )
+endforeach

@@ -1,0 +1,19 @@
+unit_main = static_library('unit_main', 'main.c', dependencies: check)
+
+# NAME: what test_NAME.c needs beyond Check and the core library.
+suites = {
+  'base': [],
+}
+foreach name, needs : suites
+  test(name,
+    executable('test_' + name, 'test_' + name + '.c',
+      link_with: unit_main,
+      dependencies: [check, core, threads, needs],
+      # Check's macros convert freely between integer types.
+      c_args: cc.get_supported_arguments('-Wno-conversion', '-Wno-sign-conversion'),
+    ),
+    suite: 'unit',
+    workdir: meson.current_source_dir(),
+    timeout: 120,
+  )
+endforeach
