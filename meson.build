@@ -24,6 +24,9 @@ public_headers = include_directories('include')
 install_headers('include/clqmem.h')
 
 subdir('src')
+if get_option('tools').allowed()
+  subdir('src/cli')
+endif
 if opencl.found()
   subdir('samples')
   if not get_option('tests').disabled()
