@@ -12,6 +12,8 @@ record_reader = declare_dependency(
   dependencies: [core, jansson],
 )
 
+subdir('html')
+
 clqmem = executable('clqmem',
   files(
     'command.c',
@@ -22,7 +24,9 @@ clqmem = executable('clqmem',
     'report.c',
     'report_json.c',
     'report_text.c',
+    'trace.c',
   ),
+  html_sources,
   dependencies: [record_reader, libdw, libelf, ncurses, threads],
   install: true,
 )

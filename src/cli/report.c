@@ -29,6 +29,8 @@ struct format {
 static const struct format formats[] = {
 	{ "text", NULL },
 	{ "json", report_json },
+	{ "html", report_html },
+	{ "trace", report_trace },
 };
 
 static const struct format *find_format(const char *name)

@@ -10,3 +10,9 @@ void report_text(struct strbuf *out, const struct record_set *set, const struct 
 
 /* One record with its source lines; or a list of several. */
 void report_json(struct strbuf *out, const struct record_set *set);
+
+/* One page that needs no other file. */
+void report_html(struct strbuf *out, const struct record_set *set);
+
+/* Chrome's trace event JSON, with a process for each record. */
+void report_trace(struct strbuf *out, const struct record_set *set);

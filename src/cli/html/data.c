@@ -1,0 +1,190 @@
+#include "cli/html/data.h"
+
+#include "cli/command.h"
+#include "profile/json.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Whole records are added until they take this much. */
+#define RECORDS_BYTES (2 * MIB)
+#define SPARK_POINTS 24
+
+/* One finding of one process. */
+struct occurrence {
+	uint64_t key;
+	size_t position;
+	const struct profile_finding *finding;
+};
+
+static void write_string(struct strbuf *out, const char *key, const char *text)
+{
+	strbuf_printf(out, "\"%s\":", key);
+	json_write_string(out, text);
+	strbuf_puts(out, ",");
+}
+
+static void write_number(struct strbuf *out, const char *key, uint64_t number)
+{
+	strbuf_printf(out, "\"%s\":%" PRIu64 ",", key, number);
+}
+
+/* The highest resident size in each of SPARK_POINTS equal parts of the run. */
+static void write_spark(struct strbuf *out, const struct profile *profile)
+{
+	const struct profile_point *point = profile->timeline;
+	size_t left = profile->point_count;
+	uint64_t end_ns = left ? point[left - 1].memory.time_ns : 0;
+	uint64_t latest = 0;
+
+	strbuf_puts(out, "\"rss_bytes\":[");
+	for (size_t part = 1; profile->point_count > 1 && part <= SPARK_POINTS; part++) {
+		uint64_t until_ns = scale(end_ns, part, SPARK_POINTS);
+		uint64_t highest = 0;
+
+		for (; left && point->memory.time_ns <= until_ns; left--, point++) {
+			latest = point->memory.rss_bytes;
+			highest = max_u64(highest, latest);
+		}
+		strbuf_printf(out, "%s%" PRIu64, part > 1 ? "," : "", highest ? highest : latest);
+	}
+	strbuf_puts(out, "]");
+}
+
+static enum depth_basis deepest_basis(const struct profile *profile, uint64_t peak_depth)
+{
+	for (size_t i = 0; i < profile->queue_count; i++)
+		if (profile->queues[i].peak_depth == peak_depth)
+			return profile->queues[i].depth_basis;
+	return DEPTH_EXACT;
+}
+
+static void write_summary(struct strbuf *out, const struct record *record)
+{
+	const struct profile *profile = &record->profile;
+	struct record_totals totals = record_totals(record);
+	const char *slash = strrchr(record->path, '/');
+
+	strbuf_printf(out, "\n{\"complete\":%s,", profile->complete ? "true" : "false");
+	write_string(out, "label", record->label);
+	write_string(out, "file", slash ? slash + 1 : record->path);
+	write_string(out, "host", profile->process.host);
+	write_string(out, "command", profile->process.command);
+	write_string(out, "depth_basis",
+	             depth_basis_words[deepest_basis(profile, totals.peak_depth)]);
+	write_string(out, "bytes_basis", totals.held_is_estimate ? "estimate" : "measured");
+	write_number(out, "elapsed_ns", profile->process.elapsed_ns);
+	write_number(out, "peak_rss_bytes", profile->process.peak_rss_bytes);
+	write_number(out, "warnings", totals.warnings);
+	write_number(out, "commands", totals.commands);
+	write_number(out, "peak_depth", totals.peak_depth);
+	write_number(out, "peak_held_bytes", totals.peak_held_bytes);
+	write_number(out, "peak_pinned_bytes", totals.peak_pinned_bytes);
+	write_spark(out, profile);
+	strbuf_puts(out, "}");
+}
+
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+	return text ? hash_bytes(hash, text, strlen(text) + 1) : hash;
+}
+
+static uint64_t finding_key(const struct profile_finding *finding)
+{
+	uint64_t key = hash_text(hash_text(HASH_START, finding->kind), finding->subject);
+
+	key = hash_text(key, severity_words[finding->severity]);
+	if (finding->site_count && finding->sites->frame_count) {
+		const struct profile_frame *frame = finding->sites->frames;
+
+		key = hash_text(key, frame->file ? frame->file : frame->module);
+		key = hash_bytes(key, frame->file ? &frame->line : &frame->offset,
+		                 sizeof frame->line);
+	}
+	return key;
+}
+
+static int by_key(const void *first, const void *second)
+{
+	const struct occurrence *a = first;
+	const struct occurrence *b = second;
+
+	if (a->key != b->key)
+		return a->key < b->key ? -1 : 1;
+	return (a->position > b->position) - (a->position < b->position);
+}
+
+static void write_findings(struct strbuf *out, const struct record_set *set)
+{
+	struct occurrence *all;
+	size_t count = 0;
+
+	for (size_t i = 0; i < set->count; i++)
+		count += set->records[i].profile.finding_count;
+	all = command_need(calloc(count + 1, sizeof *all));
+	count = 0;
+	for (size_t i = 0; i < set->count; i++) {
+		const struct profile *profile = &set->records[i].profile;
+
+		for (size_t j = 0; j < profile->finding_count; j++)
+			all[count++] = (struct occurrence){ finding_key(&profile->findings[j]), i,
+				                            &profile->findings[j] };
+	}
+	qsort(all, count, sizeof *all, by_key);
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		strbuf_printf(out, "%s\n{\"finding\":", first ? "," : "");
+		json_write_object(out, &profile_finding_schema, all[first].finding);
+		strbuf_printf(out, ",\"processes\":[%zu", all[first].position);
+		for (end++; end < count && all[end].key == all[first].key; end++)
+			if (all[end].position != all[end - 1].position)
+				strbuf_printf(out, ",%zu", all[end].position);
+		strbuf_puts(out, "]}");
+	}
+	free(all);
+}
+
+static void write_record(struct strbuf *out, const struct record_set *set, size_t position)
+{
+	strbuf_printf(out, "%s\n\"%zu\":", position ? "," : "", position);
+	json_write_object(out, &profile_schema, &set->records[position].profile);
+}
+
+/* The first record after `position` that has warnings, or that has none; else the set's count. */
+static size_t next_record(const struct record_set *set, size_t position, bool warned)
+{
+	while (++position < set->count)
+		if ((record_totals(&set->records[position]).warnings > 0) == warned)
+			return position;
+	return set->count;
+}
+
+/* After the outlier come records with warnings and without in turn, so that both can be seen. */
+static void write_records(struct strbuf *out, const struct record_set *set)
+{
+	size_t limit = out->length + RECORDS_BYTES;
+	size_t next[] = { next_record(set, 0, false), next_record(set, 0, true) };
+
+	write_record(out, set, 0);
+	for (bool warned = false; out->length < limit && min_u64(next[0], next[1]) < set->count;
+	     warned = !warned) {
+		if (next[warned] == set->count)
+			continue;
+		write_record(out, set, next[warned]);
+		next[warned] = next_record(set, next[warned], warned);
+	}
+}
+
+void html_data(struct strbuf *out, const struct record_set *set)
+{
+	strbuf_puts(out, "{\"processes\":[");
+	for (size_t i = 0; i < set->count; i++) {
+		strbuf_puts(out, i ? "," : "");
+		write_summary(out, &set->records[i]);
+	}
+	strbuf_puts(out, "],\n\"findings\":[");
+	write_findings(out, set);
+	strbuf_puts(out, "],\n\"records\":{");
+	write_records(out, set);
+	strbuf_puts(out, "}}");
+}

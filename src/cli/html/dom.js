@@ -1,0 +1,62 @@
+// Builds elements. A string only ever becomes a text node or an attribute's value, never markup.
+
+const present = (item) => item !== null && item !== undefined && item !== false;
+
+function fill(element, attributes, children) {
+	for (const [name, value] of Object.entries(attributes)) {
+		if (typeof value === "function")
+			element.addEventListener(name, value);
+		else if (present(value))
+			element.setAttribute(name, printable(String(value)));
+	}
+	for (const child of children.flat(Infinity).filter(present))
+		element.append(child instanceof Node ? child : printable(String(child)));
+	return element;
+}
+
+// el("td.number", { title: "…" }, children…). A function among the attributes is a listener.
+function el(selector, ...children) {
+	const [tag, ...classes] = selector.split(".");
+	const attributes = children[0]?.constructor === Object ? children.shift() : {};
+
+	return fill(document.createElement(tag), { class: classes.join(" ") || null, ...attributes },
+		children);
+}
+
+function svg(tag, attributes, ...children) {
+	return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+function replace(element, ...children) {
+	element.replaceChildren();
+	return fill(element, {}, children);
+}
+
+function section(id, title, note, ...children) {
+	return el("section", { id }, el("h2", title), note && el("p.note", note), children);
+}
+
+function swatch(colour, shape = "area") {
+	return el(`span.swatch.${shape}`, { style: `color:var(--${colour})` });
+}
+
+function meter(share, colour) {
+	return el("span.meter",
+		el("span", { style: `width:${share * 100}%;background:var(--${colour})` }));
+}
+
+// `items` are [label, figure] pairs.
+function tiles(items) {
+	return el("dl.tiles", items.filter(Boolean).map(([label, figure]) =>
+		el("div", el("dt", label), el("dd", figure))));
+}
+
+function siteStack(site) {
+	const place = el("code", { title: site.frames[0]?.file ?? site.frames[0]?.module },
+		siteText(site));
+
+	if (site.frames.length < 2)
+		return place;
+	return el("details.stack", el("summary", place), site.frames.slice(1).map((frame) =>
+		el("div", "from ", el("code", { title: frame.file ?? frame.module }, frameText(frame)))));
+}

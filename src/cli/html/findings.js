@@ -1,0 +1,38 @@
+// The verdict, and a card for each finding.
+
+const sentence = (text) => text.replace(/^[a-z](?=[a-z]*\s)/, (letter) => letter.toUpperCase());
+
+function verdict(findings) {
+	const warnings = findings.filter(isWarning).length;
+	const notes = findings.length - warnings;
+
+	return el(warnings ? "span.warning" : "span.fine",
+		warnings ? counted(warnings, "warning") : "No warnings",
+		notes > 0 && `, ${counted(notes, "note")}`);
+}
+
+function findingSite(site) {
+	const sign = site.sampled ? ABOUT : "";
+
+	return [el("dt", site.role ?? "at"), el("dd.site", siteStack(site), el("span.note",
+		joined(site.what, site.count > 1 && `${sign}${count(site.count)} times`,
+			site.bytes > 0 && `${sign}${size(site.bytes)}`)))];
+}
+
+// `rows` are further [dt, dd] pairs, to come first.
+function findingCard(finding, badge, when, rows) {
+	return el(`article.card.finding.${finding.severity}`,
+		el("header", badge && el("span.badge", badge), el("strong", finding.severity),
+			el("code", finding.kind), el("span.note", when)),
+		el("h3", sentence(finding.message ?? "")),
+		el("dl", rows, finding.sites.map(findingSite),
+			finding.details.map((detail) => [el("dt", detail.label), el("dd", detail.text)]),
+			finding.fix && [el("dt.fix", "fix"),
+				el("dd.fix", finding.fix.split("\n").map((line) => el("div", line)))]));
+}
+
+function findingsSection(profile) {
+	return section("findings", verdict(profile.findings), null,
+		profile.findings.map((finding, i) => findingCard(finding, i + 1,
+			joined(`from ${duration(finding.time_ns)}`, finding.phase && `in phase ${finding.phase}`))));
+}

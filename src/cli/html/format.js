@@ -1,0 +1,73 @@
+// Figures and names as people read them, in the units and the rounding of the text report.
+
+const SIZE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB"].map((name, i) => [name, 1024 ** i]);
+const TIME_UNITS = [
+	["ns", 1], ["µs", 1e3], ["ms", 1e6], ["s", 1e9], ["min", 60e9], ["h", 3600e9],
+	["days", 86400e9],
+];
+const COUNT_UNITS = [["", 1], ["k", 1e3], ["M", 1e6], ["G", 1e9]];
+const GROUPED = new Intl.NumberFormat("en-US");
+
+// Put before a figure that is not exact.
+const ABOUT = "≈ ";
+const AT_MOST = "≤ ";
+const AT_LEAST = "≥ ";
+
+function unitFor(value, units) {
+	return units.reduce((best, unit) => (value >= unit[1] ? unit : best));
+}
+
+function inUnits(value, units) {
+	const [name, unit] = unitFor(value, units);
+	const tenths = Math.round((value * 10) / unit);
+	const whole = unit === 1 || tenths >= 1000;
+
+	return `${whole ? Math.round(value / unit) : (tenths / 10).toFixed(1)} ${name}`;
+}
+
+const count = (value) => GROUPED.format(value);
+const size = (bytes) => inUnits(bytes, SIZE_UNITS);
+const duration = (ns) => inUnits(ns, TIME_UNITS);
+const moment = (ns) => (ns < 1e9 ? duration(ns) : `${(ns / 1e9).toFixed(3)} s`);
+const counted = (value, one, many = `${one}s`) => `${count(value)} ${value === 1 ? one : many}`;
+const joined = (...parts) => parts.filter(Boolean).join(" · ");
+const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
+const largest = (values) => values.reduce((a, b) => Math.max(a, b), 0);
+const total = (values) => values.reduce((a, b) => a + b, 0);
+
+// Spells out control characters and direction overrides, which would hide or reorder text.
+function printable(text) {
+	return text.replace(/[\u0000-\u001f\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g, (character) =>
+		Array.from(new TextEncoder().encode(character),
+			(byte) => `\\x${byte.toString(16).padStart(2, "0")}`).join(""));
+}
+
+const depthSign = (queue) => ({ exact: "", sampled: ABOUT })[queue.depth_basis] ?? AT_MOST;
+const bytesSign = (queue) => (queue.bytes_basis === "estimate" ? ABOUT : "");
+const queueName = (queue) => `Queue ${queue.id}${queue.name ? ` “${queue.name}”` : ""}`;
+const isWarning = (finding) => finding.severity === "warning";
+
+function frameText(frame) {
+	if (frame.file && frame.line) {
+		const line = `${baseName(frame.file)}:${frame.line}`;
+
+		return frame.function ? `${line} in ${frame.function}` : line;
+	}
+	if (!frame.module)
+		return frame.function ?? "an unknown place";
+	const address = `${baseName(frame.module)}+0x${frame.offset.toString(16)}`;
+
+	return frame.function ? `${frame.function} (${address})` : address;
+}
+
+// The call itself and, where it sits in a library, the program's call into that library.
+function siteText({ frames }) {
+	const own = frames.find((frame) => frame.module === frames.at(-1).module);
+
+	return frameText(frames[0] ?? {}) + (own === frames[0] ? "" : `, from ${frameText(own)}`);
+}
+
+function processName(process) {
+	return joined(process.host, process.rank !== null && `rank ${process.rank}`,
+		`pid ${process.pid}`);
+}

@@ -1,0 +1,161 @@
+// The tables of one process.
+
+const TEXT = { text: true };
+const mono = (text) => el("code", text);
+const nonZero = (value) => value || null;
+
+function queueNotes(queue) {
+	return joined(queue.out_of_order && "out of order",
+		queue.folded > 0 && `stands for ${count(queue.folded)} queues`);
+}
+
+function queueColumns(queues, elapsedNs) {
+	return [
+		field("Queue", "id", (id, queue) =>
+			el("span.name", id, queue.name && ` ${queue.name}`, el("div.note", queueNotes(queue))), TEXT),
+		field("Device", "device", (device) => el("span.clip", { title: device }, device), TEXT),
+		field("Commands", "commands"),
+		field("Peak depth", "peak_depth", count,
+			{ sign: depthSign, help: "Commands enqueued and not yet complete" }),
+		field("Peak unflushed", "peak_unflushed", count, { help: "Commands since the last flush" }),
+		{
+			title: "Per command", value: (queue) => nonZero(queue.bytes_per_command), show: size,
+			sign: bytesSign, help: "Host memory that the driver takes for a pending command",
+		},
+		field("Peak held", "peak_held_bytes", size,
+			{ sign: bytesSign, meter: "c0", help: "Host memory that the queue’s commands held" }),
+		...ifAny(queues, (queue) => queue.peak_pinned_bytes,
+			field("Peak pinned", "peak_pinned_bytes", size,
+				{ meter: "c1", help: "Released buffers that pending commands kept alive" })),
+		field("Flushes", "flushes"),
+		field("Waits", "waits"),
+		field("In waits", "wait_ns", duration, { help: "Wall time" }),
+		field("CPU in waits", "wait_cpu_ns", duration, {
+			sign: (queue) => queue.wait_cpu_sampled && ABOUT,
+			help: "Near the wall time where the driver spins",
+		}),
+		...ifAny(queues, (queue) => queue.limit_waits,
+			field("Limit waits", "limit_waits", count, { help: "Waits that CLQMEM_LIMIT added" }),
+			field("In limit waits", "limit_wait_ns", duration)),
+		field("Busy", "busy_ns", duration,
+			{ help: `Time on the device, in a run of ${duration(elapsedNs)}` }),
+	];
+}
+
+function sizeColumn(title, name) {
+	const extents = (kernel) => kernel[name].slice(0, kernel.dimensions);
+
+	return {
+		title, help: "Of the latest launch",
+		value: (kernel) => (kernel.dimensions ? extents(kernel).reduce((a, b) => a * b) : null),
+		show: (items, kernel) => (items ? extents(kernel).map(count).join("×") : "auto"),
+	};
+}
+
+function timeColumn(title, name, more) {
+	return {
+		title, show: duration, ...more,
+		value: (kernel) => (kernel.timed_launches ? kernel[name] / kernel.timed_launches : null),
+	};
+}
+
+function kernelNames(kernels) {
+	return [
+		field("Kernel", "name", mono, TEXT),
+		...ifAny(kernels, (kernel) => kernel.device !== kernels[0].device,
+			field("Device", "device", String, TEXT)),
+	];
+}
+
+function kernelColumns(kernels, sign) {
+	return [
+		...kernelNames(kernels),
+		field("Launches", "launches"),
+		...ifAny(kernels, (kernel) => kernel.refused, field("Refused", "refused")),
+		{
+			title: "Per launch", value: (kernel) => nonZero(kernel.bytes_per_launch), show: size, sign,
+			help: "Host memory that the driver takes for a pending launch",
+		},
+		sizeColumn("Global size", "global_size"),
+		sizeColumn("Local size", "local_size"),
+		field("Arguments", "argument_bytes", size),
+		field("Buffers", "buffer_bytes", size, { help: "The size of the buffers among its arguments" }),
+		timeColumn("Mean device time", "device_ns"),
+		timeColumn("Mean queued time", "queued_ns"),
+		{
+			title: "Total device time", show: duration, meter: "c2",
+			value: (kernel) => (kernel.timed_launches ? kernel.device_ns : null),
+			sign: (kernel) => kernel.timed_launches < kernel.launches && AT_LEAST,
+		},
+	];
+}
+
+function resourceColumns(kernels) {
+	return [
+		...kernelNames(kernels),
+		field("Largest group", "max_work_group", count, { help: "As the driver reports it" }),
+		field("Static local", "static_local_bytes", size),
+		field("Dynamic local", "dynamic_local_bytes", size),
+		field("Private", "private_bytes", size),
+		field("Registers", "registers"),
+		field("Stack frame", "stack_frame_bytes", size, { help: "A stack frame is not a spill" }),
+		field("Spill stores", "spill_store_bytes", size),
+		field("Spill loads", "spill_load_bytes", size),
+	];
+}
+
+function siteColumns() {
+	const sign = (site) => site.sampled && ABOUT;
+
+	return [
+		{ title: "Call site", text: true, value: siteText, show: (_, site) => siteStack(site) },
+		field("What", "what", mono, TEXT),
+		field("Commands", "count", count, { sign }),
+		field("Allocated in all", "bytes", size,
+			{ sign, meter: "c0", help: "Over the whole run, not at one time" }),
+	];
+}
+
+const OBJECT_COLUMNS = [
+	field("Kind", "kind", String, TEXT),
+	field("Created", "created"),
+	field("Peak live", "peak_live"),
+	field("Still live", "live"),
+];
+
+const PHASE_COLUMNS = [
+	field("Phase", "name", String, TEXT),
+	field("Entered", "entered"),
+	field("Time", "duration_ns", duration),
+	field("Commands", "commands"),
+	field("Peak resident", "peak_rss_bytes", size),
+];
+
+function tableSection(id, title, columns, rows) {
+	return rows.length > 0 && section(id, title, null, table(columns, rows));
+}
+
+function tableSections(profile) {
+	const { queues } = profile;
+	const mostFirst = (rows, name) => [...rows].sort((a, b) => b[name] - a[name]);
+	const kernels = mostFirst(profile.kernels, "launches");
+	const sign = () => queues.some(bytesSign) && ABOUT;
+	const objects = Object.entries(profile.objects).map(([kind, counts]) => ({ kind, ...counts }));
+
+	return [
+		tableSection("queues", "Queues", queueColumns(queues, profile.process.elapsed_ns),
+			queues.length > FIRST_ROWS ? mostFirst(queues, "peak_held_bytes") : queues),
+		tableSection("kernels", "Kernels", kernelColumns(kernels, sign), kernels),
+		tableSection("resources", "Kernel resources", resourceColumns(kernels), kernels),
+		tableSection("sites", "Call sites", siteColumns(), mostFirst(profile.sites, "count")),
+		tableSection("phases", "Phases",
+			[...PHASE_COLUMNS, field("Peak held", "peak_held_bytes", size, { sign, meter: "c0" })],
+			profile.phases),
+		el("div.columns",
+			tableSection("commands", "Commands", [
+				field("Type", "name", mono, TEXT), field("Commands", "commands"),
+				field("Per command", "bytes_per_command", size, { sign }),
+			], profile.command_types),
+			tableSection("objects", "Objects", OBJECT_COLUMNS, objects.filter((row) => row.created))),
+	];
+}

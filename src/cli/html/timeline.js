@@ -1,0 +1,323 @@
+// The timeline: panels that share one time axis, one cursor and one zoom.
+
+const FIRST_QUEUES = 4;
+const RULER_HEIGHT = 22;
+const NEAR_PIXELS = 9;
+const LETTER_PIXELS = 6.8;
+
+function memoryPanels(profile, times) {
+	const series = (shape) => (cause) => ({
+		...cause, shape, show: size, values: profile.timeline.map(({ memory }) => memory[cause.key]),
+	});
+	const used = (one) => largest(one.values) > 0;
+	const shared = { times, units: SIZE_UNITS };
+	const device = series("area")(DEVICE);
+
+	return [
+		seriesPanel({
+			...shared, id: "host", title: "Host memory", height: 220,
+			note: "areas are allocated by the driver, stacked; lines are resident",
+			series: [
+				...allocatedCauses(profile).map(series("area")).filter(used),
+				series("line")(RESIDENT), series("dashed")(UNATTRIBUTED),
+			],
+		}),
+		used(device) &&
+			seriesPanel({ ...shared, id: "device", title: "Device memory", height: 90, series: [device] }),
+	].filter(Boolean);
+}
+
+function queuePanel(profile, times, queue) {
+	const levels = profile.timeline.map((point) =>
+		point.levels.find((level) => level.queue === queue.id));
+	const series = (key, label, colour, shape, show, sign) =>
+		({ label, colour, shape, show, sign, values: levels.map((level) => level?.[key] ?? 0) });
+	const basis = { exact: "", sampled: ", sampled" }[queue.depth_basis] ?? ", upper bound";
+
+	return seriesPanel({
+		id: `queue-${queue.id}`, title: queueName(queue), note: queue.device, height: 96,
+		times, units: COUNT_UNITS, stepped: true,
+		series: [
+			series("depth", `Depth${basis}`, "c0", "area", count, depthSign(queue)),
+			series("unflushed", "Unflushed", "c1", "line", count),
+			series("held_bytes", "Held", null, "none", size, bytesSign(queue)),
+		],
+	});
+}
+
+// The queues that the timeline shows: those with a finding first, then the deepest.
+function chartedQueues(profile) {
+	const peaks = new Map();
+	const named = (id) => profile.findings.some((finding) => finding.queue === id);
+
+	for (const level of profile.timeline.flatMap((point) => point.levels))
+		peaks.set(level.queue, largest([peaks.get(level.queue) ?? 0, level.depth, level.unflushed]));
+	return [...peaks.keys()].sort((a, b) => named(b) - named(a) || peaks.get(b) - peaks.get(a));
+}
+
+class Timeline {
+	constructor(profile) {
+		this.profile = profile;
+		this.times = profile.timeline.map((point) => point.memory.time_ns);
+		this.end = largest([1, ...this.times, largest(profile.timing.spans.map((span) => span.end_ns)),
+			...profile.findings.map((finding) => finding.time_ns)]);
+		this.range = [0, this.end];
+		this.frames = [];
+		this.pinsTop = profile.marks.length ? RULER_HEIGHT : 0;
+		this.ruler = svg("svg",
+			{ class: "ruler", height: this.pinsTop + (profile.findings.length ? RULER_HEIGHT : 1) });
+		this.tooltip = el("div.tooltip", { hidden: "", role: "status" });
+		this.reset = el("button", { hidden: "", click: () => this.zoom(0, this.end) }, "Reset zoom");
+		this.element = el("div.card.timeline", this.tooltip);
+		this.addPanels();
+		new ResizeObserver(() => requestAnimationFrame(() => {
+			if (this.ruler.clientWidth && this.ruler.clientWidth !== this.scale?.width)
+				this.draw();
+		})).observe(this.ruler);
+	}
+
+	addPanels() {
+		const { profile, times } = this;
+		const queueOf = (id) => profile.queues.find((queue) => queue.id === id) ?? { id };
+		const addQueues = (ids) => ids.forEach((id) => this.add(queuePanel(profile, times, queueOf(id))));
+		const queues = times.length > 1 ? chartedQueues(profile) : [];
+		const rest = queues.splice(FIRST_QUEUES);
+
+		if (times.length > 1)
+			memoryPanels(profile, times).forEach((panel) => this.add(panel));
+		addQueues(queues.sort((a, b) => a - b));
+		if (profile.timing.spans.length)
+			this.add(spanPanel(profile.timing.spans, queueOf));
+		this.more = el("p.more", rest.length > 0 && el("button", {
+			click: () => {
+				addQueues(rest);
+				replace(this.more);
+				this.draw();
+			},
+		}, `Show ${counted(rest.length, "more queue")}`));
+	}
+
+	add(panel) {
+		const frame = { panel, cursor: svg("rect", { class: "cursor", height: panel.height }) };
+		const toggle = (series) => el("button", {
+			"aria-pressed": "true",
+			click: (event) => {
+				series.off = !series.off;
+				event.currentTarget.ariaPressed = String(!series.off);
+				this.draw();
+			},
+		}, swatch(series.colour, series.shape), series.label);
+
+		frame.plot = svg("svg", {
+			class: "plot", height: panel.height + 16, tabindex: 0, role: "img",
+			"aria-label": `${panel.title} over time. The arrow keys read its values.`,
+			pointerdown: (event) => this.press(frame, event),
+			pointermove: (event) => this.move(frame, event),
+			pointerup: (event) => this.release(frame, event),
+			pointercancel: () => this.leave(),
+			pointerleave: (event) => event.pointerType !== "touch" && this.leave(),
+			blur: () => this.pressed === undefined && this.leave(),
+			dblclick: () => this.zoom(0, this.end),
+			keydown: (event) => this.key(frame, event),
+		});
+		this.frames.push(frame);
+		this.element.append(el("figure", { id: `chart-${panel.id}` },
+			el("figcaption", el("h3", panel.title, panel.note && el("span.note", panel.note)),
+				el("div.legend", panel.legend.map(toggle))),
+			this.frames.length === 1 && this.ruler, frame.plot));
+	}
+
+	draw() {
+		const [from, to] = this.range;
+		const width = Math.max(this.ruler.clientWidth, 2 * GUTTER);
+		const x = (time) => GUTTER + ((time - from) / (to - from)) * (width - GUTTER - RIGHT_MARGIN);
+		const rule = (kind, height) => (item) =>
+			svg("path", { class: `rule ${item.severity ?? kind}`, d: `M${x(item.time_ns)},0V${height}` });
+
+		this.scale = { from, to, width, x };
+		const marks = this.spacedMarks();
+
+		replace(this.ruler, this.drawPhases(marks), this.drawPins());
+		for (const { panel, plot, cursor } of this.frames) {
+			replace(plot, panel.draw(this.scale), marks.map(rule("phase", panel.height)),
+				this.visible(this.profile.findings).map(rule("finding", panel.height)),
+				timeTicks(this.scale).filter(({ value }) => x(value) < width - 24).map(({ value, label }) =>
+					svg("text", { class: "middle", x: x(value), y: panel.height + 11 }, label)),
+				cursor);
+		}
+	}
+
+	visible(items) {
+		return items.filter((item) => item.time_ns >= this.range[0] && item.time_ns <= this.range[1]);
+	}
+
+	// Marks closer than a few pixels would only shade the plot; zooming in shows them.
+	spacedMarks() {
+		let last = -Infinity;
+
+		return this.visible(this.profile.marks).filter((mark) => {
+			const apart = this.scale.x(mark.time_ns) - last >= NEAR_PIXELS;
+
+			last = apart ? this.scale.x(mark.time_ns) : last;
+			return apart;
+		});
+	}
+
+	// As much of `text` as fits from an item to the next one, or to the edge.
+	fitted(text, item, next, indent) {
+		const room = (next ? this.scale.x(next.time_ns) : this.scale.width) - this.scale.x(item.time_ns);
+		const letters = Math.floor((room - indent - NEAR_PIXELS) / LETTER_PIXELS);
+		const shown = Array.from(printable(text ?? ""));
+
+		if (shown.length <= letters)
+			return text;
+		return letters > 3 ? `${shown.slice(0, letters - 1).join("")}…` : "";
+	}
+
+	drawPins() {
+		const findings = this.visible(this.profile.findings).sort((a, b) => a.time_ns - b.time_ns);
+
+		return findings.map((finding, i) => svg("g", {
+			class: `pin ${finding.severity}`,
+			transform: `translate(${this.scale.x(finding.time_ns)},${this.pinsTop + 12})`,
+		}, svg("title", {}, `${finding.kind}, from ${duration(finding.time_ns)}`),
+		svg("circle", { r: 9 }),
+		svg("text", { class: "middle badge", y: 4 }, this.profile.findings.indexOf(finding) + 1),
+		svg("text", { x: 14, y: 4 }, this.fitted(finding.kind, finding, findings[i + 1], 14))));
+	}
+
+	drawPhases(marks) {
+		return [
+			this.profile.marks.length > 0 &&
+				svg("text", { class: "end", x: GUTTER - 8, y: 15 }, "Phase"),
+			marks.map((mark, i) => svg("g", {
+				class: "mark", transform: `translate(${this.scale.x(mark.time_ns)})`,
+			}, svg("title", {}, `${mark.name ?? "no phase"}, from ${duration(mark.time_ns)}`),
+			svg("path", { class: "rule phase", d: `M0,4V${2 * RULER_HEIGHT}` }),
+			svg("text", { x: 5, y: 15 }, this.fitted(mark.name, mark, marks[i + 1], 0)))),
+		];
+	}
+
+	zoom(from, to) {
+		this.range = [Math.floor(from), Math.ceil(to)];
+		this.reset.hidden = from === 0 && to === this.end;
+		this.leave();
+		this.draw();
+	}
+
+	timeAt(frame, event) {
+		const { from, to, width } = this.scale;
+		const share = (event.clientX - frame.plot.getBoundingClientRect().left - GUTTER) /
+			(width - GUTTER - RIGHT_MARGIN);
+
+		return from + Math.min(1, Math.max(0, share)) * (to - from);
+	}
+
+	press(frame, event) {
+		if (event.button !== 0)
+			return;
+		this.move(frame, event);
+		this.pressed = this.timeAt(frame, event);
+		frame.plot.setPointerCapture(event.pointerId);
+	}
+
+	dragged(frame, event) {
+		const ends = [this.pressed, this.timeAt(frame, event)].sort((a, b) => a - b);
+
+		return this.pressed !== undefined &&
+			this.scale.x(ends[1]) - this.scale.x(ends[0]) > NEAR_PIXELS && ends;
+	}
+
+	move(frame, event) {
+		const ends = this.dragged(frame, event);
+
+		if (ends)
+			this.showCursor(...ends);
+		else
+			this.read(frame, this.timeAt(frame, event),
+				event.clientY - frame.plot.getBoundingClientRect().top);
+	}
+
+	release(frame, event) {
+		const ends = this.dragged(frame, event);
+
+		this.pressed = undefined;
+		if (ends)
+			this.zoom(...ends);
+	}
+
+	key(frame, event) {
+		const now = this.time ?? -1;
+		const times = this.times.filter((time) => time >= this.range[0] && time <= this.range[1]);
+		const time = {
+			ArrowRight: times.find((other) => other > now) ?? times.at(-1),
+			ArrowLeft: times.filter((other) => other < now).at(-1) ?? times[0],
+		}[event.key];
+
+		if (event.key === "Escape")
+			this.zoom(0, this.end);
+		if (time !== undefined) {
+			event.preventDefault();
+			this.read(frame, time, 0);
+		}
+	}
+
+	leave() {
+		this.time = this.pressed = undefined;
+		this.tooltip.hidden = true;
+		this.frames.forEach(({ cursor }) => cursor.removeAttribute("width"));
+	}
+
+	showCursor(from, to) {
+		const { x } = this.scale;
+
+		this.tooltip.hidden = true;
+		for (const { cursor } of this.frames)
+			fill(cursor, { x: x(from), width: Math.max(x(to) - x(from), 0.01) }, []);
+	}
+
+	read(frame, pointed, y) {
+		const { time, heading, rows } = frame.panel.read(pointed, y);
+		const phase = phaseAt(this.profile, time);
+		const near = this.profile.findings.filter((finding) =>
+			Math.abs(this.scale.x(finding.time_ns) - this.scale.x(pointed)) <= NEAR_PIXELS);
+
+		this.time = time;
+		this.showCursor(time, time);
+		replace(this.tooltip, el("strong", joined(heading || moment(time), phase)),
+			rows.map((row) => el("div", row.colour ? swatch(row.colour, row.shape) : el("span.swatch.none"),
+				el("span", row.label), el("span.number", row.figure))),
+			near.map((finding) => el(`p.${finding.severity}`,
+				`${finding.kind} arose at ${duration(finding.time_ns)}`)));
+		this.tooltip.hidden = false;
+		this.placeTooltip(frame, this.scale.x(pointed));
+	}
+
+	placeTooltip(frame, x) {
+		const card = this.element.getBoundingClientRect();
+		const plot = frame.plot.getBoundingClientRect();
+		const width = this.tooltip.offsetWidth;
+		const left = plot.left - card.left + x;
+
+		this.tooltip.style.left =
+			`${Math.max(0, left + width + 20 < card.width ? left + 16 : left - width - 16)}px`;
+		this.tooltip.style.top = `${plot.top - card.top}px`;
+	}
+}
+
+// A record keeps only so many marks. Where some are missing, the phase at a time is not known.
+function phaseAt(profile, time) {
+	if (total(profile.phases.map((phase) => phase.entered)) > profile.marks.length)
+		return null;
+	return profile.marks.filter((mark) => mark.time_ns <= time).at(-1)?.name;
+}
+
+function timelineSection(profile) {
+	if (profile.timeline.length < 2 && !profile.timing.spans.length)
+		return section("timeline", "Over time", "The run was too short for a timeline.");
+	const timeline = new Timeline(profile);
+
+	return section("timeline", "Over time",
+		["Point for values, drag to zoom, click a name to hide it. ", timeline.reset],
+		timeline.element, timeline.more);
+}

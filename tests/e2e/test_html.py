@@ -1,0 +1,181 @@
+"""clqmem report --format html, in a real browser. Any message in its console fails a test."""
+import pytest
+from selenium.webdriver.common.keys import Keys
+
+import browser
+import charted
+from harness import MIB
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    with browser.start() as started:
+        yield started
+
+
+@pytest.fixture
+def show(chromium, tmp_path):
+    page = browser.Page(chromium)
+
+    def open_report(*records, **window):
+        page.open(charted.convert(tmp_path, "html", *records), **window)
+        return page
+    yield open_report
+    assert page.errors() == []
+
+
+def test_findings_come_first_and_nothing_is_fetched(show):
+    page = show(charted.make())
+    assert page.texts("h2")[:5] == ["1 warning", "Over time", "At the peak", "Queues", "Kernels"]
+    assert page.texts(".finding h3") == ["Queue 1 holds 19.5 MiB"]
+    assert page.texts(".finding summary") == ["solver.c:41 in step"]
+    assert page.texts(".finding dd.fix") == ["wait on an older event"]
+    assert page.evaluate("performance.getEntriesByType('resource')") == []
+
+
+def test_hover_gives_the_values_at_that_time(show):
+    page = show(charted.make())
+    page.point("host", "1.0 s")
+    heading, figures = page.tooltip()
+    assert heading == "1.000 s · solve"
+    assert figures["Live buffers"] == "8.0 MiB"
+    assert figures["Pending commands"] == "≈ 9.8 MiB"
+    assert figures["Resident, whole process"] == "50.0 MiB"
+    assert "Buffers on the device" not in figures
+    page.point("device", "0.2 s")
+    assert page.tooltip() == ("200 ms · load", {"Buffers on the device": "512 MiB"})
+
+
+def test_arrow_keys_read_each_queue(show):
+    page = show(charted.make())
+    page.find("#chart-queue-1 .plot").send_keys(Keys.RIGHT * 4)
+    assert page.tooltip() == ("Highest from 200 ms to 300 ms · load",
+                              {"Depth": "3,000", "Unflushed": "3,003", "Held": "2.9 MiB"})
+    page.find("#chart-queue-2 .plot").send_keys(Keys.RIGHT * 6)
+    assert page.tooltip()[1] == {"Depth, upper bound": "≤ 7", "Unflushed": "3", "Held": "≈ 7.0 KiB"}
+
+
+def test_warnings_and_phases_are_marked_at_their_times(show):
+    record = charted.make()
+    record["findings"][0]["time_ns"] = 1200 * charted.MS
+    page = show(record)
+    tick = page.chromium.find_element("xpath", "//*[@class='middle' and text()='1.2 s']").rect
+    pin = page.find(".pin circle").rect
+    assert pin["x"] + pin["width"] / 2 == pytest.approx(tick["x"] + tick["width"] / 2, abs=1)
+    assert page.texts(".mark text") == ["load", "solve"]
+    page.point("queue-1", "1.2 s")
+    assert page.texts(".tooltip p") == ["backlog arose at 1.2 s"]
+
+
+def test_no_phase_is_named_where_marks_are_missing(show):
+    record = charted.make()
+    record["phases"][0]["entered"] = 500
+    page = show(record)
+    page.point("host", "1.0 s")
+    assert page.tooltip()[0] == "1.000 s"
+
+
+def test_device_spans(show):
+    page = show(charted.make())
+    page.point("spans", "1.4 s", down=12)
+    assert page.tooltip()[1] == {"relax": "800 ms", "Commands merged, gaps included": "64"}
+    page.point("spans", "0.8 s", down=36)
+    assert page.tooltip() == ("Queue 2, from 600 ms · solve", {"halo": "300 ms"})
+
+
+def test_zoom_and_legend_rescale_the_charts(show):
+    page = show(charted.make())
+    whole = page.texts("#chart-queue-1 text")
+    page.drag("host", "0.2 s", "0.6 s")
+    assert "450 ms" in page.texts("#chart-queue-1 text.middle")
+    assert "20k" in whole and "20k" not in page.texts("#chart-queue-1 text")
+    page.click("button", "Reset zoom")
+    assert page.texts("#chart-queue-1 text") == whole
+    assert page.texts("#chart-host text.end")[-1] == "60 MiB"
+    page.click(".legend button", "Resident, whole process")
+    assert page.texts("#chart-host text.end")[-1] == "20 MiB"
+
+
+def test_tables_sort_by_value_with_unknowns_last(show):
+    page = show(charted.make())
+    for table, heading, order in [("kernels", "Per launch", ["halo", "norm", "relax"]),
+                                  ("kernels", "Per launch", ["relax", "norm", "halo"]),
+                                  ("kernels", "Kernel", ["halo", "norm", "relax"]),
+                                  ("resources", "Registers", ["halo", "relax", "norm"]),
+                                  ("resources", "Registers", ["relax", "halo", "norm"])]:
+        page.click(f"#{table} th button", heading)
+        assert page.column(table, "Kernel") == order
+    page.click("#sites th button", "Call site")
+    assert page.texts("#sites summary") == ["solver.c:7 in step", "solver.c:41 in step"]
+
+
+def test_inexact_figures_are_marked_and_unknown_ones_left_out(show):
+    page = show(charted.make())
+    assert page.column("queues", "Peak depth") == ["20,000", "≤ 7"]
+    assert page.column("queues", "Peak held") == ["19.5 MiB", "≈ 7.0 KiB"]
+    assert page.column("sites", "Commands") == ["≈ 20,000", "≈ 29"]
+    assert page.column("resources", "Registers") == ["40", "128", ""]
+    assert page.column("kernels", "Mean device time") == ["40.0 µs", "", ""]
+    assert not {"Busy", "Spill stores", "Private"} & set(page.texts("th"))
+    resident = page.pairs(".breakdown:nth-child(2)")
+    assert resident["The rest"] == "≥ 3.0 MiB"
+    assert resident["Freed, kept by the allocator"] == "≤ 2.0 MiB"
+    assert page.texts("#peak .banner strong") == ["512 MiB"]
+
+
+def test_hostile_text_stays_text(show):
+    page = show(*(charted.hostile(charted.make(rank)) for rank in range(2)))
+    assert page.texts(".finding h3") == [charted.HOSTILE_SHOWN]
+    page.follow(f"{charted.HOSTILE_SHOWN} rank 1")
+    page.point("spans", "0.2 s", down=12)
+    assert list(page.tooltip()[1]) == [charted.HOSTILE_SHOWN]
+    assert page.texts("h1") == [charted.HOSTILE_SHOWN]
+    assert page.column("kernels", "Kernel") == [charted.HOSTILE_SHOWN] * 3
+    assert len(page.texts("script")) == 2 and page.texts("img") == []
+    assert page.chromium.title.startswith("clqmem")
+
+
+def without_text(value):
+    if isinstance(value, dict):
+        return {name: without_text(item) for name, item in value.items()
+                if item != charted.HOSTILE or name == "kind"}
+    return [without_text(item) for item in value] if isinstance(value, list) else value
+
+
+@pytest.mark.parametrize("change", [
+    {}, {"queues": []}, {"timeline": []}, {"timeline": [{}], "timing": {}}, {"timeline": [{}, {}]},
+    {"findings": [{"kind": "new", "severity": "note", "sites": [{}, {"frames": [{}]}]}]},
+    {"sites": [{}], "peak_memory": {}, "process": {}},
+], ids=lambda change: "-".join(change))
+def test_a_sparse_record_shows_no_stray_words(show, change):
+    page = show({**without_text(charted.hostile(charted.make())), "complete": False, **change})
+    assert "had not exited normally" in page.texts(".banner")[0]
+    shown = page.evaluate("document.querySelector('main').innerHTML")
+    assert not [word for word in ("null", "undefined", "NaN", "Infinity") if word in shown]
+
+
+def test_a_narrow_dark_window(show):
+    page = show(charted.make(), width=360, scheme="dark")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.evaluate("Math.max(...getComputedStyle(document.body).backgroundColor"
+                         ".match(/\\d+/g))") < 64
+
+
+def test_a_thousand_records(show, tmp_path):
+    records = [charted.make(rank, warned=rank in (40, 617)) for rank in reversed(range(1000))]
+    records[999 - 617]["queues"][0]["peak_held_bytes"] = 900 * MIB
+    page = show(*records)
+    assert (tmp_path / "report.html").stat().st_size < 3 * MIB
+    assert page.texts("h2")[0] == "Warnings in 2 of 1,000 processes"
+    assert page.texts(".finding a") == ["node12 rank 617", "node0 rank 40"]
+    assert page.column("processes", "Process")[:3] == \
+        ["node12 rank 617", "node0 rank 0", "node0 rank 1"]
+    page.click("button", "Show all 1,000")
+    assert len(page.column("processes", "Process")) == 1000
+    page.follow("node12 rank 617")
+    assert page.column("queues", "Peak held")[0] == "900 MiB"
+    page.follow("← All 1,000 processes")
+    page.find("input").send_keys("node19 998")
+    assert page.column("processes", "Process") == ["node19 rank 998"]
+    page.follow("node19 rank 998")
+    assert page.texts(".banner code") == ["clqmem report -o report.html record-1.json"]
