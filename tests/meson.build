@@ -2,6 +2,7 @@
 check = dependency('check', required: get_option('tests'))
 
 subdir('programs')
+subdir('bench')
 if check.found()
   subdir('unit')
 endif

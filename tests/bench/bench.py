@@ -1,0 +1,201 @@
+#!/usr/bin/python3
+"""Measures what the layer costs, against the same work without it.
+
+A time row shows the median ratio of interleaved pairs and its 95% confidence interval. A target
+is met only if the whole interval is within it. Exit status: 0 measured, 2 could not measure.
+"""
+
+import argparse
+import dataclasses
+import fnmatch
+import json
+import os
+import shlex
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any, Iterator, Union
+
+from pairs import estimate, interleave
+from rows import MEMORY_ROWS, MIB, TIME_ROWS, MemoryRow, TimeRow
+from runner import BenchError, Runner, Tool, Unavailable
+
+Result = dict[str, Any]
+BARE = Tool("bare")
+LEVEL = 1.25  # ten times the work may take this much more, and count as level
+COUNTED_UNITS = 51_200
+
+
+def driver_environment(name: str, build: Path) -> dict[str, str]:
+    if not name:
+        return {}
+    if name == "scripted":
+        return {"OCL_ICD_VENDORS": str(build / "tests/driver/libscripted.so")}
+    if name in ("pocl", "rusticl"):
+        return {"OCL_ICD_VENDORS": f"{name}.icd", "RUSTICL_ENABLE": "llvmpipe"}
+    return {"OCL_ICD_VENDORS": os.path.abspath(name) if os.path.exists(name) else name}
+
+
+def calibrate(runner: Runner, row: TimeRow, seconds: float) -> int:
+    """How many units take `seconds` bare. The first run also fills the kernel cache."""
+    units = 1
+    while True:
+        taken = runner.run(BARE, row.workload, units).loop_ns / 1e9
+        wanted = min(row.most_units, max(row.least_units, int(units * seconds / taken)))
+        if wanted <= 3 * units:
+            return wanted
+        units = min(wanted, 100 * units)
+
+
+def tools_for(runner: Runner, row: TimeRow, units: int, peers: list[Tool]) -> list[Tool]:
+    if not row.layered:
+        return [BARE]
+    layer = runner.layer(row.settings)
+    _, record, _ = runner.recorded(layer, row.workload, units)
+    if "CLQMEM_LIMIT" in row.settings and not any(q["limit_waits"] for q in record["queues"]):
+        raise Unavailable("the limit was never reached on this driver")
+    return [layer] if row.settings else [layer, *peers]
+
+
+def measure_time(runner: Runner, row: TimeRow, options: argparse.Namespace) -> Iterator[Result]:
+    units = calibrate(runner, row, options.seconds)
+
+    def once(tool: Tool) -> float:
+        sample = runner.run(tool, row.workload, units)
+        return sample.process_ns if row.whole_process else sample.loop_ns
+
+    for tool in tools_for(runner, row, units, options.peer):
+        pairs = interleave(lambda: once(BARE), lambda: once(tool), options.pairs)
+        if row.whole_process:
+            found = estimate([(other - bare) / 1e6 for bare, other in pairs])
+            text = f"{found.median:+.1f} ms [{found.low:+.1f}, {found.high:+.1f}]"
+        else:
+            found = estimate([other / bare for bare, other in pairs])
+            text = f"{found.median:.3f}x [{found.low:.3f}, {found.high:.3f}]"
+        bare_ns = statistics.median(bare for bare, _ in pairs) / units
+        text = f"{text:<26} {bare_ns:>13,.0f} ns bare"
+        if row.target and tool not in options.peer:
+            text += f"  {row.target:.3g} {found.against(row.target)}"
+        yield {"tool": tool.name, "text": text, "units": units, "median": found.median,
+               "pairs_ns": pairs}
+
+
+def measure_instructions(runner: Runner, row: TimeRow, peers: list[Tool]) -> Iterator[Result]:
+    """Two lengths of run are subtracted, which leaves out start-up and exit."""
+    if row.workload[0] in ("gemm", "opencv", "device") or row.whole_process:
+        raise Unavailable("has no meaning as a count of instructions per unit")
+    units = min(COUNTED_UNITS, row.most_units)
+
+    def per_unit(tool: Tool) -> float:
+        short, long = (runner.instructions(tool, row.workload, n * units) for n in (1, 2))
+        return (long - short) / units
+
+    bare = per_unit(BARE)
+    for tool in tools_for(runner, row, units, peers):
+        added = per_unit(tool) - bare
+        yield {"tool": tool.name, "added": added, "bare": bare,
+               "text": f"{added:+,.1f} instructions a unit, on {bare:,.1f} bare"}
+
+
+def measure_memory(runner: Runner, row: MemoryRow, shrink: int) -> Iterator[Result]:
+    if row.scripted:
+        runner = dataclasses.replace(runner, driver=driver_environment("scripted", runner.build))
+    before = None
+    runner.run(BARE, (row.workload,), 1)
+    for size in (max(1, size // shrink) for size in row.sizes):
+        bare = runner.run(BARE, (row.workload,), size)
+        sample, record, record_bytes = runner.recorded(runner.layer({}), (row.workload,), size)
+        memories = [record["memory"], *(point["memory"] for point in record["timeline"])]
+        own = max(memory["clqmem_bytes"] for memory in memories)
+        resident = sample.resident_bytes - bare.resident_bytes
+        text = (f"{size:>11,}: own {own / MIB:.1f} MiB, resident {resident / MIB:+.1f} MiB, "
+                f"record {record_bytes / 1024:.0f} KiB")
+        if row.most_bytes:
+            met = max(own, resident) <= row.most_bytes
+            text += f"  {row.most_bytes // MIB} MiB {'met' if met else 'MISSED'}"
+        elif before:
+            level = own <= LEVEL * before[0] and record_bytes <= LEVEL * before[1]
+            text += "  level" if level else "  rising"
+        before = (own, record_bytes)
+        yield {"tool": "clqmem", "text": text + ("  (simulated)" if row.scripted else ""),
+               "size": size, "own_bytes": own, "resident_bytes": resident,
+               "record_bytes": record_bytes}
+
+
+def measure(runner: Runner, row: Union[TimeRow, MemoryRow],
+            options: argparse.Namespace) -> Iterator[Result]:
+    if isinstance(row, MemoryRow):
+        return measure_memory(runner, row, options.shrink)
+    if options.instructions:
+        return measure_instructions(runner, row, options.peer)
+    return measure_time(runner, row, options)
+
+
+def peer(text: str) -> Tool:
+    name, _, command = text.partition("=")
+    if not name or not command.strip():
+        raise argparse.ArgumentTypeError(f"{text!r} is not NAME=COMMAND")
+    return Tool(name, tuple(shlex.split(command)))
+
+
+def parse_options() -> argparse.Namespace:
+    rows: list[Union[TimeRow, MemoryRow]] = [*TIME_ROWS, *MEMORY_ROWS]
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter,
+        epilog="rows:\n" + "\n".join(f"  {row.name:<20} {row.about}" for row in rows))
+    add = parser.add_argument
+    add("rows", nargs="*", metavar="ROW", help="names or patterns such as 'beside-*' (all)")
+    add("--build", type=Path, default=os.environ.get("CLQMEM_BUILD", "build"),
+        help="the build tree ($CLQMEM_BUILD, or build)")
+    add("--driver", help="pocl, rusticl, scripted, or a value for OCL_ICD_VENDORS "
+        "(the first platform; scripted with --instructions)")
+    add("--pairs", type=int, default=60, help="pairs of runs for each row (60)")
+    add("--seconds", type=float, default=0.2, help="length of each timed loop (0.2)")
+    add("--shrink", type=int, default=1, metavar="N", help="divide the memory rows' sizes by N")
+    add("--peer", type=peer, action="append", default=[], metavar="NAME=COMMAND",
+        help="also time the work with COMMAND before it, such as heaptrack=heaptrack")
+    add("--instructions", action="store_true", help="count with callgrind, in place of timing")
+    add("--json", type=Path, metavar="FILE", help="also write every measurement here")
+    options = parser.parse_args()
+    for name in ("pairs", "seconds", "shrink"):
+        if not getattr(options, name) > 0:
+            parser.error(f"--{name} must be above 0")
+    for pattern in options.rows:
+        if not fnmatch.filter((row.name for row in rows), pattern):
+            parser.error(f"no row is called {pattern}; --help lists them")
+    if not (options.build / "tests/bench/enqueue").exists():
+        parser.error(f"{options.build} is not a build tree with tests; name one with --build")
+    patterns = options.rows or ([row.name for row in TIME_ROWS] if options.instructions else ["*"])
+    options.rows = [row for row in rows if any(fnmatch.fnmatch(row.name, p) for p in patterns)]
+    options.build = options.build.resolve()
+    options.driver = options.driver or ("scripted" if options.instructions else "")
+    return options
+
+
+def main() -> int:
+    options = parse_options()
+    results, status = [], 0
+    print(f"driver: {options.driver or 'the first platform'}"
+          + (" (simulated)" if options.driver == "scripted" else "")
+          + ("" if options.instructions else f"; {options.pairs} pairs of {options.seconds} s"))
+    with tempfile.TemporaryDirectory(prefix="clqmem-bench-") as scratch:
+        runner = Runner(options.build, Path(scratch),
+                        driver_environment(options.driver, options.build))
+        for row in options.rows:
+            try:
+                for result in measure(runner, row, options):
+                    print(f"{row.name:<20} {result['tool']:<10} {result.pop('text')}", flush=True)
+                    results.append({"row": row.name, **result})
+            except Unavailable as reason:
+                print(f"{row.name:<20} skipped: {reason}", flush=True)
+            except BenchError as error:
+                print(f"bench: {row.name}: {error}", file=sys.stderr, flush=True)
+                status = 2
+    if options.json:
+        options.json.write_text(json.dumps(results, indent=1) + "\n")
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,96 @@
+"""Runs one workload, bare or under a tool, and reads what it reports.
+
+A workload is given a number of units. It prints loop_ns=, the time of its steady loop, and
+resident_bytes=, its anonymous resident memory at the end of that loop.
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Sequence
+
+
+class BenchError(Exception):
+    """A row cannot be measured."""
+
+
+class Unavailable(BenchError):
+    """What a row needs is not installed."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    prefix: tuple[str, ...] = ()
+    environment: dict[str, str] = field(default_factory=dict)
+
+    def plus(self, **environment: str) -> "Tool":
+        return Tool(self.name, self.prefix, {**self.environment, **environment})
+
+
+@dataclass(frozen=True)
+class Sample:
+    loop_ns: int
+    resident_bytes: int
+    process_ns: int
+
+
+@dataclass(frozen=True)
+class Runner:
+    build: Path
+    scratch: Path
+    driver: dict[str, str]
+
+    def layer(self, settings: dict[str, str]) -> Tool:
+        return Tool("clqmem", (), {"OPENCL_LAYERS": str(self.build / "layer/libclqmem.so"),
+                                   **settings})
+
+    def command(self, workload: Sequence[str], units: int) -> list[str]:
+        if workload[0] == "opencv":
+            return [sys.executable, str(Path(__file__).with_name("umat.py")), str(units)]
+        name = {"gemm": "gemm", "malloc": "allocate", "new": "allocate"}.get(workload[0], "enqueue")
+        program = self.build / "tests/bench" / name
+        if not program.exists():
+            raise Unavailable(f"{program} was not built")
+        return [str(program), *workload, f"units={units}"]
+
+    def run(self, tool: Tool, workload: Sequence[str], units: int) -> Sample:
+        inherited = {name: value for name, value in os.environ.items()
+                     if name != "OPENCL_LAYERS" and not name.startswith("CLQMEM_")}
+        command = [*tool.prefix, *self.command(workload, units)]
+        started = time.perf_counter_ns()
+        try:
+            done = subprocess.run(command, env={**inherited, **self.driver, **tool.environment},
+                                  cwd=self.scratch, capture_output=True, errors="replace")
+        except OSError as error:
+            raise BenchError(f"cannot run {command[0]}: {error.strerror}") from error
+        elapsed = time.perf_counter_ns() - started
+        if done.returncode == os.EX_UNAVAILABLE:
+            raise Unavailable(done.stderr.strip())
+        found = re.search(r"^loop_ns=(\d+)\nresident_bytes=(\d+)$", done.stdout, re.MULTILINE)
+        if done.returncode != 0 or not found:
+            raise BenchError(f"{' '.join(command)} ended with status {done.returncode} "
+                             f"({tool.name}):\n{done.stderr[-2000:]}")
+        return Sample(int(found[1]), int(found[2]), elapsed)
+
+    def recorded(self, layer: Tool, workload: Sequence[str],
+                 units: int) -> tuple[Sample, dict[str, Any], int]:
+        """Also gives the record and its size, which prove that the layer was loaded."""
+        path = self.scratch / "record.json"
+        path.unlink(missing_ok=True)
+        sample = self.run(layer.plus(CLQMEM_OUTPUT=str(path)), workload, units)
+        if not path.exists():
+            raise BenchError("the layer wrote no record, so it did not load; "
+                             "`clqmem doctor` says why")
+        return sample, json.loads(path.read_text()), path.stat().st_size
+
+    def instructions(self, tool: Tool, workload: Sequence[str], units: int) -> int:
+        counts = self.scratch / "callgrind.out"
+        prefix = (*tool.prefix, "valgrind", "--tool=callgrind", f"--callgrind-out-file={counts}")
+        self.run(Tool(tool.name, prefix, tool.environment), workload, units)
+        return int(re.findall(r"^summary: (\d+)", counts.read_text(), re.MULTILINE)[0])

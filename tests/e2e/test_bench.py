@@ -1,0 +1,65 @@
+"""The benchmark's statistics, and that each row can be measured. No test here judges a speed."""
+import json
+import math
+import sys
+
+import pytest
+
+from drivers import BUILD, SOURCE
+
+BENCH = SOURCE / "tests/bench"
+
+
+@pytest.fixture
+def pairs(monkeypatch):
+    monkeypatch.syspath_prepend(BENCH)
+    return __import__("pairs")
+
+
+@pytest.fixture
+def bench(run):
+    def start(*arguments, **options):
+        return run(sys.executable, BENCH / "bench.py", "--build", BUILD, *arguments, layer=False,
+                   **options)
+    return start
+
+
+@pytest.mark.parametrize("count, low, high", [(5, -math.inf, math.inf), (6, 1, 6), (10, 2, 9),
+                                              (60, 22, 39), (100, 40, 61)])
+def test_the_interval_is_that_of_the_sign_test(pairs, count, low, high):
+    found = pairs.estimate(range(count, 0, -1))
+    assert (found.low, found.median, found.high) == (low, (count + 1) / 2, high)
+
+
+def test_a_target_inside_the_interval_is_not_met(pairs):
+    found = pairs.Estimate(median=1.04, low=1.02, high=1.06)
+    assert [found.against(target) for target in (1.01, 1.05, 1.06)] == [
+        "MISSED", "unresolved", "met"]
+
+
+def test_pairs_take_turns_to_go_first(pairs):
+    clock = iter(range(6))
+    assert pairs.interleave(clock.__next__, clock.__next__, 3) == [(0, 1), (3, 2), (4, 5)]
+
+
+def test_rows_and_peers_are_measured(bench, tmp_path):
+    rows = ["noise", "launch", "events", "threads", "shared", "beside-7000", "malloc", "new",
+            "startup", "timing-onto-0", "pending", "commands", "queues"]
+    bench("--driver=scripted", "--pairs=2", "--seconds=0.005", "--shrink=1000", "--json=out.json",
+          "--peer=nice=nice -n 1", *rows)
+    results = json.loads((tmp_path / "out.json").read_text())
+    assert {result["row"] for result in results} == set(rows)
+    assert [result["tool"] for result in results if result["row"] == "launch"] == ["clqmem", "nice"]
+    assert all(result["own_bytes"] > 0 for result in results if result["row"] == "queues")
+
+
+def test_a_layer_that_does_not_load_gives_no_figure(bench, tmp_path):
+    (tmp_path / "no-layer").mkdir()
+    (tmp_path / "no-layer/tests").symlink_to(BUILD / "tests")
+    result = bench("--build=no-layer", "--driver=scripted", "--seconds=0.001", "launch", status=2)
+    assert "did not load" in result.stderr
+    assert "launch" not in result.stdout
+
+
+def test_an_unknown_row_is_named(bench):
+    assert "no row is called lunch" in bench("lunch", status=2).stderr
