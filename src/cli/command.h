@@ -18,6 +18,8 @@ struct command {
 	int (*main)(int argc, char **argv); /* argv[0] is its name; gives the exit code */
 };
 
+extern const struct command run_command;
+extern const struct command doctor_command;
 extern const struct command report_command;
 
 /* Runs `command`. Messages about usage name it from here on. */

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
+	&run_command,
+	&doctor_command,
 	&report_command,
 };
 

@@ -14,6 +14,31 @@ record_reader = declare_dependency(
 
 subdir('html')
 
+# Starting a program under the layer: `run` and `doctor`. They find the layer by the way from one
+# of these directories to the other, and open a loader themselves, so they link none.
+launcher = declare_dependency(
+  sources: files(
+    'doctor/devices.c',
+    'doctor/doctor.c',
+    'doctor/probe.c',
+    'doctor/variables.c',
+    'launch/binary.c',
+    'launch/child.c',
+    'launch/loader.c',
+    'launch/outcome.c',
+    'launch/paths.c',
+    'launch/plan.c',
+    'launch/program.c',
+    'launch/session.c',
+    'run.c',
+  ),
+  compile_args: [
+    '-DCLQMEM_BINDIR="@0@"'.format(get_option('prefix') / get_option('bindir')),
+    '-DCLQMEM_LIBDIR="@0@"'.format(get_option('prefix') / get_option('libdir')),
+  ],
+  dependencies: [dl, opencl.partial_dependency(compile_args: true, includes: true)],
+)
+
 clqmem = executable('clqmem',
   files(
     'command.c',
@@ -27,6 +52,6 @@ clqmem = executable('clqmem',
     'trace.c',
   ),
   html_sources,
-  dependencies: [record_reader, libdw, libelf, ncurses, threads],
+  dependencies: [launcher, record_reader, libdw, libelf, ncurses, threads],
   install: true,
 )

@@ -1,0 +1,28 @@
+/* What can be told of a program or a library by reading it. Nothing here runs the file's code.
+ * Main thread only. */
+#pragma once
+
+#include "cli/launch/paths.h"
+
+/* A file mapped for reading. One that could not be mapped is empty. */
+struct binary {
+	const char *bytes;
+	size_t size;
+};
+
+struct binary binary_open(const char *path);
+void binary_close(struct binary *binary);
+
+bool binary_is_elf(const struct binary *binary);
+
+/* Whether it is built for the processor and word size that clqmem is. */
+bool binary_is_native(const struct binary *binary);
+
+/* The dynamic linker that it asks for; NULL if it is static or not native. */
+const char *binary_interpreter(struct arena *arena, const struct binary *binary);
+
+/* Whether a string in it ends with `text`. */
+bool binary_mentions(const struct binary *binary, const char *text);
+
+/* The first of its strings that is an absolute path ending with `suffix`, or NULL. */
+const char *binary_find_path(struct arena *arena, const struct binary *binary, const char *suffix);

@@ -1,0 +1,88 @@
+#include "cli/launch/session.h"
+
+#include "cli/command.h"
+
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+bool session_open(struct arena *arena, struct session *session)
+{
+	struct timespec now;
+
+	/* The coarse clock is never ahead of a later reading of either clock. */
+	clock_gettime(CLOCK_REALTIME_COARSE, &now);
+	session->started_unix_ms =
+		(uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / MILLISECOND_NS;
+	session->directory = scratch_create(arena);
+	return session->directory != NULL;
+}
+
+bool session_enter(struct arena *arena, const struct session *session, const struct plan *plan,
+                   const char *output)
+{
+	if (!output)
+		output = arena_printf(arena, "%s/clqmem.json", session->directory);
+	return plan_apply(arena, plan, session->directory) &&
+	       setenv("CLQMEM_RUN", session->directory, 1) == 0 &&
+	       setenv("CLQMEM_OUTPUT", output, 1) == 0;
+}
+
+bool session_layer_loaded(struct arena *arena, const struct session *session)
+{
+	return access(arena_printf(arena, "%s/loaded", session->directory), F_OK) == 0;
+}
+
+/* Gives NULL, or why the file at `path` is no record of this run. */
+static const char *load_own(struct arena *arena, const struct session *session,
+                            struct record *record, const char *path)
+{
+	const char *why = "it ended too soon, or could not write there";
+
+	if (access(path, F_OK) != 0)
+		return arena_printf(arena, "A process made a queue but left no record at %s: %s.",
+		                    path, why);
+	if (!record_load(record, path))
+		return arena_printf(arena, "A process made a queue, but %s is no record of it: %s.",
+		                    path, record->error);
+	if (record->profile.process.started_unix_ms < session->started_unix_ms)
+		return arena_printf(arena,
+		                    "A process made a queue but left no record: %s. %s is "
+		                    "from an earlier run, and is as it was.",
+		                    why, path);
+	return NULL;
+}
+
+struct strings session_records(struct arena *arena, const struct session *session,
+                               struct record_set *set)
+{
+	struct strings claims = path_list(arena, session->directory, "record-*");
+	struct strings paths = { 0 };
+	struct strings lacking = { 0 };
+
+	set->records = command_need(calloc(claims.count + 1, sizeof *set->records));
+	for (size_t i = 0; i < claims.count; i++) {
+		const char *path = path_read(arena, claims.items[i]);
+		struct record *record = &set->records[set->count];
+
+		if (!path || !*path || strings_contain(&paths, path))
+			continue;
+		strings_add(arena, &paths, path);
+
+		const char *why = load_own(arena, session, record, path);
+
+		if (why) {
+			strings_add(arena, &lacking, why);
+			record_release(record);
+			*record = (struct record){ 0 };
+		} else {
+			set->count++;
+		}
+	}
+	return lacking;
+}
+
+void session_close(const struct session *session)
+{
+	scratch_remove(session->directory);
+}

@@ -1,0 +1,29 @@
+/* One run under the layer, as the command sees it. The layer is told of a private directory in
+ * CLQMEM_RUN; there it notes that it has loaded, and where each process keeps its record. Main
+ * thread only. */
+#pragma once
+
+#include "cli/launch/plan.h"
+#include "cli/record_set.h"
+
+struct session {
+	const char *directory;
+	uint64_t started_unix_ms;
+};
+
+/* False with errno set. */
+bool session_open(struct arena *arena, struct session *session);
+
+/* Sets this process's environment for the program. With a NULL `output`, records go into the
+ * session's directory. False with errno set. */
+bool session_enter(struct arena *arena, const struct session *session, const struct plan *plan,
+                   const char *output);
+
+bool session_layer_loaded(struct arena *arena, const struct session *session);
+
+/* Loads the records that this run wrote, and no file left by another. Gives a sentence for each
+ * process that made a queue and whose record is lacking. */
+struct strings session_records(struct arena *arena, const struct session *session,
+                               struct record_set *set);
+
+void session_close(const struct session *session);
