@@ -269,6 +269,9 @@ struct profile {
 	size_t queue_count;
 	struct profile_kernel *kernels;
 	size_t kernel_count;
+	struct profile_refusal *refusals;
+	size_t refusal_count;
+	uint64_t unlisted_refusals; /* for which that list had no room */
 	struct profile_command_type *command_types;
 	size_t command_type_count;
 	struct profile_site *sites; /* where commands were enqueued, over the whole run */

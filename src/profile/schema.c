@@ -274,6 +274,8 @@ static const struct field profile_fields[] = {
 	ARRAY(findings, finding_count, profile_finding_schema),
 	ARRAY(queues, queue_count, queue_schema),
 	ARRAY(kernels, kernel_count, profile_kernel_schema),
+	ARRAY(refusals, refusal_count, profile_refusal_schema),
+	NUMBER(unlisted_refusals),
 	ARRAY(command_types, command_type_count, command_type_schema),
 	ARRAY(sites, site_count, profile_site_schema),
 	OBJECT(objects, kinds_schema),

@@ -35,6 +35,7 @@ extern const struct schema profile_schema;
 extern const struct schema profile_finding_schema;
 extern const struct schema profile_site_schema;
 extern const struct schema profile_kernel_schema;
+extern const struct schema profile_refusal_schema;
 extern const struct schema profile_timing_schema;
 
 extern const char *const object_kind_words[];
