@@ -3,6 +3,8 @@ unit_main = static_library('unit_main', 'main.c', dependencies: check)
 # NAME: what test_NAME.c needs beyond Check and the core library.
 suites = {
   'base': [],
+  'nvidia': [],
+  'schedule': [],
 }
 foreach name, needs : suites
   test(name,
