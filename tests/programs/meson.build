@@ -6,7 +6,9 @@ rig = declare_dependency(
 
 # Each NAME.c, linked with the rig.
 programs = [
+  'device_work',
   'loop',
+  'refusals',
 ]
 foreach name : programs
   executable(name, name + '.c', dependencies: rig)
