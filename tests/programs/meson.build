@@ -13,3 +13,5 @@ programs = [
 foreach name : programs
   executable(name, name + '.c', dependencies: rig)
 endforeach
+
+subdir('loading')
