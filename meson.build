@@ -33,3 +33,5 @@ if opencl.found()
     subdir('tests')
   endif
 endif
+subdir('man')
+subdir('data')
