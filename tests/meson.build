@@ -1,6 +1,7 @@
 # `meson test` runs the Check suites. The rest is built for pytest to run: see scripts/test.
 check = dependency('check', required: get_option('tests'))
 
+subdir('driver')
 subdir('programs')
 subdir('bench')
 if check.found()

@@ -1,6 +1,6 @@
 rig = declare_dependency(
   link_with: static_library('rig', 'rig.c', dependencies: session),
-  include_directories: include_directories('.'),
+  include_directories: include_directories('.', '..'),
   dependencies: [session, threads, dl],
 )
 

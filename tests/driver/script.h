@@ -1,0 +1,75 @@
+/* The scripted driver is an ICD that does what the environment tells it to. It compiles nothing:
+ * any kernel adds 1 to the first word of its first buffer. Data moves during the enqueue call.
+ * It has buffers, SVM, command buffers and Intel's USM, and no images, samplers or pipes.
+ *
+ *   SCRIPTED_PLATFORM      the platform's name
+ *   SCRIPTED_SUBMIT        when a command reaches the device:
+ *       flush              at a flush, explicit or implicit (the default)
+ *       query              also when its status is queried or it is given a callback
+ *       eager              at once
+ *   SCRIPTED_DEVICE        when the device completes it:
+ *       instant            at once, in the caller's thread (the default)
+ *       stalled            only when a wait needs it, or in clScriptedAdvance
+ *       paced              on the device's own thread, after SCRIPTED_COMMAND_US (100)
+ *   SCRIPTED_BYTES         resident host memory that each command holds until it completes (512)
+ *   SCRIPTED_ALLOCATOR     where that comes from:
+ *       malloc, mmap       in the enqueue call (malloc is the default)
+ *       thread             malloc, on a thread of the driver's
+ *       private            a pool that is filled by raw system calls, which no hook sees
+ *   SCRIPTED_LEAK          bytes from malloc that each command never gives back
+ *   SCRIPTED_FAIL_EVERY    every Nth command ends in an error, as do those that wait for it
+ *   SCRIPTED_REFUSE_EVERY  every Nth enqueue call is refused
+ *   SCRIPTED_BUFFERS       where buffers are stored:
+ *       host               malloc, at creation (the default)
+ *       lazy               malloc, at first use
+ *       device             out of any hook's sight, and the device says it is a discrete GPU
+ *   SCRIPTED_TRUTH         1 prints the totals of scripted.h at exit, as true_NAME=VALUE lines
+ *
+ * The driver's own records come from the private pool, so hooks see only the bytes named here.
+ * This module owns the settings: read once, and then by any thread. */
+#pragma once
+
+#include "base/util.h"
+
+enum script_submit {
+	SUBMIT_FLUSH,
+	SUBMIT_QUERY,
+	SUBMIT_EAGER
+};
+enum script_device {
+	DEVICE_INSTANT,
+	DEVICE_STALLED,
+	DEVICE_PACED
+};
+enum script_allocator {
+	BY_MALLOC,
+	BY_MMAP,
+	BY_THREAD,
+	BY_PRIVATE
+};
+enum script_buffers {
+	BUFFERS_HOST,
+	BUFFERS_LAZY,
+	BUFFERS_DEVICE
+};
+
+struct script {
+	const char *platform;
+	enum script_submit submit;
+	enum script_device device;
+	enum script_allocator allocator;
+	enum script_buffers buffers;
+	uint64_t command_us;
+	uint64_t command_bytes;
+	uint64_t leak_bytes;
+	uint64_t fail_every;
+	uint64_t refuse_every;
+	bool print_truth;
+};
+
+extern struct script script;
+
+void script_read(void);
+
+/* A test that asks for what cannot be done must not pass by chance. */
+_Noreturn void script_abort(const char *what, const char *problem);
