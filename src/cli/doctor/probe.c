@@ -13,14 +13,14 @@
 #define IDLE_NS (400 * MILLISECOND_NS)
 
 /* The command links no loader, since the one to try is the program's. */
-#define FUNCTIONS(X)                                                                       \
-	X(clGetPlatformIDs)                                                                \
-	X(clGetPlatformInfo) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext)       \
-		X(clCreateCommandQueue) X(clCreateProgramWithSource) X(clBuildProgram)     \
-			X(clCreateKernel) X(clCreateBuffer) X(clSetKernelArg)              \
-				X(clEnqueueNDRangeKernel) X(clFinish) X(clCreateUserEvent) \
-					X(clSetUserEventStatus) X(clGetEventInfo)          \
-						X(clGetEventProfilingInfo)
+#define FUNCTIONS(X)                                                                               \
+	X(clGetPlatformIDs)                                                                        \
+	X(clGetPlatformInfo)                                                                       \
+	X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext) X(clCreateCommandQueue)            \
+		X(clCreateProgramWithSource) X(clBuildProgram) X(clCreateKernel) X(clCreateBuffer) \
+			X(clSetKernelArg) X(clEnqueueNDRangeKernel) X(clFinish)                    \
+				X(clCreateUserEvent) X(clSetUserEventStatus) X(clGetEventInfo)     \
+					X(clGetEventProfilingInfo)
 
 #define DECLARE(name) __typeof__(name) *(name);
 static struct {
@@ -108,8 +108,8 @@ static void describe(struct probe_device *out, cl_device_id device, cl_platform_
 
 void probe_list(struct probe *probe, const char *loader, const char *driver)
 {
-	cl_device_id devices[PROBE_MAX_DEVICES];
-	cl_platform_id owners[PROBE_MAX_DEVICES];
+	cl_device_id devices[PROBE_MAX_DEVICES] = { 0 };
+	cl_platform_id owners[PROBE_MAX_DEVICES] = { 0 };
 
 	/* A loader would pass over a driver that does not open, and keep the reason to itself. */
 	if (!open_loader(probe, loader) || !found(probe, dlopen(driver, RTLD_LAZY | RTLD_LOCAL)))
@@ -220,7 +220,7 @@ static bool try_without_flush(struct probe *probe, const struct bench *bench)
 void probe_measure(struct probe *probe, const char *loader, size_t device)
 {
 	cl_device_id devices[PROBE_MAX_DEVICES] = { 0 };
-	cl_platform_id owners[PROBE_MAX_DEVICES];
+	cl_platform_id owners[PROBE_MAX_DEVICES] = { 0 };
 
 	if (!open_loader(probe, loader))
 		return;

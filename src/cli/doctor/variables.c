@@ -51,6 +51,10 @@ static void check_vendors(struct doctor *doctor, const char *value)
 		check_libraries(doctor, value);
 	else if (!loader_drivers(&doctor->arena, loader).libraries.count)
 		doctor_row(doctor, FAULT, "that .icd file is missing or empty");
+	if (path_is_directory(value) && !ends_with(value, "/") && !loader->ocl_icd &&
+	    !loader->layers)
+		doctor_row(doctor, NOTE,
+		           "CUDA's loader finds no driver unless this ends with a slash");
 	doctor_row(doctor, NOTE, "it takes the place of %s", loader->vendors_directory);
 }
 

@@ -134,5 +134,8 @@ bool loader_register(struct arena *arena, const char *directory, const struct st
 		if (!path_write(files.items[i], "we",
 		                arena_printf(arena, "%s\n", libraries->items[i])))
 			return false;
-	return unsetenv("OCL_ICD_FILENAMES") == 0 && setenv("OCL_ICD_VENDORS", directory, 1) == 0;
+
+	/* CUDA's loader puts no slash of its own before a file's name. */
+	return unsetenv("OCL_ICD_FILENAMES") == 0 &&
+	       setenv("OCL_ICD_VENDORS", arena_printf(arena, "%s/", directory), 1) == 0;
 }
