@@ -1,7 +1,7 @@
 # Each sample has a fault, and --fixed corrects it. The tests' programs share `session`.
 opencl_arguments = ['-DCL_TARGET_OPENCL_VERSION=300', '-DCL_USE_DEPRECATED_OPENCL_1_2_APIS']
 session = declare_dependency(
-  link_with: static_library('session', 'common/session.c', 'common/options.c', 'common/chains.c',
+  link_with: static_library('session', 'common/session.c', 'common/options.c', 'common/job.c', 'common/chains.c',
     c_args: opencl_arguments,
     dependencies: [opencl, core],
   ),
@@ -11,6 +11,17 @@ session = declare_dependency(
 )
 
 samples = [
+  'founding',
+  'batched-job',
+  'unflushed-batch',
+  'backlog',
+  'blocked-queue',
+  'pinned-buffers',
+  'event-leak',
+  'object-leak',
+  'open-mapping',
+  'driver-growth',
+  'unflushed-poll',
   'launch-too-big',
   'many-registers',
   'spills',

@@ -6,26 +6,13 @@
 #include <string.h>
 #include <time.h>
 
-static const char source[] = "kernel void spin(global uint *cells, uint rounds)\n"
-			     "{\n"
-			     "	uint noise = cells[1];\n"
-			     "	for (uint i = 0; i < rounds; i++)\n"
-			     "		noise = rotate(noise, 5u) * 1664525u + i;\n"
-			     "	cells[1] = noise;\n"
-			     "	cells[0] += 1;\n"
-			     "}\n";
-
 static char **parameters;
 
 struct rig rig_open(void)
 {
-	static const char zeros[RIG_BUFFER_BYTES];
 	struct rig rig = { .session = session_open(NULL) };
 
-	rig.kernel = session_kernel(&rig.session, source, "spin");
-	rig.buffer = session_buffer(&rig.session, sizeof zeros, zeros);
-	rig_set_buffer(&rig, rig.buffer);
-	rig_set_rounds(&rig, 0);
+	rig.kernel = spin_kernel(&rig.session, 0, &rig.buffer);
 	return rig;
 }
 
@@ -61,11 +48,7 @@ void rig_launch_on(const struct rig *rig, cl_command_queue queue, cl_event after
 
 cl_uint rig_launches_run(const struct rig *rig)
 {
-	cl_uint launches;
-
-	CHECK(clEnqueueReadBuffer(rig->session.queue, rig->buffer, CL_TRUE, 0, sizeof launches,
-	                          &launches, 0, NULL, NULL));
-	return launches;
+	return spin_launches(rig->session.queue, rig->buffer);
 }
 
 void fact(const char *name, int64_t value)

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "base/util.h"
-#include "session.h"
+#include "job.h"
 
-#define RIG_BUFFER_BYTES 4096
+#define RIG_BUFFER_BYTES SPIN_BUFFER_BYTES
 
 struct rig {
 	struct session session;
