@@ -15,3 +15,5 @@ foreach name : programs
 endforeach
 
 subdir('loading')
+
+subdir('safety')

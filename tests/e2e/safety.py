@@ -1,0 +1,33 @@
+"""What the safety tests share: their programs, and a run compared with the same run bare."""
+import re
+
+import pytest
+
+from drivers import scripted
+from harness import program
+
+every_driver = pytest.mark.drivers("pocl", "rusticl", "oclgrind")
+# It has no threads or exit handlers of its own, so a fault there is the layer's.
+SCRIPTED = scripted()
+EVERY_OPTION = {"CLQMEM_TIMING": "1", "CLQMEM_KERNELS": "1", "CLQMEM_LIMIT": "64M"}
+
+
+def awkward(name):
+    return program("safety") / name
+
+
+def as_bare(run, *command, status=0, **options):
+    """Runs bare and under the layer. Both must end with `status` and print the same."""
+    bare = run(*command, layer=False, status=status, **options)
+    layered = run(*command, status=status, **options)
+    assert layered.stdout == bare.stdout
+    return layered
+
+
+def reports(result):
+    """How many times the table of queues was printed."""
+    return len(re.findall(r"^ *queue +.*commands", result.stderr, re.MULTILINE))
+
+
+def commands(result):
+    return sum(queue["commands"] for queue in result.record["queues"])

@@ -1,0 +1,80 @@
+/* Preloaded, it refuses the layer's own requests for pages and threads: those numbered from
+ * $STARVE_FIRST to $STARVE_LAST, counting from 1. It prints `refused=N` at the first. Any thread.
+ */
+#include <dlfcn.h>
+#include <errno.h>
+#include <execinfo.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static unsigned long first;
+static unsigned long last;
+static atomic_ulong requests;
+
+static unsigned long setting(const char *name)
+{
+	const char *text = getenv(name);
+
+	return text ? strtoul(text, NULL, 10) : 0;
+}
+
+__attribute__((constructor)) static void start(void)
+{
+	void *frame;
+
+	backtrace(&frame, 1); /* its first call loads a library */
+	first = setting("STARVE_FIRST");
+	last = setting("STARVE_LAST");
+}
+
+static bool is_in_layer(void *address)
+{
+	Dl_info info;
+
+	return dladdr(address, &info) && strstr(info.dli_fname, "libclqmem.so");
+}
+
+/* A driver's mmap, forwarded by a hook, also comes from the layer, but has one frame there. */
+__attribute__((noinline)) static bool refuses(void)
+{
+	void *frames[4];
+
+	if (!first || backtrace(frames, 4) < 4 || !is_in_layer(frames[2]) ||
+	    !is_in_layer(frames[3]))
+		return false;
+
+	unsigned long number = ++requests;
+
+	if (number < first || number > last)
+		return false;
+	if (number == first)
+		dprintf(STDOUT_FILENO, "refused=%lu\n", number);
+	return true;
+}
+
+void *mmap(void *address, size_t length, int protection, int flags, int descriptor, off_t offset)
+{
+	if (refuses()) {
+		errno = ENOMEM;
+		return MAP_FAILED;
+	}
+	return (void *)syscall(SYS_mmap, address, length, protection, flags, descriptor, offset);
+}
+
+/* What the layer calls where off_t was asked to be 64 bits wide. */
+__typeof__(mmap64) mmap64 __attribute__((alias("mmap")));
+
+int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*function)(void *),
+                   void *argument)
+{
+	__typeof__(pthread_create) *real = dlsym(RTLD_NEXT, "pthread_create");
+
+	return refuses() ? EAGAIN : real(thread, attributes, function, argument);
+}
