@@ -54,7 +54,7 @@ def test_the_layers_thread_does_not_keep_a_process_alive(run):
     assert result.record["complete"]
 
 
-@pytest.mark.drivers("pocl", "rusticl", "scripted")  # Oclgrind is torn down by then, also bare
+@pytest.mark.drivers("pocl", "oclgrind", "scripted")  # rusticl hangs by then, also bare
 def test_commands_from_an_exit_handler_are_counted(run, driver):
     result = as_bare(run, ENDINGS, "work-in-exit-handler")
     assert reports(result) == 1

@@ -68,7 +68,7 @@ def starved(run, first, last, settings):
     result = run(HABITS, "many-objects", timeout=60, env={
         "LD_PRELOAD": awkward("libstarve.so"), "STARVE_FIRST": first, "STARVE_LAST": last,
         "CLQMEM_WARN_COMMANDS": "2000", **settings})
-    assert result.facts["launches_run"] == (0 if run.driver.name == "scripted" else 3000)
+    assert result.facts["launches_run"] == 3000
     if result.record_path.exists():
         assert result.record["format"] == "clqmem"
     return "refused" in result.facts
