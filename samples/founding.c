@@ -21,19 +21,19 @@ static const struct sample sample = {
 /* For each item, kernel1 adds 3 to every cell, and kernel2 takes 2 away. */
 static const char source[] = "void add(global uint *cells, local uint *staging, uint amount)\n"
 			     "{\n"
-			     "	for (uint i = 0; i < 1024; i++)\n"
-			     "		staging[i] = amount;\n"
-			     "	for (uint i = 0; i < 6272; i++)\n"
-			     "		atomic_add(&cells[(i + get_global_id(0) * 97) % 6272], "
-                             "staging[i % 1024]);\n"
+			     "  size_t first = get_global_id(0) * 97;\n"
+			     "  for (uint i = 0; i < 1024; i++)\n"
+			     "    staging[i] = amount;\n"
+			     "  for (uint i = 0; i < 6272; i++)\n"
+			     "    atomic_add(&cells[(first + i) % 6272], staging[i % 1024]);\n"
 			     "}\n"
 			     "kernel void kernel1(global uint *cells, local uint *staging)\n"
 			     "{\n"
-			     "	add(cells, staging, 3);\n"
+			     "  add(cells, staging, 3);\n"
 			     "}\n"
 			     "kernel void kernel2(global uint *cells, local uint *staging)\n"
 			     "{\n"
-			     "	add(cells, staging, -2);\n"
+			     "  add(cells, staging, -2);\n"
 			     "}\n";
 
 static cl_kernel prepare(const struct session *session, const char *name, cl_mem buffer)

@@ -1,6 +1,7 @@
 #include "object.h"
 
 #include "memory.h"
+#include "script.h"
 
 #include <CL/cl_ext.h>
 #include <pthread.h>
@@ -55,7 +56,7 @@ void driver_unlock(void)
 void driver_sleep(void)
 {
 	/* A callback may be what the sleeper is waiting for. */
-	if (due) {
+	if (due || script.spin) {
 		driver_unlock();
 		driver_lock();
 		return;

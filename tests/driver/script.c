@@ -51,6 +51,7 @@ void script_read(void)
 		.leak_bytes = number("SCRIPTED_LEAK", 0),
 		.fail_every = number("SCRIPTED_FAIL_EVERY", 0),
 		.refuse_every = number("SCRIPTED_REFUSE_EVERY", 0),
+		.spin = number("SCRIPTED_SPIN", 0),
 		.print_truth = number("SCRIPTED_TRUTH", 0),
 	};
 }

@@ -11,6 +11,7 @@
  *       instant            at once, in the caller's thread (the default)
  *       stalled            only when a wait needs it, or in clScriptedAdvance
  *       paced              on the device's own thread, after SCRIPTED_COMMAND_US (100)
+ *   SCRIPTED_SPIN          1 makes waits burn CPU time
  *   SCRIPTED_BYTES         resident host memory that each command holds until it completes (512)
  *   SCRIPTED_ALLOCATOR     where that comes from:
  *       malloc, mmap       in the enqueue call (malloc is the default)
@@ -64,6 +65,7 @@ struct script {
 	uint64_t leak_bytes;
 	uint64_t fail_every;
 	uint64_t refuse_every;
+	bool spin;
 	bool print_truth;
 };
 

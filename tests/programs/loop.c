@@ -25,10 +25,8 @@ static void launches(void)
 	}
 	fact("enqueued", (int64_t)count);
 	sleep_ms((unsigned)parameter("linger_ms", 0));
-	if (gate) {
-		CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
-		CHECK(clReleaseEvent(gate));
-	}
+	if (gate)
+		open_gate(gate);
 	fact("launches_run", rig_launches_run(&rig));
 	rig_close(&rig);
 }

@@ -7,7 +7,13 @@ rig = declare_dependency(
 # Each NAME.c, linked with the rig.
 programs = [
   'device_work',
+  'commands',
+  'faults',
+  'limit',
   'loop',
+  'measure',
+  'replay',
+  'sites',
   'refusals',
 ]
 foreach name : programs
@@ -17,3 +23,14 @@ endforeach
 subdir('loading')
 
 subdir('safety')
+
+shared_module('full_disk', 'full_disk.c')
+if add_languages('cpp', required: false, native: false)
+  if meson.get_compiler('cpp').has_header('CL/opencl.hpp', dependencies: opencl)
+    # Unoptimized, so that the bindings' own frames are on the stack.
+    executable('bindings', 'bindings.cpp',
+      dependencies: opencl,
+      override_options: ['optimization=0'],
+    )
+  endif
+endif

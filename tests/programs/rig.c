@@ -51,6 +51,17 @@ cl_uint rig_launches_run(const struct rig *rig)
 	return spin_launches(rig->session.queue, rig->buffer);
 }
 
+void open_gate(cl_event gate)
+{
+	CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
+	CHECK(clReleaseEvent(gate));
+}
+
+void *rig_extension(const struct rig *rig, const char *name)
+{
+	return clGetExtensionFunctionAddressForPlatform(rig->session.platform, name);
+}
+
 void fact(const char *name, int64_t value)
 {
 	printf("%s=%" PRId64 "\n", name, value);

@@ -30,6 +30,12 @@ void rig_launch_on(const struct rig *rig, cl_command_queue queue, cl_event after
 /* How many launches have run on the rig's buffer. It is one blocking read. */
 cl_uint rig_launches_run(const struct rig *rig);
 
+/* Sets a user event to CL_COMPLETE, and releases it. */
+void open_gate(cl_event gate);
+
+/* An extension function of the rig's platform, or NULL. */
+void *rig_extension(const struct rig *rig, const char *name);
+
 /* Prints `name=value` at once, for the harness's Result.facts. */
 void fact(const char *name, int64_t value);
 

@@ -1,0 +1,120 @@
+"""Bytes per command and held bytes, against what the bare program or the driver itself counts."""
+import pytest
+from pytest import approx
+
+from checks import EAGER, assert_healthy, the_warning
+from drivers import scripted
+from harness import KIB, MIB, program, sample
+
+MEASURE = program("measure")
+# mallinfo2 counts the blocks in a thread's cache as in use.
+NO_CACHE = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
+COUNT = 4000
+
+
+@pytest.mark.parametrize("work", ["", "wide=1", "write=1", "noisy=1"], ids=lambda w: w or "small")
+def test_blocked_commands_cost_what_the_bare_heap_grows_by(run, driver, work):
+    command = MEASURE, "blocked", f"count={COUNT}", work
+    growth = run(*command[:3], "noisy=0", work, layer=False, env=NO_CACHE).facts["heap_growth"]
+    result = run(*command, env=NO_CACHE)
+    queue = result.queue
+    assert queue["bytes_basis"] == "measured"
+    assert queue["bytes_per_command"] == approx(growth / COUNT, rel=0.02)
+    assert queue["peak_held_bytes"] == approx(growth, rel=0.10)
+    assert queue["peak_depth"] == COUNT
+    (kind,) = result.record["command_types"]
+    assert kind["commands"] == COUNT + 1
+    assert kind["bytes_per_command"] == approx(growth / COUNT, rel=0.02)
+    launched = [kernel for kernel in result.record["kernels"] if kernel["launches"]]
+    costs = [kernel["bytes_per_launch"] for kernel in launched]
+    assert costs == ([] if work == "write=1" else [approx(growth / COUNT, rel=0.02)])
+
+
+def test_a_kernel_s_arguments_are_counted(run, driver):
+    record = run(MEASURE, "blocked", "count=10", "wide=1").record
+    (wide,) = [kernel for kernel in record["kernels"] if kernel["name"] == "wide"]
+    assert (wide["launches"], wide["buffers"], wide["buffer_bytes"]) == (11, 1, 4096)
+    assert wide["argument_bytes"] == 16 * 32 + 8
+    assert wide["dynamic_local_bytes"] == 2048
+
+
+def test_after_a_finish_the_heap_is_as_it_is_bare(run, driver):
+    run(MEASURE, "finished", layer=False)  # fills the driver's cache of compiled kernels
+    bare = run(MEASURE, "finished", layer=False, env=NO_CACHE).facts["heap_growth"]
+    layered = run(MEASURE, "finished", env=NO_CACHE).facts["heap_growth"]
+    assert layered <= bare + 16 * KIB
+
+
+@pytest.mark.parametrize("platform", [EAGER, "Unknown"])
+def test_after_a_finish_the_layer_keeps_no_event_and_no_buffer(run, platform):
+    result = run(MEASURE, "finished", driver=scripted(platform=platform, device="stalled"))
+    assert result.facts["event_references"] == 0
+    assert result.facts["buffer_bytes"] == 4096
+    assert (result.queue["held_bytes"], result.queue["pinned_bytes"]) == (0, 0)
+
+
+def test_storage_taken_at_first_use_is_not_charged_to_the_launch(run, driver):
+    plain = run(program("loop"), "launches", "count=400", "finish=20").queue["bytes_per_command"]
+    assert plain <= run(MEASURE, "first-uses").queue["bytes_per_command"] * 1.25 <= plain * 2.5
+
+
+def test_lazy_storage_leaves_the_scripted_size(run):
+    result = run(MEASURE, "first-uses", driver=scripted(buffers="lazy", bytes=1000))
+    assert result.queue["bytes_per_command"] == approx(1008, rel=0.02)
+
+
+def test_freeing_older_commands_does_not_lower_the_cost(run):
+    driver = scripted(platform=EAGER, submit="eager", device="paced", command_us=0, bytes=1000)
+    result = run(program("loop"), "launches", "count=5000", "finish=500", driver=driver)
+    assert result.queue["bytes_per_command"] == approx(1008, rel=0.02)
+    assert result.queue["held_bytes"] == 0
+
+
+@pytest.mark.parametrize("allocator, basis, tolerance", [
+    ("malloc", "measured", 0.02),
+    ("mmap", "measured", 0.02),
+    ("thread", "estimate", 0.15),
+    ("private", "estimate", 0.15),
+])
+def test_the_founding_case_on_a_simulated_driver(run, allocator, basis, tolerance):
+    cost, launches = 88 * KIB, 3000
+    driver = scripted(allocator=allocator, bytes=cost)
+    # The scripted driver runs no real kernel, so the sample finds its result wrong.
+    result = run(sample("founding"), "--count", launches // 2, driver=driver, status=1)
+    queue = result.queue
+    assert queue["bytes_basis"] == basis
+    assert queue["bytes_per_command"] == approx(cost, rel=tolerance)
+    assert queue["peak_held_bytes"] == approx(cost * launches, rel=max(tolerance, 0.10))
+    assert queue["peak_unflushed"] in (launches, launches + 1)
+    the_warning(result, "unflushed-batch")
+    assert basis == "measured" or "estimate" in result.prose
+    for words in "kernel1", "kernel2", "global size of 1", "CLQMEM_LIMIT":
+        assert words in result.prose
+
+
+def test_the_peak_is_split_by_cause(run):
+    result = run(MEASURE, "causes", driver=scripted(bytes="8K"))
+    peak = result.record["peak_memory"]
+    assert peak["command_bytes"] == approx(2000 * 8 * KIB, rel=0.05)
+    assert peak["pinned_bytes"] == approx(24 * MIB, rel=0.02)
+    assert peak["buffer_bytes"] == approx(48 * MIB, rel=0.02)
+    assert peak["unattributed_bytes"] == approx(100 * MIB, rel=0.05)
+    assert peak["device_bytes"] == 0
+    assert peak["rss_bytes"] == approx(result.record["process"]["peak_rss_bytes"], rel=0.05)
+    assert_healthy(result)
+
+
+def test_device_memory_is_kept_apart(run):
+    peak = run(MEASURE, "causes", driver=scripted(buffers="device")).record["peak_memory"]
+    assert peak["device_bytes"] == approx(72 * MIB, rel=0.02)
+    assert peak["buffer_bytes"] + peak["pinned_bytes"] < MIB
+
+
+@pytest.mark.drivers("pocl")
+def test_compiling_is_not_charged_to_commands(run, driver, tmp_path):
+    cold = run(program("loop"), "launches", env={"POCL_CACHE_DIR": tmp_path / "cache"})
+    warm = run(program("loop"), "launches", env={"POCL_CACHE_DIR": tmp_path / "cache"})
+    assert cold.queue["bytes_per_command"] == approx(warm.queue["bytes_per_command"], rel=0.05)
+    assert cold.queue["peak_held_bytes"] < MIB
+    assert cold.record["peak_memory"]["compile_bytes"] > 0
+    assert_healthy(cold)

@@ -1,0 +1,155 @@
+"""Each fault gets its one warning, and its corrected form none."""
+import pytest
+from pytest import approx
+
+from checks import EAGER, assert_healthy, functions, source_line, the_warning
+from drivers import scripted
+from harness import MIB, program, sample
+
+FAULTS = program("faults")
+LOOP = program("loop")
+
+# A sample's warning, the call that it must name, and the count that it runs with where launches
+# are slow. The threshold is then lowered too.
+SAMPLES = {
+    "founding": ("unflushed-batch", "clEnqueueNDRangeKernel", 600),
+    "batched-job": ("unflushed-batch", "clEnqueue", 2000),
+    "unflushed-batch": ("unflushed-batch", "clEnqueueNDRangeKernel", 2000),
+    "backlog": ("backlog", "clEnqueueNDRangeKernel", 3000),
+    "blocked-queue": ("blocked-queue", "clCreateUserEvent", 2000),
+    "pinned-buffers": ("pinned-buffers", "clCreateBuffer", None),
+    "event-leak": ("event-leak", "clEnqueueNDRangeKernel", 3000),
+    "object-leak": ("object-leak", "clCreateBuffer", None),
+    "open-mapping": ("open-mapping", "clEnqueueMapBuffer", 1000),
+    "unflushed-poll": ("unflushed-poll", "clGetEventInfo", None),
+}
+
+
+def run_sample(run, name, *options):
+    count = SAMPLES[name][2]
+    if run.driver.name == "rusticl" and count:
+        return run(sample(name), "--count", count, *options, env={"CLQMEM_WARN_COMMANDS": 1000})
+    return run(sample(name), *options)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_faulty_sample_gets_its_warning(run, driver, name):
+    kind, call, _ = SAMPLES[name]
+    result = run_sample(run, name)
+    assert "the result is correct" in result.stdout
+    if (kind == "backlog" and driver.throttles) or (kind == "unflushed-poll" and driver.eager):
+        assert_healthy(result)
+        return
+    warning = the_warning(result, kind)
+    assert any(call in source_line(site["frames"][0]) for site in warning["sites"])
+    assert all(len(line) <= 80 for line in result.stderr.splitlines() if "/" not in line)
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_corrected_sample_gets_none(run, driver, name):
+    result = run_sample(run, name, "--fixed")
+    assert "the result is correct" in result.stdout
+    assert_healthy(result)
+
+
+@pytest.mark.parametrize("scenario, kind, objects", [
+    ("forgets-one-event", "event-leak", "event"),
+    ("leaks-kernels", "object-leak", "kernel"),
+    ("leaks-queues", "object-leak", "queue"),
+    ("leaks-programs", "object-leak", "program"),
+    ("leaks-contexts", "object-leak", "context"),
+    ("releases-mapped", "open-mapping", "buffer"),
+])
+@pytest.mark.drivers("pocl", "scripted")
+def test_other_leaks_faulty_and_corrected(run, driver, scenario, kind, objects):
+    if scenario == "leaks-contexts" and driver.name == "nvidia":
+        pytest.skip("150 contexts do not fit on a GPU")
+    faulty = run(FAULTS, scenario)
+    assert faulty.warning_kinds == [kind]
+    assert objects in faulty.warnings[0]["message"]
+    assert scenario.replace("-", "_") in functions(faulty.warnings[0]["sites"][0])
+    fixed = run(FAULTS, scenario, "fixed=1")
+    assert fixed.record["objects"][objects]["live"] == 0
+    assert_healthy(fixed)
+
+
+def test_an_event_leak_names_the_forgotten_event_only(run, driver):
+    result = run(FAULTS, "forgets-one-event")
+    (site,) = the_warning(result, "event-leak")["sites"]
+    assert "forgotten here" in source_line(site["frames"][0])
+    events = result.record["objects"]["event"]
+    assert (events["created"], events["live"]) == (24000, 12000)
+
+
+@pytest.mark.parametrize("scenario", ["hoards-events", "keeps-transfers"])
+def test_events_that_are_released_only_at_the_end_still_warn(run, driver, scenario):
+    result = run(FAULTS, scenario)
+    the_warning(result, "event-leak")
+    assert result.record["objects"]["event"]["live"] == 0
+
+
+@pytest.mark.parametrize("scenario", [
+    "pool", "pool fixed=1", "keeps-transfers shared=1", "uploads-slices",
+])
+def test_healthy_programs_that_look_like_leaks(run, driver, scenario):
+    assert_healthy(run(FAULTS, *scenario.split()))
+
+
+@pytest.mark.parametrize("relayed", [0, 1])
+def test_a_queue_left_behind_a_user_event(run, driver, relayed):
+    result = run(FAULTS, "never-opens-gate", f"relayed={relayed}")
+    warning = the_warning(result, "blocked-queue")
+    (gate,) = [site for site in warning["sites"] if site["role"] == "event made at"]
+    assert "the gate" in source_line(gate["frames"][0])
+    queue = result.record["queues"][0]
+    assert (queue["depth"], queue["peak_depth"], queue["depth_basis"]) == (20000, 20000, "exact")
+
+
+@pytest.mark.drivers("pocl", "scripted")
+def test_refused_launches_are_no_commands(run, driver):
+    result = run(FAULTS, "ignores-refusals")
+    the_warning(result, "launch-refused")
+    assert result.facts["refused"] == result.record["kernels"][0]["refused"] == 600
+    assert (result.queue["commands"], result.queue["peak_depth"]) == (0, 0)
+    assert_healthy(run(FAULTS, "ignores-refusals", "fixed=1"))
+
+
+def test_pinned_bytes_are_those_of_the_released_buffers(run):
+    result = run(sample("pinned-buffers"), "--count", 40, driver=scripted(), status=None)
+    assert result.queue["peak_pinned_bytes"] == approx(40 * 4 * MIB, rel=0.03)
+    assert result.queue["pinned_bytes"] == 0
+    the_warning(result, "pinned-buffers")
+
+
+def test_a_leak_in_the_driver_is_not_blamed_on_the_program(run):
+    loop = LOOP, "launches", "count=40000", "finish=100"
+    script = {"platform": EAGER, "submit": "eager", "device": "paced", "command_us": 0}
+    the_warning(run(*loop, driver=scripted(leak="4K", **script)), "driver-growth")
+    assert_healthy(run(*loop, driver=scripted(**script)))
+
+
+@pytest.mark.drivers("pocl")
+def test_what_a_driver_keeps_of_each_build_is_driver_growth(run, driver):
+    if driver.package != "pocl-opencl-icd":
+        pytest.skip("only this driver is known to leak so")
+    command = sample("driver-growth"), "--count", 120
+    env = {"CLQMEM_WARN_BYTES": "384K"}
+    the_warning(run(*command, env=env), "driver-growth")
+    assert_healthy(run(*command, "--fixed", env=env))
+
+
+def test_a_warning_is_repeated_only_as_its_figure_doubles(run):
+    result = run(LOOP, "launches", "count=70000", "finish=0", driver=scripted(bytes=64))
+    the_warning(result, "unflushed-batch")
+    assert 2 <= result.stderr.count("clqmem: warning:") <= 4
+
+
+@pytest.mark.parametrize("setting, quiet, loud", [
+    ("CLQMEM_WARN_COMMANDS", "3,100", "2900"),
+    ("CLQMEM_WARN_BYTES", "14 MiB", "10m"),
+])
+def test_thresholds_can_be_set(run, setting, quiet, loud):
+    loop = LOOP, "launches", "count=3000", "finish=0"
+    driver = scripted(bytes="4K")
+    assert_healthy(run(*loop, driver=driver, env={setting: quiet}))
+    the_warning(run(*loop, driver=driver, env={setting: loud}), "unflushed-batch")

@@ -1,0 +1,68 @@
+"""CLQMEM_LIMIT bounds a queue's memory, and never hangs a correct program."""
+import pytest
+
+from checks import EAGER, assert_healthy
+from drivers import scripted
+from harness import KIB, MIB, program, sample
+
+LAUNCHES = 1500  # as in limit.c
+TIGHT = {"CLQMEM_LIMIT": "128K"}
+
+
+def peak_rss(result):
+    return result.record["process"]["peak_rss_bytes"]
+
+
+def test_released_buffers_stay_near_the_corrected_peak(run, driver):
+    command = sample("pinned-buffers"), "--count", 60
+    run(*command[:2], 1)  # fills the driver's cache of compiled kernels
+    corrected = run(*command, "--fixed", "--batch", 2)
+    limited = run(*command, env={"CLQMEM_LIMIT": "32M"})
+    assert limited.stdout == corrected.stdout
+    assert peak_rss(limited) <= peak_rss(corrected) + 48 * MIB
+    assert limited.queue["peak_pinned_bytes"] <= 40 * MIB
+    assert limited.queue["limit_waits"] > 0 and limited.queue["limit_wait_ns"] > 0
+    assert limited.queue["limit_stalls"] == 0
+    assert "CLQMEM_LIMIT" in limited.stderr
+    assert_healthy(limited)
+
+
+@pytest.mark.parametrize("script", [
+    {"platform": EAGER, "submit": "eager"},
+    {"submit": "query"},
+    {"allocator": "mmap"},
+], ids=["eager", "unknown", "mmap"])
+def test_the_driver_s_own_count_stays_under_the_limit(run, script):
+    driver = scripted(device="paced", command_us=10, bytes="64K", truth=1, **script)
+    result = run(program("loop"), "launches", "count=3000", "finish=0", driver=driver,
+                 env={"CLQMEM_LIMIT": "8M"})
+    assert 4 * MIB <= result.facts["true_peak_held_bytes"] <= 9 * MIB
+    assert result.queue["flushes"] == 0  # the program made none
+    assert (result.facts["true_event_references"], result.facts["true_bad_handles"]) == (0, 0)
+
+
+def test_a_queue_under_the_limit_is_left_alone(run):
+    result = run(program("loop"), "launches", driver=scripted(truth=1), env={"CLQMEM_LIMIT": "1M"})
+    assert (result.facts["true_flushes"], result.queue["limit_waits"]) == (0, 0)
+
+
+@pytest.mark.drivers("pocl", "rusticl", "scripted")
+@pytest.mark.parametrize("scenario", [
+    "callback-takes-mutex", "callback-enqueues", "user-event", "relayed-user-event",
+    "unflushed-producer",
+])
+def test_a_correct_program_never_hangs(run, driver, scenario):
+    env = {**TIGHT, "SCRIPTED_DEVICE": "paced", "SCRIPTED_COMMAND_US": 1}
+    result = run(program("limit"), scenario, env=env, timeout=60)
+    assert result.facts["launches_run"] == LAUNCHES
+    assert result.record["queues"][0]["limit_stalls"] <= 1
+
+
+def test_after_a_stall_it_says_so_once_and_later_holds_again(run):
+    driver = scripted(device="paced", command_us=1, bytes=KIB, truth=1)
+    result = run(program("limit"), "stall-then-run", driver=driver, env=TIGHT)
+    assert result.facts["true_peak_depth"] == LAUNCHES
+    assert result.queue["limit_stalls"] == 1
+    said = [part for part in result.stderr.split("clqmem: ")[1:]
+            if "CLQMEM_LIMIT" in part.split("\n\n")[0]]
+    assert len(said) == 1

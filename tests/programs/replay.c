@@ -1,0 +1,93 @@
+/* Makes the calls that standard input lists, on the scripted driver, and then exits as it stands.
+ * A line is `STEP QUEUE NUMBER`; tests/e2e/model.py says what each step means. */
+#include "driver/scripted.h"
+#include "rig.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SLOTS 4096
+
+static struct rig rig;
+static cl_command_queue queues[SLOTS];
+static cl_event events[SLOTS];
+static cl_mem buffers[SLOTS];
+
+static bool enqueue_step(const char *step, cl_command_queue queue, size_t number)
+{
+	static cl_uint word;
+
+	if (strcmp(step, "launch") == 0) {
+		for (size_t i = 0; i < number; i++)
+			rig_launch_on(&rig, queue, NULL, NULL);
+	} else if (strcmp(step, "write") == 0) {
+		CHECK(clEnqueueWriteBuffer(queue, rig.buffer, CL_FALSE, 0, sizeof word, &word, 0,
+		                           NULL, &events[number]));
+	} else if (strcmp(step, "read") == 0) {
+		spin_launches(queue, rig.buffer);
+	} else if (strcmp(step, "refused") == 0) {
+		CHECK(!clEnqueueReadBuffer(queue, rig.buffer, CL_TRUE, MIB, 1, &word, 0, NULL,
+		                           NULL));
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static bool progress_step(const char *step, cl_command_queue queue, size_t number)
+{
+	if (strcmp(step, "flush") == 0)
+		CHECK(clFlush(queue));
+	else if (strcmp(step, "finish") == 0)
+		CHECK(clFinish(queue));
+	else if (strcmp(step, "wait") == 0)
+		CHECK(clWaitForEvents(1, &events[number]));
+	else if (strcmp(step, "advance") == 0)
+		((scripted_advance_fn)rig_extension(&rig, "clScriptedAdvance"))(queue, number);
+	else
+		return false;
+	return true;
+}
+
+static bool handle_step(const char *step, size_t queue, size_t number)
+{
+	if (strcmp(step, "queue") == 0)
+		queues[queue] = session_queue(&rig.session,
+		                              number ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
+	else if (strcmp(step, "release_queue") == 0)
+		CHECK(clReleaseCommandQueue(queues[queue]));
+	else if (strcmp(step, "retain_event") == 0)
+		CHECK(clRetainEvent(events[number]));
+	else if (strcmp(step, "release_event") == 0)
+		CHECK(clReleaseEvent(events[number]));
+	else if (strcmp(step, "buffer") == 0)
+		buffers[number] = session_buffer(&rig.session, 256, NULL);
+	else if (strcmp(step, "release_buffer") == 0)
+		CHECK(clReleaseMemObject(buffers[number]));
+	else
+		return false;
+	return true;
+}
+
+int main(void)
+{
+	char line[100];
+
+	rig = rig_open();
+	queues[0] = rig.session.queue;
+	while (fgets(line, sizeof line, stdin)) {
+		char *rest = line;
+		const char *step = strsep(&rest, " ");
+		size_t queue = strtoul(rest, &rest, 10) % SLOTS;
+		size_t number = strtoul(rest, NULL, 10);
+
+		if (!enqueue_step(step, queues[queue], number) &&
+		    !progress_step(step, queues[queue], number) &&
+		    !handle_step(step, queue, number)) {
+			fprintf(stderr, "no such step: %s\n", step);
+			return 2;
+		}
+	}
+	return 0;
+}
