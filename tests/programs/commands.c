@@ -142,11 +142,15 @@ static void extensions(void)
 
 		CHECK(status);
 		COMMAND(EXTENSION(clEnqueueMemFillINTEL)(queue, usm, pattern, 4, 256, NO_EVENTS));
-		COMMAND(EXTENSION(clEnqueueMemsetINTEL)(queue, usm, 7, 256, NO_EVENTS));
+		if (EXTENSION(clEnqueueMemsetINTEL))
+			COMMAND(EXTENSION(clEnqueueMemsetINTEL)(queue, usm, 7, 256, NO_EVENTS));
 		COMMAND(EXTENSION(clEnqueueMemcpyINTEL)(queue, CL_TRUE, host, usm, 256, NO_EVENTS));
-		accepted += !EXTENSION(clEnqueueMemAdviseINTEL)(queue, usm, 256, 0, NO_EVENTS);
-		accepted += !EXTENSION(clEnqueueMigrateMemINTEL)(
-			queue, usm, 256, CL_MIGRATE_MEM_OBJECT_HOST, NO_EVENTS);
+		if (EXTENSION(clEnqueueMemAdviseINTEL))
+			accepted +=
+				!EXTENSION(clEnqueueMemAdviseINTEL)(queue, usm, 256, 0, NO_EVENTS);
+		if (EXTENSION(clEnqueueMigrateMemINTEL))
+			accepted += !EXTENSION(clEnqueueMigrateMemINTEL)(
+				queue, usm, 256, CL_MIGRATE_MEM_OBJECT_HOST, NO_EVENTS);
 		CHECK(clFinish(queue));
 		CHECK(EXTENSION(clMemFreeINTEL)(context, usm));
 		fact("copied", host[255]);
