@@ -123,6 +123,20 @@ def test_inexact_figures_are_marked_and_unknown_ones_left_out(show):
     assert page.texts("#peak .banner strong") == ["512 MiB"]
 
 
+def test_occupancy_and_overlap(show):
+    record = charted.make()
+    # 65,536 registers hold 2 groups of 256 work-items with 128 registers each.
+    record["kernels"][2].update(dimensions=1, global_size=[4096, 1, 1], local_size=[256, 1, 1],
+                                limits={"registers": 65536, "capability": 90, "work_group": 1024})
+    record["timing"].update(late_commands=1, pairs=[
+        {"first_queue": 1, "second_queue": 2, "overlap_ns": 150 * charted.MS,
+         "host_wait": {"count": 3}}])
+    page = show(record)
+    assert page.column("resources", "Groups per unit") == ["", "2", ""]
+    assert page.column("resources", "Limited by") == ["", "registers", ""]
+    assert page.texts("#overlap td") == ["1 and 2", "≥ 150 ms", "3"]
+
+
 def test_hostile_text_stays_text(show):
     page = show(*(charted.hostile(charted.make(rank)) for rank in range(2)))
     assert page.texts(".finding h3") == [charted.HOSTILE_SHOWN]

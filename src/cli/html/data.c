@@ -1,6 +1,7 @@
 #include "cli/html/data.h"
 
 #include "cli/command.h"
+#include "kernels/occupancy.h"
 #include "profile/json.h"
 
 #include <inttypes.h>
@@ -144,10 +145,32 @@ static void write_findings(struct strbuf *out, const struct record_set *set)
 	free(all);
 }
 
+static void write_occupancy(struct strbuf *out, const struct profile_kernel *kernel)
+{
+	struct occupancy occupancy = occupancy_of_kernel(kernel);
+
+	if (occupancy.limiter == LIMITER_UNKNOWN) {
+		strbuf_puts(out, "{\"limiter\":null,\"unit_groups\":null}");
+		return;
+	}
+	strbuf_puts(out, "{");
+	write_string(out, "limiter", limiter_name(occupancy.limiter));
+	strbuf_printf(out, "\"unit_groups\":%" PRIu64 "}", occupancy.groups);
+}
+
 static void write_record(struct strbuf *out, const struct record_set *set, size_t position)
 {
-	strbuf_printf(out, "%s\n\"%zu\":", position ? "," : "", position);
-	json_write_object(out, &profile_schema, &set->records[position].profile);
+	const struct record *record = &set->records[position];
+
+	strbuf_printf(out, "%s\n\"%zu\":{", position ? "," : "", position);
+	strbuf_puts(out, "\"occupancy\":[");
+	for (size_t i = 0; i < record->profile.kernel_count; i++) {
+		strbuf_puts(out, i ? "," : "");
+		write_occupancy(out, &record->profile.kernels[i]);
+	}
+	strbuf_puts(out, "],\"profile\":");
+	json_write_object(out, &profile_schema, &record->profile);
+	strbuf_puts(out, "}");
 }
 
 /* The first record after `position` that has warnings, or that has none; else the set's count. */

@@ -8,5 +8,6 @@
 /* Appends an object with
  *   processes  a short summary of every record, in the set's order;
  *   findings   each distinct finding once, with the positions of the processes that have it;
- *   records    whole records by position: the first, and as many more as keep the page small. */
+ *   records    whole records by position, with what is worked out from them: the first, and as
+ *              many more as keep the page small. */
 void html_data(struct strbuf *out, const struct record_set *set);

@@ -7,7 +7,7 @@ function masthead(context, command, figures) {
 		tiles(figures));
 }
 
-function processView(profile) {
+function processView({ profile, occupancy }) {
 	const { process, queues } = profile;
 	const highest = (name) => queues.reduce((a, b) => (b[name] > a[name] ? b : a));
 	const peak = (label, name, sign, show) => queues.length > 0 &&
@@ -26,7 +26,7 @@ function processView(profile) {
 		findingsSection(profile),
 		timelineSection(profile),
 		peakSection(profile),
-		tableSections(profile),
+		tableSections(profile, occupancy),
 	];
 }
 

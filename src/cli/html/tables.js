@@ -9,7 +9,7 @@ function queueNotes(queue) {
 		queue.folded > 0 && `stands for ${count(queue.folded)} queues`);
 }
 
-function queueColumns(queues, elapsedNs) {
+function queueColumns(queues, timing) {
 	return [
 		field("Queue", "id", (id, queue) =>
 			el("span.name", id, queue.name && ` ${queue.name}`, el("div.note", queueNotes(queue))), TEXT),
@@ -37,8 +37,32 @@ function queueColumns(queues, elapsedNs) {
 		...ifAny(queues, (queue) => queue.limit_waits,
 			field("Limit waits", "limit_waits", count, { help: "Waits that CLQMEM_LIMIT added" }),
 			field("In limit waits", "limit_wait_ns", duration)),
-		field("Busy", "busy_ns", duration,
-			{ help: `Time on the device, in a run of ${duration(elapsedNs)}` }),
+		field("Busy", "busy_ns", duration, {
+			sign: () => timing.untimed_commands > 0 && AT_LEAST,
+			help: `Of the ${duration(timing.duration_ns)} from the first start to the last end`,
+		}),
+	];
+}
+
+function overlapColumns(timing) {
+	const sign = () => timing.untimed_commands + timing.late_commands > 0 && AT_LEAST;
+	const turns = (title, cause) => ifAny(timing.pairs, (pair) => pair[cause].count, {
+		title, value: (pair) => pair[cause].count,
+		help: "How often a command ran only after the other queue’s, for this cause",
+	});
+
+	return [
+		{
+			title: "Queues", text: true,
+			value: (pair) => `${pair.first_queue} and ${pair.second_queue}`,
+		},
+		field("Both running", "overlap_ns", duration, { sign, meter: "c2" }),
+		...ifAny(timing.pairs, (pair) => pair.crowded_ns,
+			field("Of that, one filled the device", "crowded_ns", duration, { sign })),
+		...turns("Turns: event dependency", "dependency"),
+		...turns("Turns: host wait", "host_wait"),
+		...turns("Turns: device full", "device_full"),
+		...turns("Turns: cause unknown", "unknown"),
 	];
 }
 
@@ -98,9 +122,15 @@ function resourceColumns(kernels) {
 		field("Dynamic local", "dynamic_local_bytes", size),
 		field("Private", "private_bytes", size),
 		field("Registers", "registers"),
+		...ifAny(kernels, (kernel) => kernel.register_cap,
+			{ title: "Register cap", value: (kernel) => nonZero(kernel.register_cap) }),
 		field("Stack frame", "stack_frame_bytes", size, { help: "A stack frame is not a spill" }),
 		field("Spill stores", "spill_store_bytes", size),
 		field("Spill loads", "spill_load_bytes", size),
+		field("Spill memory", "spill_bytes", size),
+		field("Groups per unit", "unit_groups", count,
+			{ help: "Work-groups that fit on a compute unit, worked out from the device’s limits" }),
+		field("Limited by", "limiter", String, TEXT),
 	];
 }
 
@@ -135,16 +165,18 @@ function tableSection(id, title, columns, rows) {
 	return rows.length > 0 && section(id, title, null, table(columns, rows));
 }
 
-function tableSections(profile) {
-	const { queues } = profile;
+function tableSections(profile, occupancy) {
+	const { queues, timing } = profile;
 	const mostFirst = (rows, name) => [...rows].sort((a, b) => b[name] - a[name]);
-	const kernels = mostFirst(profile.kernels, "launches");
+	const kernels = mostFirst(profile.kernels.map((kernel, i) => ({ ...kernel, ...occupancy[i] })),
+		"launches");
 	const sign = () => queues.some(bytesSign) && ABOUT;
 	const objects = Object.entries(profile.objects).map(([kind, counts]) => ({ kind, ...counts }));
 
 	return [
-		tableSection("queues", "Queues", queueColumns(queues, profile.process.elapsed_ns),
+		tableSection("queues", "Queues", queueColumns(queues, timing),
 			queues.length > FIRST_ROWS ? mostFirst(queues, "peak_held_bytes") : queues),
+		tableSection("overlap", "Overlap between queues", overlapColumns(timing), timing.pairs),
 		tableSection("kernels", "Kernels", kernelColumns(kernels, sign), kernels),
 		tableSection("resources", "Kernel resources", resourceColumns(kernels), kernels),
 		tableSection("sites", "Call sites", siteColumns(), mostFirst(profile.sites, "count")),
