@@ -32,13 +32,20 @@ static bool is_control(uint32_t character)
 	       (character >= 0x2066 && character <= 0x2069);
 }
 
+size_t utf8_printable_length(const char *text)
+{
+	uint32_t character;
+	size_t length = utf8_decode(text, &character);
+
+	return is_control(character) ? 0 : length;
+}
+
 void utf8_append_printable(struct strbuf *out, const char *text)
 {
 	while (*text) {
-		uint32_t character;
-		size_t length = utf8_decode(text, &character);
+		size_t length = utf8_printable_length(text);
 
-		if (length && !is_control(character)) {
+		if (length) {
 			strbuf_append(out, text, length);
 			text += length;
 		} else {

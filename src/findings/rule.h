@@ -13,7 +13,7 @@ struct inquiry {
 };
 
 /* Starts a finding of the running rule's kind. The rule fills in the rest. Findings of one kind
- * and subject are one finding over the run if they share a queue or their first site. */
+ * are one finding over the run if they share a subject or, having none, a queue or a first site. */
 struct profile_finding *finding_add(struct inquiry *inquiry, enum severity severity);
 const char *finding_text(struct inquiry *inquiry, const char *format, ...) PRINTF_LIKE(2, 3);
 void finding_detail(struct inquiry *inquiry, struct profile_finding *finding, const char *label,

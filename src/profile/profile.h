@@ -180,6 +180,7 @@ struct profile_events {
 	uint64_t host_ranges;       /* distinct, of their transfers */
 	uint64_t host_range_bytes;  /* in those ranges */
 	uint64_t host_growth_bytes; /* of the process, while those ranges piled up */
+	uint64_t queue;             /* of the latest one that was sampled */
 };
 
 struct profile_mappings {

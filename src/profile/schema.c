@@ -177,6 +177,7 @@ static const struct schema kinds_schema = SCHEMA(kinds_fields);
 static const struct field events_fields[] = {
 	NUMBER(finished),    NUMBER(command_bytes),    NUMBER(buffer_bytes),
 	NUMBER(host_ranges), NUMBER(host_range_bytes), NUMBER(host_growth_bytes),
+	NUMBER(queue),
 };
 static const struct schema events_schema = SCHEMA(events_fields);
 #undef OWNER

@@ -23,3 +23,11 @@ struct profile_site {
 	struct profile_frame *frames; /* innermost first */
 	size_t frame_count;
 };
+
+/* For sort_by_rank: by bytes, then by count. It suits any struct that starts with a site. */
+static inline uint64_t site_rank(const void *item)
+{
+	const struct profile_site *site = item;
+
+	return site->bytes + site->count;
+}

@@ -1,0 +1,154 @@
+#include "findings/ledger.h"
+
+#include "base/sort.h"
+#include "profile/schema.h"
+
+#include <string.h>
+
+static bool same_text(const char *a, const char *b)
+{
+	return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+static bool same_cause(const struct profile_finding *a, const struct profile_finding *b)
+{
+	if (!same_text(a->kind, b->kind) || !same_text(a->subject, b->subject))
+		return false;
+	return a->subject || a->queue == b->queue ||
+	       (a->site_count && b->site_count && a->sites[0].id == b->sites[0].id);
+}
+
+static void drop(struct ledger *ledger, size_t index)
+{
+	arena_release(&ledger->entries[index].arena);
+	ledger->count--;
+	memmove(&ledger->entries[index], &ledger->entries[index + 1],
+	        (ledger->count - index) * sizeof ledger->entries[0]);
+}
+
+/* One batch has one cause, although it may look like another as it drains: the flush that ends an
+ * unflushed batch leaves a backlog. Gives false if a better finding stands for it already. */
+static bool settle_rivals(struct ledger *ledger, const struct profile_finding *finding)
+{
+	for (size_t i = 0; finding->batch && i < ledger->count; i++) {
+		const struct ledger_entry *rival = &ledger->entries[i];
+
+		if (same_text(rival->finding.kind, finding->kind) ||
+		    (rival->finding.batch != finding->batch &&
+		     rival->latest_batch != finding->batch))
+			continue;
+		if (findings_rank(rival->finding.kind) < findings_rank(finding->kind)) {
+			if (rival->finding.severity == SEVERITY_WARNING &&
+			    !rival->finding.provisional)
+				return false;
+		} else if (rival->finding.batch == finding->batch && !finding->provisional) {
+			drop(ledger, i--);
+		}
+	}
+	return true;
+}
+
+/* Where the ledger is full, a warning takes the place of a note. */
+static struct ledger_entry *entry_for(struct ledger *ledger, const struct profile_finding *finding)
+{
+	for (size_t i = 0; i < ledger->count; i++)
+		if (same_cause(&ledger->entries[i].finding, finding))
+			return &ledger->entries[i];
+	for (size_t i = ledger->count; ledger->count == FINDINGS_MAX && i-- > 0;)
+		if (ledger->entries[i].finding.severity < finding->severity)
+			drop(ledger, i);
+	if (ledger->count == FINDINGS_MAX)
+		return NULL;
+	ledger->entries[ledger->count] = (struct ledger_entry){ 0 };
+	return &ledger->entries[ledger->count++];
+}
+
+/* At an equal figure the newer text wins, since it may know more, unless it is about a batch:
+ * that has stopped growing, and its rate and depth would only fade. */
+static bool supersedes(const struct profile_finding *finding, const struct profile_finding *kept)
+{
+	if (!kept->kind || finding->severity > kept->severity)
+		return true;
+	if (finding->severity < kept->severity)
+		return kept->provisional && finding->figure >= kept->figure;
+	if (finding->figure == kept->figure && finding->batch && !finding->provisional)
+		return finding->bytes > kept->bytes || kept->provisional;
+	return finding->figure >= kept->figure;
+}
+
+static bool keep(struct ledger_entry *entry, const struct profile_finding *finding)
+{
+	struct profile_finding copy = *finding;
+	struct arena arena = { 0 };
+
+	if (entry->finding.kind && entry->finding.severity >= finding->severity) {
+		copy.time_ns = entry->finding.time_ns;
+		copy.phase = entry->finding.phase;
+	}
+	schema_adopt(&profile_finding_schema, &copy, &arena);
+	arena_release(&entry->arena);
+	entry->arena = arena;
+	entry->finding = copy;
+	return !arena.failed;
+}
+
+static void consider_announcing(struct ledger_entry *entry)
+{
+	const struct profile_finding *finding = &entry->finding;
+
+	if (entry->announced && finding->severity <= entry->announced_severity &&
+	    (finding->severity == SEVERITY_NOTE || finding->figure < 2 * entry->announced_figure ||
+	     !finding->figure))
+		return;
+	entry->due = entry->announced = true;
+	entry->announced_figure = finding->figure;
+	entry->announced_severity = finding->severity;
+}
+
+static uint64_t finding_order(const void *item)
+{
+	const struct profile_finding *finding = item;
+
+	return (uint64_t)finding->severity << 32 | (UINT32_MAX - findings_rank(finding->kind));
+}
+
+bool ledger_update(struct ledger *ledger, struct profile *profile, struct arena *arena)
+{
+	bool whole = true;
+
+	for (size_t i = 0; i < ledger->count; i++)
+		ledger->entries[i].current = false;
+	for (size_t i = 0; i < profile->finding_count; i++) {
+		const struct profile_finding *finding = &profile->findings[i];
+		struct ledger_entry *entry =
+			settle_rivals(ledger, finding) ? entry_for(ledger, finding) : NULL;
+
+		if (!entry)
+			continue;
+		if (supersedes(finding, &entry->finding))
+			whole &= keep(entry, finding);
+		entry->current = true;
+		entry->latest_batch = finding->batch;
+		consider_announcing(entry);
+	}
+
+	profile->findings = arena_array(arena, ledger->count, sizeof *profile->findings);
+	profile->finding_count = profile->findings ? ledger->count : 0;
+	for (size_t i = 0; i < profile->finding_count; i++) {
+		struct ledger_entry *entry = &ledger->entries[i];
+
+		/* A wait that ended was no hang. */
+		if (entry->finding.provisional && entry->finding.batch && !entry->current)
+			entry->finding.severity = SEVERITY_NOTE;
+		profile->findings[i] = entry->finding;
+	}
+	sort_by_rank(profile->findings, profile->finding_count, sizeof *profile->findings,
+	             finding_order);
+	return whole && !arena->failed;
+}
+
+void ledger_release(struct ledger *ledger)
+{
+	while (ledger->count)
+		drop(ledger, ledger->count - 1);
+}

@@ -1,0 +1,182 @@
+#include "base/format.h"
+#include "base/utf8.h"
+#include "profile/schema.h"
+#include "text/layout.h"
+#include "text/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define LABEL_COLUMNS 17
+#define SITES_PER_ROLE 3
+#define FRAMES_SHOWN 3
+
+static const char *base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+void text_frame(struct strbuf *out, const struct profile_frame *frame)
+{
+	bool has_line = frame->file && frame->line;
+
+	if (has_line) {
+		utf8_append_printable(out, base_name(frame->file));
+		strbuf_printf(out, ":%" PRIu64 "%s", frame->line, frame->function ? " in " : "");
+	}
+	if (frame->function)
+		utf8_append_printable(out, frame->function);
+	if (has_line || !frame->module)
+		return;
+	strbuf_puts(out, frame->function ? " (" : "");
+	utf8_append_printable(out, base_name(frame->module));
+	strbuf_printf(out, "+0x%" PRIx64 "%s", frame->offset, frame->function ? ")" : "");
+}
+
+static void labelled(struct strbuf *out, const char *label, const char *text)
+{
+	size_t start = out->length;
+
+	strbuf_puts(out, "  ");
+	utf8_append_printable(out, label ? label : "");
+	strbuf_repeat(out, ' ', max_u64(2, excess(LABEL_COLUMNS, out->length - start)));
+	layout_wrap(out, LABEL_COLUMNS, text);
+}
+
+static bool same_module(const struct profile_frame *a, const struct profile_frame *b)
+{
+	return a->module && b->module ? strcmp(a->module, b->module) == 0 : a->module == b->module;
+}
+
+/* The call itself, then its callers. Where it sits in a library, the callers start at the
+ * outermost module, which is the program. */
+static size_t choose_frames(const struct profile_site *site, const struct profile_frame **chosen)
+{
+	size_t count = 0;
+	size_t caller = 1;
+
+	if (!site->frame_count)
+		return 0;
+	chosen[count++] = &site->frames[0];
+	while (caller < site->frame_count &&
+	       !same_module(&site->frames[caller], &site->frames[site->frame_count - 1]))
+		caller++;
+	while (caller < site->frame_count && count < FRAMES_SHOWN)
+		chosen[count++] = &site->frames[caller++];
+	return count;
+}
+
+static void write_site(struct strbuf *out, const char *label, const struct profile_site *site,
+                       bool with_figures)
+{
+	const struct profile_frame *frames[FRAMES_SHOWN];
+	size_t count = choose_frames(site, frames);
+	struct strbuf line = { 0 };
+
+	if (!count)
+		strbuf_puts(&line, "an unknown place");
+	for (size_t i = 0; i < count; i++) {
+		strbuf_puts(&line, i ? ", from " : "");
+		text_frame(&line, frames[i]);
+	}
+	if (site->what)
+		strbuf_printf(&line, ": %s", site->what);
+	if (with_figures && site->count) {
+		strbuf_printf(&line, " (%s%s", site->sampled ? "about " : "", COUNT(site->count));
+		strbuf_printf(&line, "%s%s)", site->bytes ? "; " : "",
+		              site->bytes ? SIZE(site->bytes) : "");
+	}
+	labelled(out, label, strbuf_text(&line));
+	out->failed |= line.failed;
+	strbuf_release(&line);
+}
+
+static bool same_role(const struct profile_site *a, const struct profile_site *b)
+{
+	return strcmp(a->role ? a->role : "", b->role ? b->role : "") == 0;
+}
+
+static void write_sites(struct strbuf *out, const struct profile_finding *finding)
+{
+	for (size_t first = 0, end = 0; first < finding->site_count; first = end) {
+		const struct profile_site *sites = &finding->sites[first];
+
+		while (end < finding->site_count && same_role(&finding->sites[end], sites))
+			end++;
+		for (size_t i = 0; i < min_u64(end - first, SITES_PER_ROLE); i++)
+			write_site(out,
+			           i             ? ""
+			           : sites->role ? sites->role
+			                         : "at",
+			           &sites[i], end - first > 1);
+	}
+}
+
+static void append_shell_word(struct strbuf *out, const char *word)
+{
+	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+				    "0123456789/._+-";
+	struct strbuf printable = { 0 };
+
+	if (word[strspn(word, plain)] == '\0') {
+		strbuf_puts(out, word);
+		return;
+	}
+	utf8_append_printable(&printable, word);
+	/* $'...' turns the \xNN of a byte that cannot be printed back into that byte. */
+	strbuf_puts(out, strstr(strbuf_text(&printable), "\\x") ? "$'" : "'");
+	for (const char *at = strbuf_text(&printable); *at; at++) {
+		if (*at == '\'')
+			strbuf_puts(out, "'\\''");
+		else
+			strbuf_append(out, at, 1);
+	}
+	strbuf_puts(out, "'");
+	strbuf_release(&printable);
+}
+
+/* Never wrapped, so that it can be pasted. */
+static void write_addr2line(struct strbuf *out, const struct profile_site *site)
+{
+	const struct profile_frame *frames[FRAMES_SHOWN];
+	size_t count = choose_frames(site, frames);
+	size_t start = out->length;
+
+	if (!count || !frames[count - 1]->module || frames[count - 1]->line)
+		return;
+	strbuf_puts(out, "  for the line   addr2line -fipe ");
+
+	struct strbuf words = { 0 };
+
+	append_shell_word(&words, frames[count - 1]->module);
+	for (size_t i = 0; i < count; i++)
+		if (same_module(frames[i], frames[count - 1]))
+			strbuf_printf(&words, " 0x%" PRIx64, frames[i]->offset);
+	if (out->length - start + words.length > LAYOUT_COLUMNS)
+		strbuf_puts(out, "\\\n    ");
+	strbuf_printf(out, "%s\n", strbuf_text(&words));
+	strbuf_release(&words);
+}
+
+void text_finding(struct strbuf *out, const char *prefix, const struct profile_finding *finding,
+                  const struct text_style *style)
+{
+	bool warning = finding->severity == SEVERITY_WARNING;
+	const char *colour = warning ? "\033[1;31m" : "\033[1;36m";
+
+	strbuf_printf(out, "%s%s%s:%s ", prefix, style->colour ? colour : "",
+	              severity_words[finding->severity], style->colour ? "\033[0m" : "");
+	layout_printf(out, 4, "%s [%s]", finding->message ? finding->message : "",
+	              finding->kind ? finding->kind : "unknown");
+	write_sites(out, finding);
+	if (finding->phase)
+		labelled(out, "in phase", finding->phase);
+	for (size_t i = 0; i < finding->detail_count; i++)
+		labelled(out, finding->details[i].label, finding->details[i].text);
+	if (finding->fix)
+		labelled(out, "fix", finding->fix);
+	if (style->addr2line && warning && finding->site_count)
+		write_addr2line(out, &finding->sites[0]);
+}

@@ -1,0 +1,36 @@
+#include "text/sections.h"
+
+static uint64_t kernel_rank(const void *item)
+{
+	const struct profile_kernel *kernel = item;
+
+	return kernel->launches + kernel->refused;
+}
+
+void text_kernels(struct strbuf *out, const struct profile *profile)
+{
+	struct table table = { .align = "lrrrrr" };
+	const void *kernels[ROWS_SHOWN];
+	size_t count = text_choose(kernels, profile->kernels, profile->kernel_count,
+	                           sizeof *profile->kernels, kernel_rank);
+
+	if (!count)
+		return;
+	table_headings(&table, "kernel|launches|per launch|arguments|buffers|local");
+	for (size_t i = 0; i < count; i++) {
+		const struct profile_kernel *kernel = kernels[i];
+
+		table_cell(&table, "%s", or_unknown(kernel->name));
+		table_cell(&table, "%s", COUNT(kernel->launches));
+		table_cell(&table, "%s",
+		           kernel->bytes_per_launch ? SIZE(kernel->bytes_per_launch) : "-");
+		table_cell(&table, "%s", SIZE(kernel->argument_bytes));
+		table_cell(&table, "%s", SIZE(kernel->buffer_bytes));
+		table_cell(&table, "%s", SIZE(kernel->local_bytes));
+	}
+	strbuf_puts(out, "\n");
+	table_finish(&table, out);
+	if (count < profile->kernel_count)
+		layout_printf(out, 2, "  and %s with fewer launches, in the record",
+		              COUNT(profile->kernel_count - count));
+}

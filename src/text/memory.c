@@ -1,0 +1,55 @@
+#include "text/sections.h"
+
+/* Below this, free memory in the allocator explains nothing that a user would ask about. */
+#define NOTABLE_BYTES (16 * MIB)
+
+static void add_pair(struct table *table, const char *name, const char *mark, uint64_t bytes)
+{
+	table_cell(table, "%s", name);
+	table_cell(table, "%s%s", bytes ? mark : "", SIZE(bytes));
+}
+
+static void add_row(struct table *table, const char *name, const char *mark, uint64_t bytes)
+{
+	add_pair(table, name, mark, bytes);
+	table_cell(table, " ");
+}
+
+void text_memory(struct strbuf *out, const struct profile *profile)
+{
+	const struct profile_memory *peak = &profile->peak_memory;
+	struct table table = { .align = "lrllr", .indent = 2 };
+
+	if (!peak->rss_bytes)
+		return;
+	strbuf_puts(out, "\n");
+	layout_printf(out, 2, "host memory at its %s: %s resident, %s into the run",
+	              profile->process.peak_rss_bytes > peak->rss_bytes + peak->rss_bytes / 10
+	                      ? "highest sample"
+	                      : "peak",
+	              SIZE(peak->rss_bytes), DURATION(peak->time_ns));
+	table_headings(&table, "allocated by the driver for|||also resident|");
+	add_row(&table, "  pending commands", "", peak->command_bytes);
+	add_pair(&table, "  libraries and files", "", peak->file_bytes);
+	add_row(&table, "  pinned buffers", "", peak->pinned_bytes);
+	add_pair(&table, "  freed, kept by malloc", "<=", peak->freed_bytes);
+	add_row(&table, "  live buffers", "", peak->buffer_bytes);
+	add_pair(&table, "  clqmem", "<=", peak->clqmem_bytes);
+	add_row(&table, "  events, other objects", "~", peak->object_bytes);
+	add_pair(&table, "  the rest", ">=", peak->rest_bytes);
+	add_row(&table, "  compilation", "~", peak->compile_bytes);
+	add_pair(&table, "    unattributed growth", ">=", peak->unattributed_bytes);
+	add_pair(&table, "  anything else", "~", peak->driver_bytes);
+	table_finish(&table, out);
+	if (profile->process.peak_rss_bytes > peak->rss_bytes + peak->rss_bytes / 10)
+		layout_printf(out, 2, "  Between samples it reached %s.",
+		              SIZE(profile->process.peak_rss_bytes));
+	if (peak->device_bytes)
+		layout_printf(out, 2, "  Apart from that, %s of buffers belonged in device memory.",
+		              SIZE(peak->device_bytes));
+	if (profile->memory.freed_bytes > max_u64(NOTABLE_BYTES, profile->memory.rss_bytes / 5))
+		layout_printf(out, 2,
+		              "  Of the %s resident at the end, up to %s had been freed and the "
+		              "allocator kept it: no leak, and malloc_trim(0) gives it back.",
+		              SIZE(profile->memory.rss_bytes), SIZE(profile->memory.freed_bytes));
+}

@@ -1,0 +1,137 @@
+#include "text/sections.h"
+
+#include <string.h>
+
+/* Less than this is not worth a line. */
+#define NOTABLE_WAIT_NS (10 * MILLISECOND_NS)
+
+static const char *const depth_marks[] = {
+	[DEPTH_EXACT] = "",
+	[DEPTH_SAMPLED] = "~",
+	[DEPTH_UPPER_BOUND] = "<=",
+};
+
+static uint64_t queue_rank(const void *item)
+{
+	const struct profile_queue *queue = item;
+
+	return queue->peak_held_bytes + queue->peak_pinned_bytes + queue->commands;
+}
+
+static void add_row(struct table *table, const struct profile_queue *queue)
+{
+	const char *estimate = queue->bytes_basis == BYTES_ESTIMATE ? "~" : "";
+
+	if (queue->folded)
+		table_cell(table, "%s queues", COUNT(queue->folded));
+	else
+		table_cell(table, "%s%s%s", COUNT(queue->id), queue->name ? " " : "",
+		           queue->name ? queue->name : "");
+	table_cell(table, "%s", or_unknown(queue->device));
+	table_cell(table, "%s", COUNT(queue->commands));
+	table_cell(table, "%s%s", depth_marks[queue->depth_basis], COUNT(queue->peak_depth));
+	table_cell(table, "%s", COUNT(queue->peak_unflushed));
+	table_cell(table, "%s%s", estimate,
+	           queue->bytes_per_command ? SIZE(queue->bytes_per_command) : "-");
+	table_cell(table, "%s%s", estimate, SIZE(queue->peak_held_bytes));
+	table_cell(table, "%s", COUNT(queue->waits));
+}
+
+static void write_legend(struct strbuf *out, const void **queues, size_t count)
+{
+	struct strbuf legend = { 0 };
+	uint64_t stride = 0;
+	bool bound = false;
+	bool estimate = false;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct profile_queue *queue = queues[i];
+
+		if (queue->depth_basis == DEPTH_SAMPLED)
+			stride = max_u64(stride, queue->checkpoint_stride);
+		bound |= queue->depth_basis == DEPTH_UPPER_BOUND;
+		estimate |= queue->bytes_basis == BYTES_ESTIMATE;
+	}
+	if (stride)
+		strbuf_printf(&legend, "; ~depth is sampled, and up to %s too high",
+		              COUNT(2 * stride));
+	if (bound)
+		strbuf_puts(&legend, "; <= is an upper bound");
+	if (estimate)
+		strbuf_puts(&legend, "; ~bytes are an estimate from growth against depth");
+	if (legend.length)
+		layout_printf(out, 2, "  %s", strbuf_text(&legend) + 2);
+	strbuf_release(&legend);
+}
+
+static void write_remarks(struct strbuf *out, const struct profile *profile,
+                          const struct profile_queue *queue)
+{
+	struct strbuf line = { 0 };
+
+	if (queue->wait_ns >= NOTABLE_WAIT_NS)
+		strbuf_printf(&line, "; waits took %s, with %s%s of CPU%s",
+		              DURATION(queue->wait_ns), queue->wait_cpu_sampled ? "about " : "",
+		              DURATION(queue->wait_cpu_ns),
+		              2 * queue->wait_cpu_ns > queue->wait_ns
+		                      ? " (the driver spins, or works, in the waiting thread)"
+		                      : "");
+	if (queue->peak_pinned_bytes)
+		strbuf_printf(&line, "; released buffers pinned up to %s",
+		              SIZE(queue->peak_pinned_bytes));
+	if (queue->limit_waits)
+		strbuf_printf(&line, "; CLQMEM_LIMIT=%s waited %s time%s, for %s in all",
+		              SETTING(profile->settings.limit_bytes), COUNT(queue->limit_waits),
+		              plural(queue->limit_waits), DURATION(queue->limit_wait_ns));
+	if (queue->limit_stalls)
+		strbuf_printf(&line, ", and stood down %s time%s", COUNT(queue->limit_stalls),
+		              plural(queue->limit_stalls));
+	if (line.length)
+		layout_printf(out, 4, "  %s %s:%s", queue->folded ? "queues like" : "queue",
+		              COUNT(queue->id), strbuf_text(&line) + 1);
+	strbuf_release(&line);
+}
+
+static void write_command_types(struct strbuf *out, const struct profile *profile)
+{
+	struct strbuf line = { 0 };
+
+	/* The table of kernels says it all where there are only launches. */
+	if (profile->command_type_count == 1 && profile->kernel_count)
+		return;
+	for (size_t i = 0; i < profile->command_type_count; i++) {
+		const struct profile_command_type *type = &profile->command_types[i];
+
+		strbuf_printf(&line, "%s %s %s", i ? "," : "", or_unknown(type->name),
+		              COUNT(type->commands));
+		if (type->bytes_per_command > 0)
+			strbuf_printf(&line, " (%s each)", SIZE((uint64_t)type->bytes_per_command));
+	}
+	if (line.length)
+		layout_printf(out, 4, "  by type:%s", strbuf_text(&line));
+	strbuf_release(&line);
+}
+
+void text_queues(struct strbuf *out, const struct profile *profile)
+{
+	struct table table = { .align = "llrrrrrr" };
+	const void *queues[ROWS_SHOWN];
+	size_t count = text_choose(queues, profile->queues, profile->queue_count,
+	                           sizeof *profile->queues, queue_rank);
+
+	if (!count)
+		return;
+	table_headings(&table, "|||peak|peak|per|peak|");
+	table_headings(&table, "queue|device|commands|depth|unflushed|command|held|waits");
+	for (size_t i = 0; i < count; i++)
+		add_row(&table, queues[i]);
+	strbuf_puts(out, "\n");
+	table_finish(&table, out);
+	if (count < profile->queue_count)
+		layout_printf(out, 2, "  and %s smaller ones, in the record",
+		              COUNT(profile->queue_count - count));
+	write_legend(out, queues, count);
+	for (size_t i = 0; i < count; i++)
+		write_remarks(out, profile, queues[i]);
+	write_command_types(out, profile);
+}

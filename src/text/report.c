@@ -1,0 +1,86 @@
+#include "text/sections.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define COMMAND_COLUMNS 40
+
+size_t text_choose(const void **chosen, const void *items, size_t count, size_t item_bytes,
+                   uint64_t (*rank)(const void *))
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		const void *item = (const char *)items + i * item_bytes;
+		size_t weakest = 0;
+
+		if (kept == ROWS_SHOWN) {
+			for (size_t k = 1; k < kept; k++)
+				if (rank(chosen[k]) <= rank(chosen[weakest]))
+					weakest = k;
+			if (rank(item) <= rank(chosen[weakest]))
+				continue;
+			kept--;
+			memmove(&chosen[weakest], &chosen[weakest + 1],
+			        (kept - weakest) * sizeof *chosen);
+		}
+		chosen[kept++] = item;
+	}
+	return kept;
+}
+
+static void write_verdict(struct strbuf *out, const struct profile *profile,
+                          const struct text_style *style)
+{
+	const char *command = or_unknown(profile->process.command);
+	const char *slash = memrchr(command, '/', strcspn(command, " "));
+	uint64_t warnings = 0;
+
+	for (size_t i = 0; i < profile->finding_count; i++)
+		warnings += profile->findings[i].severity == SEVERITY_WARNING;
+	command = slash ? slash + 1 : command;
+	strbuf_printf(out, "clqmem: %s%s warning%s%s ", style->colour ? "\033[1m" : "",
+	              warnings ? COUNT(warnings) : "no", plural(warnings),
+	              style->colour ? "\033[0m" : "");
+	layout_printf(out, 8, "for %.*s%s (pid %" PRIu64 ", %s)", COMMAND_COLUMNS, command,
+	              strlen(command) > COMMAND_COLUMNS ? ".." : "", profile->process.pid,
+	              DURATION(profile->process.elapsed_ns));
+	if (!profile->complete)
+		layout_wrap(out, 0,
+		            "The program had not exited: it was killed, or it still runs. These "
+		            "figures are from its last record.");
+}
+
+void text_phases(struct strbuf *out, const struct profile *profile)
+{
+	struct table table = { .align = "lrrrrr" };
+
+	if (!profile->phase_count)
+		return;
+	table_headings(&table, "phase|entered|time|commands|peak held|peak resident");
+	for (size_t i = 0; i < profile->phase_count; i++) {
+		const struct profile_phase *phase = &profile->phases[i];
+
+		table_cell(&table, "%s", or_unknown(phase->name));
+		table_cell(&table, "%s", COUNT(phase->entered));
+		table_cell(&table, "%s", DURATION(phase->duration_ns));
+		table_cell(&table, "%s", COUNT(phase->commands));
+		table_cell(&table, "%s", SIZE(phase->peak_held_bytes));
+		table_cell(&table, "%s", phase->peak_rss_bytes ? SIZE(phase->peak_rss_bytes) : "-");
+	}
+	strbuf_puts(out, "\n");
+	table_finish(&table, out);
+}
+
+void text_report(struct strbuf *out, const struct profile *profile, const struct text_style *style)
+{
+	write_verdict(out, profile, style);
+	for (size_t i = 0; i < profile->finding_count; i++) {
+		strbuf_puts(out, "\n");
+		text_finding(out, "", &profile->findings[i], style);
+	}
+	text_queues(out, profile);
+	text_kernels(out, profile);
+	text_phases(out, profile);
+	text_memory(out, profile);
+}

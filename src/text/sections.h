@@ -1,0 +1,23 @@
+/* The sections of the report. Each starts with an empty line, or appends nothing at all. */
+#pragma once
+
+#include "base/format.h"
+#include "text/layout.h"
+#include "text/text.h"
+
+/* Rows past this many are left to the record, so that a usual report fits one screen. */
+#define ROWS_SHOWN 6
+
+void text_queues(struct strbuf *out, const struct profile *profile);
+void text_kernels(struct strbuf *out, const struct profile *profile);
+void text_memory(struct strbuf *out, const struct profile *profile);
+void text_phases(struct strbuf *out, const struct profile *profile);
+
+/* Fills `chosen` with the ROWS_SHOWN items of the highest rank, in their own order. */
+size_t text_choose(const void **chosen, const void *items, size_t count, size_t item_bytes,
+                   uint64_t (*rank)(const void *));
+
+static inline const char *or_unknown(const char *text)
+{
+	return text ? text : "unknown";
+}
