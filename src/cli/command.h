@@ -21,6 +21,9 @@ struct command {
 extern const struct command run_command;
 extern const struct command doctor_command;
 extern const struct command report_command;
+extern const struct command top_command;
+extern const struct command check_command;
+extern const struct command diff_command;
 
 /* Runs `command`. Messages about usage name it from here on. */
 int command_run(const struct command *command, int argc, char **argv);

@@ -1,6 +1,117 @@
 #include "cli/lines.h"
 
+#include "cli/command.h"
+#include "cli/debug_file.h"
+#include "cli/debug_lookup.h"
+#include "profile/schema.h"
+
+#include <string.h>
+
+/* A line in one of these is never the one to change. */
+static bool is_binding(const char *file)
+{
+	static const char *const headers[] = { "opencl.hpp", "cl2.hpp", "cl.hpp" };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(headers); i++)
+		if (strcmp(basename(file), headers[i]) == 0 && strstr(file, "CL/"))
+			return true;
+	return strstr(file, "/boost/compute/") != NULL;
+}
+
+/* Leaves out the bindings, and whatever was inlined into them. */
+static struct source_places past_bindings(struct source_places places)
+{
+	for (size_t i = places.count; i > 0; i--)
+		if (is_binding(places.items[i - 1].file))
+			return (struct source_places){ places.items + i, places.count - i };
+	return places;
+}
+
+static struct source_places find_places(struct record *record, const struct profile_frame *frame,
+                                        bool innermost)
+{
+	if (!frame->module || frame->line)
+		return (struct source_places){ 0 };
+
+	struct debug_file file = debug_file_find(frame, &record->profile.process);
+
+	if (file.dwarf)
+		return debug_lookup(file.dwarf, frame->offset);
+	if (innermost && !record->lines_missing)
+		record->lines_missing = arena_printf(&record->arena, "No source lines for %s: %s.",
+		                                     frame->module, file.problem);
+	return (struct source_places){ 0 };
+}
+
+/* The recorded name is that of the outermost function, and has its class or namespace. */
+static const char *choose_name(const char *recorded, const char *described, bool outermost)
+{
+	if (outermost && recorded && (!described || strstr(recorded, "::")))
+		return recorded;
+	return described;
+}
+
+/* Gives how many frames the site comes to, and fills `frames` with them unless that is NULL. */
+static size_t expand_frames(struct record *record, const struct profile_site *site,
+                            struct profile_frame *frames)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < site->frame_count; i++) {
+		const struct profile_frame *frame = &site->frames[i];
+		struct source_places places = find_places(record, frame, count == 0);
+		struct source_places own = past_bindings(places);
+
+		if (!places.count && frames)
+			frames[count] = *frame;
+		count += !places.count;
+		if (own.count || count || i + 1 < site->frame_count)
+			places = own;
+		for (size_t j = 0; frames && j < places.count; j++) {
+			frames[count + j] = *frame;
+			frames[count + j].file = places.items[j].file;
+			frames[count + j].line = places.items[j].line;
+			frames[count + j].function = choose_name(
+				frame->function, places.items[j].function, j + 1 == places.count);
+		}
+		count += places.count;
+	}
+	return count;
+}
+
+static void add_to_site(struct record *record, struct profile_site *site)
+{
+	size_t count = expand_frames(record, site, NULL);
+	struct profile_frame *frames =
+		command_need(arena_array(&record->arena, count, sizeof *frames));
+
+	expand_frames(record, site, frames);
+	site->frames = frames;
+	site->frame_count = count;
+}
+
+static void add_within(struct record *record, const struct schema *schema, void *item)
+{
+	if (schema == &profile_site_schema) {
+		add_to_site(record, item);
+		return;
+	}
+	for (size_t i = 0; i < schema->field_count; i++) {
+		const struct field *field = &schema->fields[i];
+		char *member = (char *)item + field->offset;
+
+		if (field->type == FIELD_OBJECT)
+			add_within(record, field->schema, member);
+		if (field->type != FIELD_ARRAY)
+			continue;
+		for (size_t j = 0; j < *(size_t *)((char *)item + field->count_offset); j++)
+			add_within(record, field->schema,
+			           *(char **)member + j * field->schema->bytes);
+	}
+}
+
 void lines_add(struct record_set *set)
 {
-	(void)set;
+	for (size_t i = 0; i < set->count; i++)
+		add_within(&set->records[i], &profile_schema, &set->records[i].profile);
 }

@@ -6,9 +6,7 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-	&run_command,
-	&doctor_command,
-	&report_command,
+	&run_command, &doctor_command, &report_command, &top_command, &check_command, &diff_command,
 };
 
 static int print_help(void)

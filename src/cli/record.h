@@ -16,7 +16,8 @@ struct record {
 	const char *label; /* "node3 rank 7", or "node3 pid 1234" where it has no rank */
 	const char *error; /* why it could not be read, without its path */
 	struct profile profile;
-	const char *source; /* its JSON text, kept only where that has keys unknown to us */
+	const char *source;        /* its JSON text, kept only where that has keys unknown to us */
+	const char *lines_missing; /* from lines_add: a sentence on why a site has no line */
 	struct arena arena;
 };
 

@@ -1,6 +1,7 @@
 #include "cli/record_set.h"
 
 #include "cli/command.h"
+#include "cli/figure.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -87,7 +88,7 @@ struct record_totals record_totals(const struct record *record)
 			max_u64(totals.peak_pinned_bytes, queue->peak_pinned_bytes);
 		if (queue->peak_depth > totals.peak_depth) {
 			totals.peak_depth = queue->peak_depth;
-			totals.depth_is_bound = queue->depth_basis == DEPTH_UPPER_BOUND;
+			totals.depth_basis = queue->depth_basis;
 		}
 		if (queue->peak_held_bytes > totals.peak_held_bytes) {
 			totals.peak_held_bytes = queue->peak_held_bytes;
@@ -95,11 +96,6 @@ struct record_totals record_totals(const struct record *record)
 		}
 	}
 	return totals;
-}
-
-static int compare_numbers(uint64_t one, uint64_t other)
-{
-	return (one > other) - (one < other);
 }
 
 static int by_host_and_rank(const void *one_record, const void *other_record)

@@ -17,7 +17,7 @@ struct record_totals {
 	uint64_t peak_unflushed;
 	uint64_t peak_held_bytes;
 	uint64_t peak_pinned_bytes;
-	bool depth_is_bound;
+	enum depth_basis depth_basis;
 	bool held_is_estimate;
 };
 

@@ -2,9 +2,11 @@
 #include "cli/report.h"
 
 #include "cli/command.h"
+#include "cli/debug_file.h"
 #include "cli/lines.h"
 #include "cli/output.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -17,6 +19,7 @@ static const char help[] =
 	"  -f, --format FORMAT  text, json, html or trace. The default is text, or html\n"
 	"                       or json where FILE ends in .html or .json\n"
 	"  -o, --output FILE    write to FILE, not to standard output\n"
+	"      --debug-dir DIR  also look in DIR for binaries and their debug files\n"
 	"  -h, --help           show this help\n"
 	"\n"
 	"Text is coloured only on a terminal, and never when NO_COLOR is set.\n";
@@ -70,6 +73,7 @@ static int report_main(int argc, char **argv)
 	static const struct option options[] = {
 		{ "format", required_argument, NULL, 'f' },
 		{ "output", required_argument, NULL, 'o' },
+		{ "debug-dir", required_argument, NULL, 'd' },
 		{ 0 },
 	};
 	const struct format *format = NULL;
@@ -78,14 +82,22 @@ static int report_main(int argc, char **argv)
 	int option;
 
 	while ((option = command_option(argc, argv, "f:o:", options)) != -1) {
-		if (option == 'o') {
+		switch (option) {
+		case 'o':
 			path = optarg;
-			continue;
+			break;
+		case 'd':
+			if (access(optarg, X_OK) != 0)
+				return command_error("--debug-dir %s: %s", optarg, strerror(errno));
+			debug_file_search_in(optarg);
+			break;
+		default:
+			format = find_format(optarg);
+			if (!format)
+				return command_usage_error(
+					"unknown format '%s'; choose text, json, html or trace",
+					optarg);
 		}
-		format = find_format(optarg);
-		if (!format)
-			return command_usage_error(
-				"unknown format '%s'; choose text, json, html or trace", optarg);
 	}
 
 	size_t count = (size_t)(argc - optind);
