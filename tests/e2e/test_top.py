@@ -1,0 +1,97 @@
+"""clqmem top, in a tmux server of the test's own."""
+import os
+import re
+import shlex
+import subprocess
+import tempfile
+
+import pytest
+
+from harness import CLQMEM, MIB, need_command, program, wait_until
+from records import clqmem, finding, prose, queue, write_record
+
+
+class Terminal:
+    def __init__(self, socket):
+        self._socket = socket
+
+    def tmux(self, *words, check=True):
+        command = [need_command("tmux"), "-u", "-f", "/dev/null", "-S", self._socket, *words]
+        return subprocess.run(command, check=check, capture_output=True, encoding="utf-8").stdout
+
+    def start(self, *records, env="NO_COLOR="):
+        top = shlex.join(["env", "LC_ALL=C.UTF-8", env, str(CLQMEM), "top", *map(str, records)])
+        self.tmux("new-session", "-d", "-x", "80", "-y", "24", "sh", "-c",
+                  f"{top}; echo status $?; stty -a; read line")
+
+    def screen(self, *options):
+        return self.tmux("capture-pane", "-p", *options)
+
+    def wait_for(self, pattern):
+        return wait_until(lambda: re.search(pattern, self.screen(), re.MULTILINE), pattern).string
+
+    def press(self, key):
+        self.tmux("send-keys", key)
+
+
+@pytest.fixture
+def terminal():
+    with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
+        terminal = Terminal(f"{folder}/tmux")
+        yield terminal
+        terminal.tmux("kill-server", check=False)
+
+
+def test_it_waits_for_a_program_follows_it_and_gives_the_terminal_back(run, terminal):
+    record = run.folder / "live.json"
+    terminal.start(record)
+    terminal.wait_for("waiting for")
+    running = run.start(program("loop"), "launches", "count=20000", "gated=1", "linger_ms=600000",
+                        env={"CLQMEM_OUTPUT": record})
+    screen = terminal.wait_for(r"^  1 +20,000 +0 +20,000 +20,000 ")
+    assert f"pid {running.process.pid}, running" in screen and "warning: blocked-queue" in screen
+    running.kill()
+    os.utime(record, (0, 0))
+    terminal.wait_for("silent for")
+    terminal.press("q")
+    assert " echo " in terminal.wait_for(r"status 0(.|\n)* icanon (.|\n)*echo")
+
+
+def test_the_rate_comes_from_two_records_and_a_bad_one_keeps_the_last(tmp_path, terminal):
+    def publish(seconds, commands):
+        write_record(tmp_path / "draft", {"elapsed_ns": seconds * 10**9}, complete=False,
+                     queues=[queue(commands=commands)]).replace(tmp_path / "r.json")
+
+    publish(1, 1000)
+    terminal.start(tmp_path / "r.json")
+    terminal.wait_for(r"^  1 +1,000 +- ")
+    publish(5, 3000)
+    terminal.wait_for(r"^  1 +3,000 +500 ")
+    (tmp_path / "r.json").write_text("{")
+    assert "3,000" in terminal.wait_for(r"cut\s+short")
+
+
+def test_it_scrolls_and_follows_the_size_of_the_window(tmp_path, terminal):
+    terminal.start(*(write_record(tmp_path / f"{rank}.json", {"rank": rank}) for rank in range(9)))
+    assert "rank 8" not in terminal.wait_for("rank 0, exited")
+    terminal.press("End")
+    assert "rank 0" not in terminal.wait_for("rank 8")
+    terminal.tmux("resize-window", "-x", "10", "-y", "2")
+    terminal.tmux("resize-window", "-x", "100", "-y", "90")
+    terminal.wait_for(r"rank 0(.|\n)*rank 8")
+
+
+@pytest.mark.parametrize("env, coloured", [("NO_COLOR=", True), ("NO_COLOR=1", False)])
+def test_a_warning_is_red_unless_colour_is_off(tmp_path, terminal, env, coloured):
+    terminal.start(write_record(tmp_path / "r.json", findings=[finding()]), env=env)
+    terminal.wait_for("warning: backlog")
+    assert ("\x1b[31m" in terminal.screen("-e")) == coloured
+
+
+def test_off_a_terminal_it_prints_once_with_the_fullest_queue_first(tmp_path):
+    rising = [{"memory": {"time_ns": time, "rss_bytes": time * MIB}} for time in range(8)]
+    record = write_record(tmp_path / "r.json", {"elapsed_ns": 8}, timeline=rising, queues=[
+        queue(1), queue(2, name="uploads", held_bytes=MIB, depth=9, depth_basis="upper_bound")])
+    text = prose(clqmem("top", record, env={"LC_ALL": "C"}).stdout)
+    assert "peak held 2 uploads 100 - <=9 0 1.0 MiB 0 B 8.0 KiB 1 100" in text
+    assert re.search(r"resident 0 B _+\.+:+-+=+\++\*+#+ ", text)
