@@ -1,15 +1,12 @@
 #include "findings/piles.h"
 
-/* Fewer than this are a program's working set, however large each one is. */
-#define FEWEST_IN_A_LEAK 16
-
 uint64_t pile_threshold(const struct profile_settings *settings, enum object_kind kind)
 {
 	bool heavy = kind == OBJECT_QUEUE || kind == OBJECT_PROGRAM || kind == OBJECT_CONTEXT;
 
 	if (kind == OBJECT_EVENT)
 		return settings->warn_commands;
-	return max_u64(settings->warn_commands / (heavy ? 128 : 8), FEWEST_IN_A_LEAK);
+	return max_u64(settings->warn_commands / (heavy ? 128 : 8), PILE_FEWEST);
 }
 
 enum pile_verdict pile_judge(const struct profile *profile, enum object_kind kind,
@@ -23,8 +20,7 @@ enum pile_verdict pile_judge(const struct profile *profile, enum object_kind kin
 	/* The exact totals decide first, since a site's figures come from a sample. A leak that
 	 * several sites share is judged by each site's part of the threshold. */
 	if ((objects->live <= count_limit && objects->live_bytes <= byte_limit) ||
-	    count < FEWEST_IN_A_LEAK ||
-	    (8 * count <= count_limit && 8 * pile->site.bytes <= byte_limit))
+	    count < PILE_FEWEST || (8 * count <= count_limit && 8 * pile->site.bytes <= byte_limit))
 		return PILE_SMALL;
 	if (2 * pile->reused >= count)
 		return PILE_LARGE;
@@ -35,8 +31,7 @@ enum pile_verdict pile_judge(const struct profile *profile, enum object_kind kin
 	for (size_t i = 0; i < objects->pile_count; i++) {
 		const struct profile_pile *other = &objects->piles[i];
 
-		if (other->site.count >= FEWEST_IN_A_LEAK &&
-		    2 * other->reused < other->site.count) {
+		if (other->site.count >= PILE_FEWEST && 2 * other->reused < other->site.count) {
 			idle += other->site.count;
 			idle_bytes += other->site.bytes;
 		}
@@ -45,7 +40,7 @@ enum pile_verdict pile_judge(const struct profile *profile, enum object_kind kin
 		return PILE_LARGE;
 
 	/* A pool is filled before the work starts; a leak grows as the work goes on. */
-	bool amid_work = pile->amid_work >= FEWEST_IN_A_LEAK;
+	bool amid_work = pile->amid_work >= PILE_FEWEST;
 	bool piling_up = idle > 16 * count_limit || idle_bytes > 4 * byte_limit;
 	bool near_limit = profile->process.available_bytes >= 0 &&
 	                  (uint64_t)profile->process.available_bytes < idle_bytes / 2;

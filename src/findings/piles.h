@@ -3,6 +3,9 @@
 
 #include "findings/rule.h"
 
+/* Fewer than this are a program's working set, however large each one is. */
+#define PILE_FEWEST 16
+
 enum pile_verdict {
 	PILE_SMALL,
 	PILE_LARGE, /* past a threshold: a pool, or too early to tell */

@@ -1,0 +1,35 @@
+#include "layer.h"
+
+#include "heap/heap.h"
+#include "log.h"
+#include "monitor/monitor.h"
+
+struct _cl_icd_dispatch next;
+atomic_bool layer_switch;
+
+static atomic_bool started;
+
+void layer_fail(const char *reason)
+{
+	heap_stop();
+	if (atomic_exchange(&layer_switch, false))
+		log_line("profiling is off from here on: %s", reason);
+}
+
+void layer_out_of_memory(void)
+{
+	layer_fail("there is no memory for clqmem's own tables");
+}
+
+void layer_start(void)
+{
+	if (!layer_on() || atomic_exchange(&started, true))
+		return;
+	heap_start(layer_out_of_memory);
+	monitor_start();
+}
+
+bool layer_started(void)
+{
+	return started;
+}

@@ -1,0 +1,15 @@
+/* Where the layer's text goes: CLQMEM_LOG, or standard error. Any thread, holding no lock. */
+#pragma once
+
+#include "base/util.h"
+
+/* Notes which file standard error is. Called once, before the others. */
+void log_start(void);
+
+void log_text(const char *text, size_t length);
+
+/* One line that starts "clqmem: ", made printable. It allocates nothing. */
+void log_line(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Whether text goes to a terminal that wants colour. */
+bool log_has_colour(void);

@@ -1,0 +1,36 @@
+/* Counters that many threads share. They order nothing: each is a figure on its own. */
+#pragma once
+
+#include "base/util.h"
+
+#include <stdatomic.h>
+
+#define PEEK(variable) atomic_load_explicit(&(variable), memory_order_relaxed)
+#define POKE(variable, value) atomic_store_explicit(&(variable), (value), memory_order_relaxed)
+
+/* Gives the new value. */
+static inline uint64_t counter_add(_Atomic uint64_t *counter, uint64_t amount)
+{
+	return atomic_fetch_add_explicit(counter, amount, memory_order_relaxed) + amount;
+}
+
+static inline void counter_subtract(_Atomic uint64_t *counter, uint64_t amount)
+{
+	atomic_fetch_sub_explicit(counter, amount, memory_order_relaxed);
+}
+
+/* Makes the counter at least `value`. */
+static inline void counter_raise(_Atomic uint64_t *counter, uint64_t value)
+{
+	uint64_t seen = PEEK(*counter);
+
+	while (seen < value && !atomic_compare_exchange_weak(counter, &seen, value))
+		;
+}
+
+/* Skips the store where nothing changes, so that other cores keep their copy of the line. */
+static inline void counter_set(_Atomic uint64_t *counter, uint64_t value)
+{
+	if (PEEK(*counter) != value)
+		POKE(*counter, value);
+}
