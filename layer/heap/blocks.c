@@ -1,0 +1,126 @@
+#include "heap/blocks.h"
+
+#include "store/pool.h"
+
+struct followed {
+	struct table_node node;
+	struct account *account;
+	uint64_t bytes;
+};
+
+struct account heap_accounts[ACCOUNT_KINDS];
+_Atomic uint8_t blocks_filter[BLOCKS_FILTER_SIZE];
+
+static struct table table;
+static struct pool accounts = { .item_bytes = sizeof(struct account) };
+
+struct account *account_open(void)
+{
+	struct account *account = pool_take(&accounts);
+
+	if (account) {
+		account->parent = &heap_accounts[ACCOUNT_COMMANDS];
+		account->holders = 1;
+	}
+	return account;
+}
+
+void account_close(struct account *account)
+{
+	bool pooled = account->parent != NULL;
+
+	if (atomic_fetch_sub(&account->holders, 1) == 1 && pooled)
+		pool_give(&accounts, account);
+}
+
+uint64_t heap_total_bytes(void)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < ACCOUNT_KINDS; i++)
+		bytes += PEEK(heap_accounts[i].bytes);
+	return bytes;
+}
+
+static void charge(struct followed *block, struct account *account, uint64_t bytes)
+{
+	block->account = account;
+	block->bytes = bytes;
+	if (account)
+		counter_add(&account->holders, 1);
+	for (; account; account = account->parent)
+		counter_add(&account->bytes, bytes);
+}
+
+static void discharge(const struct followed *block)
+{
+	for (struct account *account = block->account; account; account = account->parent)
+		counter_subtract(&account->bytes, block->bytes);
+	if (block->account)
+		account_close(block->account);
+}
+
+/* A count that has filled up stays so, since it no longer knows when it would reach 0. */
+static void count_in_filter(const void *address, int change)
+{
+	_Atomic uint8_t *count = blocks_filter_of(address);
+
+	if (PEEK(*count) != UINT8_MAX)
+		POKE(*count, (uint8_t)(PEEK(*count) + change));
+}
+
+bool blocks_follow(const void *address, struct account *account, uint64_t bytes)
+{
+	struct table_shard *shard = table_lock(&table, (uintptr_t)address);
+	struct followed *block = table_add(shard, (uintptr_t)address, sizeof *block);
+
+	if (block) {
+		count_in_filter(address, 1);
+		charge(block, account, bytes);
+	}
+	table_unlock(shard);
+	return block != NULL;
+}
+
+/* The caller discharges what this gives. */
+static struct followed take_out(const void *address)
+{
+	struct table_shard *shard = table_lock(&table, (uintptr_t)address);
+	struct followed *block = table_find(shard, (uintptr_t)address);
+	struct followed taken = { 0 };
+
+	if (block) {
+		taken.account = block->account;
+		taken.bytes = block->bytes;
+		count_in_filter(address, -1);
+		table_remove(shard, &block->node);
+	}
+	table_unlock(shard);
+	return taken;
+}
+
+void blocks_forget(const void *address)
+{
+	struct followed taken = take_out(address);
+
+	discharge(&taken);
+}
+
+void blocks_trim(const void *address, const void *rest, uint64_t cut_bytes)
+{
+	struct followed taken = take_out(address);
+
+	if (taken.bytes > cut_bytes)
+		blocks_follow(rest, taken.account, taken.bytes - cut_bytes);
+	discharge(&taken);
+}
+
+void heap_charge(const struct heap_block *block, struct account *account, uint64_t bytes)
+{
+	struct table_shard *shard = table_lock(&table, (uintptr_t)block->address);
+	struct followed *followed = table_find(shard, (uintptr_t)block->address);
+
+	if (followed && !followed->account)
+		charge(followed, account, bytes);
+	table_unlock(shard);
+}

@@ -1,0 +1,306 @@
+#include "heap/drivers.h"
+
+#include "base/arena.h"
+#include "heap/notes.h"
+#include "heap/slots.h"
+#include "os/lock.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#define DRIVERS_MAX 32
+#define EXPECTED_MAX 64
+#define RANGES_MAX 64
+/* The load that a driver announced may still be under way on another thread at the first look. */
+#define RESCANS_PER_LOAD 64
+
+struct module {
+	struct image image;
+	uint64_t name;
+	uint64_t soname;
+	uint64_t *needs;
+	size_t need_count;
+	bool root;    /* a driver, or loaded by one */
+	bool reached; /* a root, or needed by one */
+	bool shared;  /* needed by a module that is not reached */
+	bool hooked;
+};
+
+struct scan {
+	struct arena arena;
+	struct module *modules;
+	size_t count;
+	size_t capacity;
+	uint64_t loads;
+};
+
+struct range {
+	uintptr_t start;
+	uintptr_t end;
+	enum caller_kind kind;
+};
+
+atomic_uint heap_rescans_due;
+
+static struct lock scan_lock;
+static struct scan previous;
+static const void *_Atomic drivers[DRIVERS_MAX];
+static const void *_Atomic first_loader;
+static atomic_bool drivers_changed;
+static _Atomic uint64_t expected[EXPECTED_MAX];
+static struct range ranges[RANGES_MAX];
+static atomic_size_t range_count;
+
+static uint64_t name_hash(const char *path)
+{
+	const char *name = path_base_name(path);
+
+	return hash_bytes(HASH_START, name, strlen(name));
+}
+
+void drivers_expect(const char *path)
+{
+	static _Atomic uint64_t announced;
+
+	if (path && *path) {
+		expected[counter_add(&announced, 1) % EXPECTED_MAX] = name_hash(path);
+		heap_rescans_due = RESCANS_PER_LOAD;
+	}
+}
+
+void heap_add_driver(const void *address, const void *loader)
+{
+	atomic_compare_exchange_strong(&first_loader, &(const void *){ NULL }, loader);
+	for (size_t i = 0; address && i < DRIVERS_MAX; i++) {
+		const void *seen = NULL;
+
+		if (atomic_compare_exchange_strong(&drivers[i], &seen, address))
+			drivers_changed = true;
+		if (!seen || seen == address)
+			return;
+	}
+}
+
+enum caller_kind drivers_caller_kind(const void *address)
+{
+	for (size_t i = range_count; i-- > 0;)
+		if ((uintptr_t)address >= ranges[i].start && (uintptr_t)address < ranges[i].end)
+			return ranges[i].kind;
+	return CALLER_DRIVER;
+}
+
+static void classify(const struct image *image)
+{
+	static const struct {
+		const char *part;
+		enum caller_kind kind;
+	} names[] = {
+		{ "LLVM", CALLER_COMPILER },      { "clang", CALLER_COMPILER },
+		{ "ptxjit", CALLER_COMPILER },    { "nvvm", CALLER_COMPILER },
+		{ "gpucomp", CALLER_COMPILER },   { "libigc", CALLER_COMPILER },
+		{ "libigdfcl", CALLER_COMPILER }, { "comgr", CALLER_COMPILER },
+		{ "libstdc++", CALLER_SHARED },   { "libc++", CALLER_SHARED },
+	};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(names) && range_count < RANGES_MAX; i++) {
+		if (strstr(path_base_name(image->path), names[i].part) &&
+		    drivers_caller_kind(image->dynamic) != names[i].kind) {
+			ranges[range_count] =
+				(struct range){ image->start, image->end, names[i].kind };
+			range_count++;
+			return;
+		}
+	}
+}
+
+/* Copies all that is used later: once the walk is over, the module may be unloaded. */
+static int list_module(struct dl_phdr_info *info, size_t size, void *data)
+{
+	struct scan *scan = data;
+
+	(void)size;
+	/* More were loaded since the count; the next look finds them. */
+	if (scan->count == scan->capacity) {
+		scan->loads = 0;
+		return 1;
+	}
+
+	struct module *module = &scan->modules[scan->count++];
+	const struct image *image = &module->image;
+	size_t needs = 0;
+
+	scan->loads = info->dlpi_adds;
+	image_read(&module->image, info);
+	module->image.path = arena_copy(&scan->arena, image->path);
+	module->name = module->soname = name_hash(image->path);
+	for (const ElfW(Dyn) *entry = image->dynamic; entry && entry->d_tag != DT_NULL; entry++)
+		needs += entry->d_tag == DT_NEEDED;
+	module->needs = arena_array(&scan->arena, needs, sizeof *module->needs);
+	for (const ElfW(Dyn) *entry = image->dynamic;
+	     module->needs && image->strings && entry && entry->d_tag != DT_NULL; entry++) {
+		if (entry->d_tag == DT_SONAME)
+			module->soname = name_hash(image->strings + entry->d_un.d_val);
+		if (entry->d_tag == DT_NEEDED)
+			module->needs[module->need_count++] =
+				name_hash(image->strings + entry->d_un.d_val);
+	}
+	return 0;
+}
+
+static int count_module(struct dl_phdr_info *info, size_t size, void *count)
+{
+	(void)info;
+	(void)size;
+	++*(size_t *)count;
+	return 0;
+}
+
+static bool needs(const struct module *module, const struct module *other)
+{
+	for (size_t i = 0; i < module->need_count; i++)
+		if (module->needs[i] == other->soname || module->needs[i] == other->name)
+			return true;
+	return false;
+}
+
+static bool is_driver(const struct module *module)
+{
+	for (size_t i = 0; i < DRIVERS_MAX; i++)
+		if (image_holds(&module->image, drivers[i]))
+			return true;
+	return false;
+}
+
+static bool is_expected(const struct module *module)
+{
+	for (size_t i = 0; i < EXPECTED_MAX; i++)
+		if (expected[i] == module->name || expected[i] == module->soname)
+			return true;
+	return false;
+}
+
+/* The loader opens the drivers, which open what they need, and then it opens the layers. So what
+ * lies between its first driver and us in the order of loading is a driver's. */
+static void find_roots(struct scan *scan)
+{
+	size_t first = scan->count;
+	size_t loader = scan->count;
+	size_t self = 0;
+
+	for (size_t i = 0; i < scan->count; i++) {
+		struct module *module = &scan->modules[i];
+
+		if (image_holds(&module->image, first_loader))
+			loader = i;
+		if (image_holds(&module->image, &scan_lock))
+			self = i;
+		if (is_driver(module) && loader < i)
+			first = min_u64(first, i);
+		for (size_t k = 0; k < previous.count; k++) {
+			const struct module *before = &previous.modules[k];
+
+			if (before->image.base == module->image.base &&
+			    before->name == module->name) {
+				module->root = before->root;
+				module->hooked = before->hooked;
+			}
+		}
+	}
+	for (size_t i = 1; i < scan->count; i++) {
+		struct module *module = &scan->modules[i];
+
+		module->root |= is_driver(module) || (i > first && i < self) ||
+		                (i > min_u64(first, self) && is_expected(module));
+		/* A plug-in, which may have been loaded before its driver's dlopen was hooked. */
+		for (size_t k = first; k < i && !module->root; k++)
+			module->root =
+				needs(module, &scan->modules[k]) && is_driver(&scan->modules[k]);
+		module->root &= i != self && i != loader;
+	}
+}
+
+static void spread(struct scan *scan, const struct module *from, bool sharing)
+{
+	for (size_t i = 0; i < scan->count; i++) {
+		struct module *module = &scan->modules[i];
+		bool *mark = sharing ? &module->shared : &module->reached;
+
+		if (!*mark && needs(from, module)) {
+			*mark = true;
+			spread(scan, module, sharing);
+		}
+	}
+}
+
+/* Opening the module waits out a dlopen that is still relocating it. */
+static void hook(struct module *module)
+{
+	void *handle = dlopen(module->image.path, RTLD_LAZY | RTLD_NOLOAD);
+	struct link_map *map = NULL;
+
+	module->hooked = true;
+	if (!handle) {
+		dlerror();
+		return;
+	}
+	if (dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && map->l_ld == module->image.dynamic &&
+	    image_at(&module->image, map->l_ld)) {
+		classify(&module->image);
+		slots_hook(&module->image, handle);
+	}
+	dlclose(handle);
+}
+
+static void rescan(void)
+{
+	struct scan scan = { 0 };
+
+	dl_iterate_phdr(count_module, &scan.capacity);
+	scan.modules = arena_array(&scan.arena, scan.capacity, sizeof *scan.modules);
+	if (scan.modules)
+		dl_iterate_phdr(list_module, &scan);
+	if (scan.arena.failed) {
+		arena_release(&scan.arena);
+		heap_fail();
+		return;
+	}
+	find_roots(&scan);
+	for (size_t i = 0; i < scan.count; i++) {
+		scan.modules[i].reached |= scan.modules[i].root;
+		if (scan.modules[i].root)
+			spread(&scan, &scan.modules[i], false);
+	}
+	for (size_t i = 0; i < scan.count; i++)
+		if (!scan.modules[i].reached)
+			spread(&scan, &scan.modules[i], true);
+	for (size_t i = 0; i < scan.count; i++) {
+		struct module *module = &scan.modules[i];
+
+		if (module->reached && !module->hooked && (!module->shared || is_driver(module)))
+			hook(module);
+	}
+	arena_release(&previous.arena);
+	previous = scan;
+}
+
+static int count_loads(struct dl_phdr_info *info, size_t size, void *loads)
+{
+	(void)size;
+	*(uint64_t *)loads = info->dlpi_adds;
+	return 1;
+}
+
+void heap_rescan(void)
+{
+	uint64_t loads = 0;
+
+	/* Never wait here: the holder may be waiting for a dlopen that this thread is inside. */
+	if (!lock_try(&scan_lock))
+		return;
+	if (heap_rescans_due)
+		heap_rescans_due--;
+	dl_iterate_phdr(count_loads, &loads);
+	if (atomic_exchange(&drivers_changed, false) || loads != previous.loads)
+		rescan();
+	lock_drop(&scan_lock);
+}

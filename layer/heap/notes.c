@@ -1,0 +1,126 @@
+#include "heap/notes.h"
+
+#include "heap/drivers.h"
+
+FAST_THREAD_LOCAL struct heap_thread heap_thread;
+struct heap_allocator heap_allocator;
+atomic_bool heap_watching;
+
+static void (*on_out_of_memory)(void);
+
+void heap_start(void (*out_of_memory)(void))
+{
+	on_out_of_memory = out_of_memory;
+	heap_watching = true;
+}
+
+void heap_stop(void)
+{
+	heap_watching = false;
+}
+
+void heap_fail(void)
+{
+	if (heap_watching)
+		on_out_of_memory();
+}
+
+static void follow(const void *address, struct account *account, uint64_t bytes)
+{
+	if (!blocks_follow(address, account, bytes))
+		heap_fail();
+}
+
+/* NULL where the block is likely the program's own. */
+static struct account *account_for(const struct heap_scope *scope, const void *caller)
+{
+	enum caller_kind kind = drivers_caller_kind(caller);
+
+	if (kind == CALLER_COMPILER)
+		return &heap_accounts[ACCOUNT_COMPILE];
+	if (scope)
+		return scope->account ? scope->account : &heap_accounts[ACCOUNT_DRIVER];
+	if (kind == CALLER_SHARED)
+		return NULL;
+	return &heap_accounts[heap_thread.of_program ? ACCOUNT_OBJECTS : ACCOUNT_DRIVER];
+}
+
+/* Gives the bytes that this block stands for, or 0. The gaps vary, or a loop of allocations could
+ * be sampled on the same one each time. */
+static uint64_t sample(const void *address, size_t requested_bytes, uint64_t bytes)
+{
+	static _Atomic uint64_t draws;
+	uint64_t charged_bytes = requested_bytes + 16;
+
+	if (bytes >= HEAP_LARGE_BYTES)
+		return bytes;
+	if (heap_thread.until_sample_bytes > (int32_t)charged_bytes) {
+		heap_thread.until_sample_bytes -= (int32_t)charged_bytes;
+		return 0;
+	}
+
+	bool first = heap_thread.until_sample_bytes == 0;
+	uint64_t draw = table_hash(counter_add(&draws, 1) ^ (uintptr_t)address);
+
+	heap_thread.until_sample_bytes +=
+		(int32_t)(HEAP_SAMPLE_BYTES / 2 + draw % HEAP_SAMPLE_BYTES + 17) -
+		(int32_t)charged_bytes;
+	return first ? 0 : scale(HEAP_SAMPLE_BYTES, bytes, charged_bytes);
+}
+
+void note_slowly(void *address, size_t requested_bytes, enum origin origin, const void *caller)
+{
+	struct heap_scope *scope = heap_thread.scope;
+	bool listed = scope && scope->count < scope->capacity;
+
+	if (!PEEK(heap_watching))
+		return;
+	/* An address that is handed out again was freed where no hook saw it. */
+	if (blocks_may_follow(address))
+		blocks_forget(address);
+
+	struct heap_block block = { address, requested_bytes,
+		                    footprint_bytes(address, requested_bytes, origin) };
+
+	if (listed)
+		scope->blocks[scope->count++] = block;
+	if (listed && !scope->account) {
+		if (heap_follows(scope, &block))
+			follow(address, NULL, block.bytes);
+		return;
+	}
+
+	uint64_t bytes = sample(address, requested_bytes, block.bytes);
+	struct account *account = bytes ? account_for(scope, caller) : NULL;
+
+	if (account)
+		follow(address, account, bytes);
+}
+
+/* Unlike a block, a mapping may be given back in parts. That is how it is aligned: map too much,
+ * then unmap the head and the tail. */
+void note_unmapping(void *address, size_t length)
+{
+	struct heap_scope *scope = heap_thread.scope;
+	char *end = (char *)address + length;
+
+	if (!PEEK(heap_watching))
+		return;
+	for (unsigned i = scope ? scope->count : 0; i-- > 0;) {
+		struct heap_block *block = &scope->blocks[i];
+		char *start = block->address;
+
+		if (start >= (char *)address && start + block->bytes <= end) {
+			blocks_forget(start);
+			*block = scope->blocks[--scope->count];
+		} else if (start == address ||
+		           (start < (char *)address && start + block->bytes == end)) {
+			block->address = start == address ? end : start;
+			block->requested_bytes = block->bytes -= length;
+			blocks_trim(start, block->address, length);
+			return;
+		}
+	}
+	if (blocks_may_follow(address))
+		blocks_trim(address, end, length);
+}

@@ -1,0 +1,216 @@
+#include "heap/slots.h"
+
+#include "heap/hooks.h"
+#include "heap/notes.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#if defined(__x86_64__)
+#define CALL_SLOT R_X86_64_JUMP_SLOT
+#define ADDRESS_SLOT R_X86_64_GLOB_DAT
+#define DATA_SLOT R_X86_64_64
+#else
+#define CALL_SLOT R_AARCH64_JUMP_SLOT
+#define ADDRESS_SLOT R_AARCH64_GLOB_DAT
+#define DATA_SLOT R_AARCH64_ABS64
+#endif
+
+#define SLOTS_MAX 192
+
+struct slot {
+	void *_Atomic *address;
+	void *value;
+	void *target; /* where a call through it ends up */
+	const struct heap_hook *hook;
+};
+
+struct definition {
+	const char *name;
+	void *address;
+};
+
+static int find_definition(struct dl_phdr_info *info, size_t size, void *data)
+{
+	struct definition *definition = data;
+	struct image image;
+
+	(void)size;
+	image_read(&image, info);
+	definition->address = image_function(&image, definition->name);
+	return definition->address != NULL;
+}
+
+/* A program that is not position-independent, such as Debian's Python, lends the address of its
+ * own stub to a function that it does not define. */
+static void *past_stub(void *address, const char *name)
+{
+	struct definition definition = { name, NULL };
+	struct image image;
+
+	if (!address || !image_at(&image, address) || *image.path)
+		return address;
+	if (!image_function(&image, name) && address == dlsym(RTLD_DEFAULT, name))
+		dl_iterate_phdr(find_definition, &definition);
+	return definition.address ? definition.address : address;
+}
+
+/* A failure must not leave its text for the program's next
+ * dlerror. */
+static void *look_up(const char *name, void *handle)
+{
+	void *address = dlsym(RTLD_DEFAULT, name);
+
+	if (!address && handle)
+		address = dlsym(handle, name);
+	if (!address)
+		dlerror();
+	return past_stub(address, name);
+}
+
+static const struct heap_hook *hook_named(const char *name)
+{
+	/* Nearly all of a C++ library's thousands of symbols fall at this first test. */
+	if (name[0] == '_' && (name[1] != 'Z' || (name[2] != 'n' && name[2] != 'd')))
+		return NULL;
+	for (size_t i = 0; i < heap_hook_count; i++)
+		if (heap_hooks[i].name[0] == name[0] && strcmp(heap_hooks[i].name, name) == 0)
+			return &heap_hooks[i];
+	return NULL;
+}
+
+static bool read_slot(struct slot *slot, const struct image *image, void *handle,
+                      const ElfW(Rela) * relocation)
+{
+	uint64_t type = ELF64_R_TYPE(relocation->r_info);
+
+	if ((type != CALL_SLOT && type != ADDRESS_SLOT && type != DATA_SLOT) ||
+	    relocation->r_addend || relocation->r_offset % sizeof(void *))
+		return false;
+
+	const ElfW(Sym) *symbol = &image->symbols[ELF64_R_SYM(relocation->r_info)];
+	const char *name = image->strings + symbol->st_name;
+
+	slot->hook = ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT ? NULL : hook_named(name);
+	if (!slot->hook)
+		return false;
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	slot->address = (void *_Atomic *)(image->base + relocation->r_offset);
+	slot->value = PEEK(*slot->address);
+	if (slot->value == (void *)slot->hook->function)
+		return false;
+
+	bool unbound = type == CALL_SLOT && image_holds(image, slot->value) &&
+	               slot->value != image_function(image, name);
+
+	slot->target = unbound ? look_up(name, handle) : past_stub(slot->value, name);
+	/* A pointer in the module's data is a variable, which it may have set to anything. */
+	return slot->target && (type != DATA_SLOT || slot->target == look_up(name, handle));
+}
+
+static size_t collect(struct slot *slots, const struct image *image, void *handle)
+{
+	const struct {
+		const ElfW(Rela) * entries;
+		size_t first; /* relative relocations come first, name no symbol, and are the bulk
+		               */
+		size_t bytes;
+	} tables[] = {
+		{ image_table(image, DT_JMPREL), 0, image_number(image, DT_PLTRELSZ) },
+		{ image_table(image, DT_RELA), image_number(image, DT_RELACOUNT),
+		  image_number(image, DT_RELASZ) },
+	};
+	size_t count = 0;
+
+	for (size_t t = 0; t < ARRAY_LENGTH(tables) && image->symbols && image->strings; t++)
+		for (size_t i = tables[t].first;
+		     tables[t].entries && i < tables[t].bytes / sizeof(ElfW(Rela)) &&
+		     count < SLOTS_MAX;
+		     i++)
+			count += read_slot(&slots[count], image, handle, &tables[t].entries[i]);
+	return count;
+}
+
+static void write_slot(const struct image *image, struct slot *slot)
+{
+	uintptr_t page_bytes = (uintptr_t)getpagesize();
+	uintptr_t address = (uintptr_t)slot->address;
+	char *page = (char *)slot->address - address % page_bytes;
+	bool writable = false;
+	bool sealed = false;
+
+	for (size_t i = 0; i < image->segment_count; i++) {
+		const ElfW(Phdr) *segment = &image->segments[i];
+		uintptr_t start = image->base + segment->p_vaddr;
+		uintptr_t end = start + segment->p_memsz;
+
+		if (segment->p_type == PT_LOAD && address >= start && address < end)
+			writable = (segment->p_flags & (PF_W | PF_X)) == PF_W;
+		/* The dynamic linker seals whole pages, and rounds both ends down. */
+		if (segment->p_type == PT_GNU_RELRO)
+			sealed |= address >= start - start % page_bytes &&
+			          address < end - end % page_bytes;
+	}
+	if (!writable || (sealed && mprotect(page, page_bytes, PROT_READ | PROT_WRITE) != 0))
+		return;
+	/* Lazy binding may have filled the slot since it was read. */
+	for (size_t tries = 0; tries < 2; tries++)
+		if (atomic_compare_exchange_strong(slot->address, &slot->value,
+		                                   (void *)slot->hook->function) ||
+		    slot->value != slot->target)
+			break;
+	if (sealed)
+		mprotect(page, page_bytes, PROT_READ);
+}
+
+/* Sizes may only be asked of the allocator that made the block. */
+static void learn_allocator(void)
+{
+	void *usable_size = look_up("malloc_usable_size", NULL);
+	struct image image;
+
+	if (!image_at(&image, look_up("malloc", NULL)))
+		return;
+	if (image_holds(&image, usable_size))
+		heap_allocator.usable_size = (size_t(*)(void *))usable_size;
+	if (image_function(&image, "gnu_get_libc_version"))
+		heap_allocator.header_bytes = sizeof(size_t);
+}
+
+/* A hook has one place to forward to. A module that is bound to another, such as an allocator of
+ * its own, is left alone. For operator new, which a C program lacks, the first module decides. */
+static bool is_foreign(const struct slot *slot)
+{
+	void *real = PEEK(*slot->hook->real);
+
+	if (!real && slot->hook->family != FAMILY_NEW)
+		real = look_up(slot->hook->name, NULL);
+	return real && real != slot->target;
+}
+
+void slots_hook(const struct image *image, void *handle)
+{
+	static struct slot slots[SLOTS_MAX];
+	static bool learned;
+	bool foreign[FAMILIES] = { false };
+	size_t count = collect(slots, image, handle);
+
+	if (!learned)
+		learn_allocator();
+	learned = true;
+	for (size_t i = 0; i < count; i++)
+		foreign[slots[i].hook->family] |= is_foreign(&slots[i]);
+	for (size_t i = 0; i < count; i++) {
+		const struct heap_hook *hook = slots[i].hook;
+
+		if (foreign[hook->family] || is_foreign(&slots[i]))
+			continue;
+		if (!PEEK(*hook->real)) {
+			image_pin(slots[i].target);
+			*hook->real = slots[i].target;
+		}
+		write_slot(image, &slots[i]);
+	}
+}
