@@ -1,0 +1,117 @@
+/* Turns sites into a profile's frames, naming their functions the first time. */
+#include "site/site.h"
+#include "site/symbols.h"
+
+#include <string.h>
+
+#define MODULES_MAX 64
+
+struct description {
+	struct arena *arena;
+	struct arena tables;
+	struct site_module *opened[MODULES_MAX];
+	size_t opened_count;
+};
+
+/* Thin wrappers around OpenCL, and the frames that every thread starts in. */
+static bool says_nothing(const char *mangled)
+{
+	static const char *const prefixes[] = {
+		"_ZN2cl",
+		"_ZNK2cl",
+		"_ZN5boost7compute",
+		"_ZNK5boost7compute",
+	};
+
+	for (size_t i = 0; i < ARRAY_LENGTH(prefixes); i++)
+		if (strncmp(mangled, prefixes[i], strlen(prefixes[i])) == 0)
+			return true;
+	return strcmp(mangled, "_start") == 0;
+}
+
+static void close_tables(struct description *description)
+{
+	while (description->opened_count)
+		description->opened[--description->opened_count]->symbols = NULL;
+	description->arena->failed |= description->tables.failed;
+	arena_release(&description->tables);
+}
+
+static void name_frames(struct description *description, struct site *site)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < site->frame_count; i++) {
+		struct site_frame frame = site->frames[i];
+
+		if (frame.module && !frame.module->symbols) {
+			if (description->opened_count == MODULES_MAX)
+				close_tables(description);
+			description->opened[description->opened_count++] = frame.module;
+		}
+		if (frame.module) {
+			const char *name =
+				symbols_name(frame.module, frame.offset, &description->tables);
+
+			if (name && says_nothing(name) && (kept || i + 1 < site->frame_count))
+				continue;
+			frame.function = name ? symbols_demangle(name) : NULL;
+		}
+		site->frames[kept++] = frame;
+	}
+	site->frame_count = kept;
+	site->named = true;
+}
+
+static void describe(struct description *description, struct profile_site *described)
+{
+	struct site *site = site_with_id(described->id);
+
+	if (!site->named)
+		name_frames(description, site);
+	described->frames =
+		arena_array(description->arena, site->frame_count, sizeof *described->frames);
+	described->frame_count = described->frames ? site->frame_count : 0;
+	for (size_t i = 0; i < described->frame_count; i++) {
+		const struct site_frame *frame = &site->frames[i];
+		struct profile_frame *out = &described->frames[i];
+
+		out->function = frame->function;
+		out->file = frame->file;
+		if (frame->module) {
+			out->module = frame->module->path;
+			out->build_id = *frame->module->build_id ? frame->module->build_id : NULL;
+			out->offset = frame->offset;
+		} else {
+			out->line = frame->offset;
+		}
+	}
+}
+
+static void walk(struct description *description, const struct schema *schema, char *item)
+{
+	if (schema == &profile_site_schema) {
+		if (!((struct profile_site *)item)->frames)
+			describe(description, (struct profile_site *)item);
+		return;
+	}
+	for (size_t i = 0; i < schema->field_count; i++) {
+		const struct field *field = &schema->fields[i];
+		size_t count =
+			field->type == FIELD_ARRAY ? *(size_t *)(item + field->count_offset) : 0;
+
+		if (field->type == FIELD_OBJECT)
+			walk(description, field->schema, item + field->offset);
+		for (size_t k = 0; k < count; k++)
+			walk(description, field->schema,
+			     *(char **)(item + field->offset) + k * field->schema->bytes);
+	}
+}
+
+void sites_describe(const struct schema *schema, void *item, struct arena *arena)
+{
+	struct description description = { .arena = arena };
+
+	walk(&description, schema, item);
+	close_tables(&description);
+}
