@@ -1,0 +1,121 @@
+#include "track/charge.h"
+
+#include "track/checkpoint.h"
+
+#define ONE_OFF_BYTES (8 * KIB)
+
+void charge_nobody(const struct heap_scope *scope, enum account_kind kind)
+{
+	for (unsigned i = 0; i < scope->count; i++)
+		if (heap_follows(scope, &scope->blocks[i]))
+			heap_charge(&scope->blocks[i], &heap_accounts[kind],
+			            scope->blocks[i].bytes);
+}
+
+/* The first launch of a kernel may compile or load it, and the first command of a queue or of a
+ * type may set things up. A transfer that the driver copies is as large as it should be. */
+static bool is_one_off(const struct command *command, const struct tally *tally, uint64_t bytes)
+{
+	const struct request *request = command->request;
+	uint64_t copied_bytes = request->type == COMMAND_KERNEL ? 0 : request->host_bytes;
+
+	/* Only a compiler leaves this many blocks behind. */
+	if (command->scope.count == command->scope.capacity)
+		return true;
+	return bytes > ONE_OFF_BYTES + copied_bytes &&
+	       (!PEEK(tally->count) || !command->before.commands) &&
+	       bytes > 2 * tally_mean_bytes(&command->queue->tally);
+}
+
+static void count_one_off(struct command *command, struct tally *tally)
+{
+	struct queue *queue = command->queue;
+
+	charge_nobody(&command->scope,
+	              command->request->type == COMMAND_KERNEL ? ACCOUNT_COMPILE : ACCOUNT_DRIVER);
+	tally_add(tally, 0, false);
+	lock_take(&queue->lock);
+	queue->one_offs++;
+	queue->latest_one_off = tally_add(&queue->tally, 0, false);
+	lock_drop(&queue->lock);
+}
+
+static uint64_t charge_large_blocks(const struct command *command)
+{
+	uint64_t bytes = 0;
+
+	for (unsigned i = 0; i < command->scope.count; i++) {
+		const struct heap_block *block = &command->scope.blocks[i];
+
+		if (block->bytes >= HEAP_LARGE_BYTES) {
+			heap_charge(block, command->queue->account, block->bytes);
+			bytes += block->bytes;
+		}
+	}
+	if (bytes) {
+		counter_add(&command->queue->followed_bytes, bytes);
+		counter_add(&command->queue->next_follow, bytes);
+		checkpoint_note_bulk(command->queue, bytes);
+	}
+	return bytes;
+}
+
+/* The gap to the next varies, and widens as the queue holds more, so that the number of followed
+ * blocks grows only as the logarithm of its memory. */
+static void charge_small_blocks(struct command *command, uint64_t small_bytes)
+{
+	struct queue *queue = command->queue;
+	uint64_t gap_bytes =
+		min_u64(max_u64(HEAP_SAMPLE_BYTES, PEEK(queue->account->bytes) / 256), GIB);
+
+	lock_take(&queue->lock);
+
+	uint64_t bytes = PEEK(queue->tally.bytes);
+	uint64_t carried_bytes = excess(bytes, PEEK(queue->followed_bytes));
+
+	counter_add(&queue->followed_bytes, carried_bytes);
+	POKE(queue->next_follow, bytes + gap_bytes / 2 + thread_random(command->thread, gap_bytes));
+	lock_drop(&queue->lock);
+	for (unsigned i = 0; i < command->scope.count; i++) {
+		const struct heap_block *block = &command->scope.blocks[i];
+
+		if (block->bytes < HEAP_LARGE_BYTES)
+			heap_charge(block, queue->account,
+			            scale(carried_bytes, block->bytes, small_bytes));
+	}
+}
+
+uint64_t charge_command(struct command *command, struct tally *tally, uint64_t bytes)
+{
+	static _Atomic uint64_t first_commands;
+	struct queue *queue = command->queue;
+	/* A blocking command is never pending when its call returns. */
+	bool measured = !command->request->blocking;
+	bool is_first = !PEEK(tally->count);
+
+	if (is_one_off(command, tally, bytes)) {
+		count_one_off(command, tally);
+		bytes = 0;
+	} else {
+		uint64_t large_bytes = bytes >= HEAP_LARGE_BYTES ? charge_large_blocks(command) : 0;
+		uint64_t small_bytes = bytes - large_bytes;
+		uint64_t usual_bytes = PEEK(tally->latest_small_bytes);
+
+		/* An event that the program did not ask for is our doing. */
+		if (command->own_event && usual_bytes)
+			bytes = large_bytes + min_u64(small_bytes, usual_bytes);
+		else if (measured)
+			counter_set(&tally->latest_small_bytes, small_bytes);
+		if (command->is_checkpoint || is_first)
+			counter_set(&queue->tally.latest_small_bytes, small_bytes);
+		tally_add(tally, bytes, measured);
+		tally_add(&queue->tally, bytes, measured);
+		if (command->scope.follow_small && small_bytes)
+			charge_small_blocks(command, small_bytes);
+	}
+	/* Estimates need a sample from after the one-off costs, while the queue is still shallow.
+	 */
+	if (is_first && counter_add(&first_commands, 1) <= 4)
+		monitor_review();
+	return bytes;
+}

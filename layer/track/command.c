@@ -1,0 +1,269 @@
+#include "track/command.h"
+
+#include "settings.h"
+#include "track/charge.h"
+#include "track/checkpoint.h"
+#include "track/event.h"
+#include "track/limit.h"
+
+#define LONGEST_SITE_PERIOD 512
+
+const char *const command_type_names[COMMAND_TYPES] = {
+	[COMMAND_KERNEL] = "kernel",
+	[COMMAND_READ] = "read",
+	[COMMAND_WRITE] = "write",
+	[COMMAND_COPY] = "copy",
+	[COMMAND_FILL] = "fill",
+	[COMMAND_MAP] = "map",
+	[COMMAND_UNMAP] = "unmap",
+	[COMMAND_MIGRATE] = "migrate",
+	[COMMAND_READ_IMAGE] = "read-image",
+	[COMMAND_WRITE_IMAGE] = "write-image",
+	[COMMAND_COPY_IMAGE] = "copy-image",
+	[COMMAND_FILL_IMAGE] = "fill-image",
+	[COMMAND_MAP_IMAGE] = "map-image",
+	[COMMAND_SVM] = "svm",
+	[COMMAND_USM] = "usm",
+	[COMMAND_MARKER] = "marker",
+	[COMMAND_BARRIER] = "barrier",
+	[COMMAND_NATIVE_KERNEL] = "native-kernel",
+	[COMMAND_BUFFER] = "command-buffer",
+	[COMMAND_INTEROP] = "interop",
+};
+
+struct tally command_tallies[COMMAND_TYPES];
+
+/* A blocked queue's depth is exact only once the commands ahead of the gate are known to be done,
+ * and it is too late to ask for the event of the last of them. */
+static void mark_the_gate(const struct command *command)
+{
+	struct queue *queue = command->queue;
+	cl_event marker = NULL;
+
+	if (command->before.commands > PEEK(queue->likely) && queue->device->pollable &&
+	    !queue->out_of_order && !this_thread.callbacks && next.clEnqueueMarker &&
+	    next.clEnqueueMarker(queue->handle, &marker) == CL_SUCCESS)
+		checkpoint_add(queue, marker, command->before);
+}
+
+void command_begin(struct command *command, const struct request *request)
+{
+	struct thread *thread = thread_enter();
+	struct queue *queue = queue_find(thread, request->queue);
+
+	command->request = request;
+	command->event = request->event;
+	command->thread = thread;
+	command->queue = queue;
+	command->before = queue ? queue_mark(queue) : (struct mark){ 0 };
+	command->is_checkpoint = false;
+	command->own_event = NULL;
+	command->gating = (struct gating){ 0 };
+	if (!thread)
+		return;
+	if (queue && request->waits && PEEK(gates_unset)) {
+		gates_enter(&command->gating, queue, request->waits, request->wait_count,
+		            request->type == COMMAND_BARRIER);
+		if (command->gating.first_in_line)
+			mark_the_gate(command);
+	}
+	if (queue && request->blocking)
+		wait_begin(&command->wait, queue, command->before.commands + 1);
+	else if (queue && !request->has_no_event)
+		command->is_checkpoint = checkpoint_claim(queue, command->before.commands);
+	if (command->is_checkpoint && !request->event)
+		command->event = &command->own_event;
+	heap_enter(&command->scope, NULL, thread->blocks);
+	command->scope.follow_small =
+		queue && charge_follows(queue, command->before, command->is_checkpoint);
+}
+
+static void count_share(struct queue *queue, struct kernel_stats *stats)
+{
+	for (size_t i = 0; i < QUEUE_SHARES; i++) {
+		struct queue_share *share = &queue->shares[i];
+		struct kernel_stats *seen = PEEK(share->kernel);
+
+		if (seen == stats ||
+		    (!seen && (atomic_compare_exchange_strong(&share->kernel, &seen, stats) ||
+		               seen == stats))) {
+			counter_add(&share->launches, 1);
+			return;
+		}
+	}
+}
+
+/* Gives the bytes of storage that the driver allocated for the buffer in this call. */
+static uint64_t use_buffer(struct command *command, struct buffer *buffer)
+{
+	buffer_note_use(buffer, command->queue, command->before.commands + 1);
+	return PEEK(buffer->storage->settled) ? 0 : buffer_claim_storage(buffer, &command->scope);
+}
+
+/* Takes the buffers' storage out of `bytes`. */
+static void use_arguments(struct command *command, const struct kernel *kernel, uint64_t *bytes,
+                          uint64_t *buffer_bytes)
+{
+	for (uint32_t i = 0, left = kernel->buffer_count; left && i < kernel->argument_count; i++) {
+		struct buffer *buffer = argument_buffer(&kernel->arguments[i]);
+
+		if (buffer) {
+			*bytes -= use_buffer(command, buffer);
+			*buffer_bytes += buffer->bytes;
+			left--;
+		}
+	}
+}
+
+static struct kernel_stats *note_launch(struct command *command, struct kernel *kernel,
+                                        uint64_t buffer_bytes)
+{
+	const struct request *request = command->request;
+	struct kernel_stats *stats =
+		kernel_stats_on(kernel, request->kernel, command->queue->device);
+
+	if (!stats)
+		return NULL;
+	kernel_stats_note_sizes(stats, request->dimensions, request->global_size,
+	                        request->local_size);
+	counter_raise(&stats->argument_bytes, kernel->argument_bytes);
+	counter_raise(&stats->buffers, kernel->buffer_count);
+	counter_raise(&stats->buffer_bytes, buffer_bytes);
+	counter_raise(&stats->dynamic_local_bytes, kernel->dynamic_local_bytes);
+	count_share(command->queue, stats);
+	object_note_use(&kernel->object);
+	command->thread->launches++;
+	return stats;
+}
+
+static void sample_site(struct command *command, uint64_t bytes)
+{
+	struct queue *queue = command->queue;
+	uint64_t weight = site_sample(
+		command->thread, &command->thread->commands_seen,
+		min_u64(LONGEST_SITE_PERIOD, settings.profile.warn_commands / 16 + 1), 0);
+
+	if (!weight && !PEEK(queue->wants_site))
+		return;
+
+	struct site *site = site_capture();
+
+	POKE(queue->wants_site, false);
+	if (weight)
+		site_tally_add(&site->commands, weight, bytes);
+	queue_note_site(queue, site, max_u64(weight, 1));
+}
+
+static bool covers_all_before(const struct request *request)
+{
+	return (request->type == COMMAND_MARKER || request->type == COMMAND_BARRIER) &&
+	       !request->wait_count;
+}
+
+static void note_event(const struct command *command, struct mark mark)
+{
+	const struct request *request = command->request;
+	bool transfers = request->type != COMMAND_KERNEL;
+	struct event *event = event_add(*request->event, command->queue, mark,
+	                                transfers ? request->host : NULL, request->host_bytes);
+
+	if (event) {
+		event->gate = command->gating.gate;
+		event->covers_all_before = covers_all_before(request);
+		POKE(event->is_proven, request->blocking != CL_FALSE);
+	}
+}
+
+static void pass_checkpoint(const struct command *command, struct mark mark)
+{
+	struct queue *queue = command->queue;
+	cl_event event = command->request->event ? *command->request->event : command->own_event;
+
+	checkpoints_poll(queue);
+	if (event && (event == command->own_event || next.clRetainEvent(event) == CL_SUCCESS))
+		checkpoint_add(queue, event, mark);
+
+	struct levels levels = queue_observe(queue, STEP_LARGE);
+
+	if (settings.profile.limit_bytes)
+		limit_apply(queue, levels);
+}
+
+static void end_blocking(const struct command *command, struct mark mark)
+{
+	struct queue *queue = command->queue;
+
+	queue_note_flush(queue, mark);
+	lock_take(&queue->lock);
+
+	/* The command itself was pending too, for as long as the call took. */
+	struct levels levels = queue_levels(queue, false);
+
+	queue_raise_peaks(queue, &levels);
+	lock_drop(&queue->lock);
+	wait_end(&command->wait, true, mark, PROOF_ONE);
+}
+
+static void accept(struct command *command, uint64_t bytes)
+{
+	const struct request *request = command->request;
+	struct kernel *kernel =
+		request->kernel ? object_find(command->thread, OBJECT_KERNEL, request->kernel)
+				: NULL;
+	struct kernel_stats *stats = NULL;
+
+	for (cl_uint i = 0; request->buffers && i < request->buffer_count; i++) {
+		struct buffer *buffer = buffer_find(command->thread, request->buffers[i]);
+
+		bytes -= buffer ? use_buffer(command, buffer) : 0;
+	}
+	if (kernel) {
+		uint64_t buffer_bytes = 0;
+
+		use_arguments(command, kernel, &bytes, &buffer_bytes);
+		stats = note_launch(command, kernel, buffer_bytes);
+	}
+	bytes = charge_command(command, stats ? &stats->tally : &command_tallies[request->type],
+	                       bytes);
+
+	struct mark mark = { command->before.commands + 1, command->before.bytes + bytes };
+
+	sample_site(command, bytes);
+	if (request->blocking)
+		end_blocking(command, mark);
+	if (request->event)
+		note_event(command, mark);
+	if (command->is_checkpoint)
+		pass_checkpoint(command, mark);
+}
+
+static void refuse(struct command *command)
+{
+	charge_nobody(&command->scope, ACCOUNT_DRIVER);
+	if (command->is_checkpoint)
+		POKE(command->queue->next_checkpoint, 0);
+	if (command->queue && command->request->blocking && command->wait.stuck)
+		POKE(command->queue->stuck_since_ns, 0);
+}
+
+cl_int command_end(struct command *command, cl_int error)
+{
+	if (!command->thread)
+		return error;
+
+	uint64_t bytes = heap_leave(&command->scope);
+
+	if (command->gating.gate)
+		gates_leave(&command->gating, command->queue, error == CL_SUCCESS);
+	/* A queue from an extension that we do not wrap is adopted at its first command. */
+	if (error == CL_SUCCESS && !command->queue) {
+		command->queue = queue_add(command->request->queue, 0);
+		if (command->queue && command->request->blocking)
+			wait_begin(&command->wait, command->queue, 1);
+	}
+	if (error == CL_SUCCESS && command->queue)
+		accept(command, bytes);
+	else
+		refuse(command);
+	return error;
+}

@@ -1,0 +1,85 @@
+#include "track/device.h"
+
+#include "store/pool.h"
+
+#include <string.h>
+
+#define NAME_BYTES 256
+
+/* On the GPU drivers of Intel and AMD, a status query flushes the queue, and so would cure the
+ * fault under study. Only drivers that are known not to do so are polled freely. */
+static const struct {
+	const char *platform;
+	cl_device_type types;
+	enum submission submission;
+} known_drivers[] = {
+	{ "Portable Computing Language", CL_DEVICE_TYPE_ALL, SUBMISSION_EAGER },
+	{ "NVIDIA CUDA", CL_DEVICE_TYPE_ALL, SUBMISSION_EAGER },
+	{ "Intel(R) OpenCL", CL_DEVICE_TYPE_CPU, SUBMISSION_EAGER },
+	{ "rusticl", CL_DEVICE_TYPE_ALL, SUBMISSION_ON_FLUSH },
+	{ "Oclgrind", CL_DEVICE_TYPE_ALL, SUBMISSION_ON_FLUSH },
+};
+
+struct entry {
+	struct table_node node;
+	struct device device;
+};
+
+static struct table devices;
+
+static void ask(struct device *device, char *name, char *platform_name)
+{
+	cl_platform_id platform = NULL;
+	cl_device_type type = 0;
+	cl_bool unified = CL_TRUE;
+	char version[NAME_BYTES] = "";
+
+	next.clGetDeviceInfo(device->handle, CL_DEVICE_NAME, NAME_BYTES - 1, name, NULL);
+	next.clGetDeviceInfo(device->handle, CL_DRIVER_VERSION, NAME_BYTES - 1, version, NULL);
+	next.clGetDeviceInfo(device->handle, CL_DEVICE_TYPE, sizeof type, &type, NULL);
+	next.clGetDeviceInfo(device->handle, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified,
+	                     &unified, NULL);
+	next.clGetDeviceInfo(device->handle, CL_DEVICE_PLATFORM, sizeof(void *), &platform, NULL);
+	if (platform)
+		next.clGetPlatformInfo(platform, CL_PLATFORM_NAME, NAME_BYTES - 1, platform_name,
+		                       NULL);
+	for (size_t i = 0; i < ARRAY_LENGTH(known_drivers); i++)
+		if (strstr(platform_name, known_drivers[i].platform) &&
+		    type & known_drivers[i].types)
+			device->submission = known_drivers[i].submission;
+	device->pollable = device->submission != SUBMISSION_UNKNOWN;
+	device->has_own_memory = !unified && !(type & CL_DEVICE_TYPE_CPU);
+	/* In Mesa 22 and 23, clFinish waits only for what it flushes itself. */
+	device->finish_may_not_wait =
+		strstr(platform_name, "rusticl") &&
+		(strncmp(version, "22.", 3) == 0 || strncmp(version, "23.", 3) == 0);
+	/* PoCL gives one figure, or none, whatever the kernel. */
+	device->private_size_is_real = !strstr(platform_name, "Portable Computing Language");
+}
+
+const struct device *device_find(cl_device_id handle)
+{
+	uintptr_t key = (uintptr_t)handle | 1;
+	struct entry *entry = table_get(&devices, key);
+	struct device device = { .handle = handle };
+	char name[NAME_BYTES] = "unknown";
+	char platform[NAME_BYTES] = "unknown";
+
+	if (entry)
+		return &entry->device;
+	if (handle)
+		ask(&device, name, platform);
+	device.name = lasting_copy(name);
+	device.platform = lasting_copy(platform);
+
+	struct table_shard *shard = table_lock(&devices, key);
+
+	entry = table_find(shard, key);
+	if (!entry && device.name && device.platform &&
+	    (entry = table_add(shard, key, sizeof *entry)))
+		entry->device = device;
+	table_unlock(shard);
+	if (!entry)
+		layer_out_of_memory();
+	return entry ? &entry->device : NULL;
+}

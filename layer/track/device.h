@@ -1,0 +1,21 @@
+/* The devices that queues run on, and how their drivers must be treated. Each is kept once and
+ * for good, and is constant. Any thread that may call the driver can look one up. */
+#pragma once
+
+#include "layer.h"
+#include "profile/profile.h"
+#include "store/table.h"
+
+struct device {
+	cl_device_id handle;
+	const char *name;
+	const char *platform;
+	enum submission submission;
+	bool pollable;            /* asking after a command does not flush its queue */
+	bool finish_may_not_wait; /* where everything was flushed already */
+	bool has_own_memory;
+	bool private_size_is_real;
+};
+
+/* Asks the driver the first time. NULL only if memory runs out. */
+const struct device *device_find(cl_device_id handle);

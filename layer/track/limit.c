@@ -1,0 +1,79 @@
+#include "track/limit.h"
+
+#include "base/format.h"
+#include "log.h"
+#include "os/clock.h"
+#include "settings.h"
+#include "track/checkpoint.h"
+
+#define PATIENCE_NS (2 * SECOND_NS)
+#define SHORTEST_SLEEP_NS (20 * MICROSECOND_NS)
+#define LONGEST_SLEEP_NS MILLISECOND_NS
+
+/* What a driver keeps of finished commands is left out: no wait would bring it down. */
+static uint64_t load_bytes(const struct levels *levels)
+{
+	return levels->pending_bytes + levels->pinned_bytes;
+}
+
+/* Gives false if the queue stopped advancing. It waits until a quarter of the limit is free, so
+ * that the device still has work when the host goes on. */
+static bool drain(struct queue *queue, struct levels levels)
+{
+	uint64_t target_bytes = settings.profile.limit_bytes - settings.profile.limit_bytes / 4;
+	uint64_t progress_ns = clock_now_ns();
+	uint64_t sleep_ns = SHORTEST_SLEEP_NS;
+	uint64_t likely = PEEK(queue->likely);
+
+	for (uint64_t before_bytes = load_bytes(&levels);; before_bytes = load_bytes(&levels)) {
+		checkpoints_poll(queue);
+		lock_take(&queue->lock);
+		levels = queue_levels(queue, false);
+		lock_drop(&queue->lock);
+		if (load_bytes(&levels) <= target_bytes || PEEK(queue->likely) >= levels.commands ||
+		    !layer_on())
+			return true;
+		if (PEEK(queue->likely) > likely || load_bytes(&levels) < before_bytes)
+			progress_ns = clock_now_ns();
+		else if (clock_now_ns() - progress_ns > PATIENCE_NS)
+			return false;
+		likely = PEEK(queue->likely);
+		/* At first, and again where other threads have enqueued more. */
+		if (levels.unflushed && next.clFlush(queue->handle) == CL_SUCCESS)
+			queue_note_flush(queue, (struct mark){ levels.commands, 0 });
+		clock_sleep(sleep_ns);
+		sleep_ns = min_u64(2 * sleep_ns, LONGEST_SLEEP_NS);
+	}
+}
+
+void limit_apply(struct queue *queue, struct levels levels)
+{
+	static atomic_bool said;
+
+	if (load_bytes(&levels) < settings.profile.limit_bytes)
+		return;
+	lock_take(&queue->lock);
+
+	/* Once has shown that this program sets its user events only after it has enqueued. */
+	bool stands_down =
+		queue->stood_down_at == PEEK(queue->likely) + 1 ||
+		(queue->waits.limit_stalls && levels.blocked && levels.blocked == levels.depth);
+
+	lock_drop(&queue->lock);
+	if (stands_down)
+		return;
+
+	uint64_t start_ns = clock_now_ns();
+	bool advanced = drain(queue, levels);
+
+	lock_take(&queue->lock);
+	queue->waits.limit_count++;
+	queue->waits.limit_ns += clock_now_ns() - start_ns;
+	queue->waits.limit_stalls += !advanced;
+	queue->stood_down_at = advanced ? 0 : PEEK(queue->likely) + 1;
+	lock_drop(&queue->lock);
+	if (!advanced && !atomic_exchange(&said, true))
+		log_line("queue %s made no progress in 2 s; CLQMEM_LIMIT stands down until it "
+		         "advances",
+		         COUNT(PEEK(queue->id)));
+}

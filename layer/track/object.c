@@ -1,0 +1,191 @@
+#include "track/object.h"
+
+#include "findings/piles.h"
+#include "monitor/monitor.h"
+#include "settings.h"
+
+#include <string.h>
+
+/* An object that is still used after this many newer ones have come is no temporary. */
+#define REUSE_DISTANCE 8
+
+struct object_counts object_counts[OBJECT_KINDS];
+
+static const struct object_class plain_class = { sizeof(struct object), NULL };
+
+static const struct {
+	const struct object_class *class;
+	uint64_t longest_period; /* of stack samples: the cheaper the object, the longer */
+} kinds[OBJECT_KINDS] = {
+	[OBJECT_EVENT] = { &event_class, 256 },   [OBJECT_BUFFER] = { &buffer_class, 32 },
+	[OBJECT_KERNEL] = { &kernel_class, 32 },  [OBJECT_QUEUE] = { &queue_class, 1 },
+	[OBJECT_PROGRAM] = { &program_class, 1 }, [OBJECT_CONTEXT] = { &context_class, 1 },
+	[OBJECT_SAMPLER] = { &plain_class, 32 },  [OBJECT_SVM] = { &plain_class, 32 },
+};
+
+static struct table tables[OBJECT_KINDS];
+static struct alarm count_alarms[OBJECT_KINDS];
+static struct alarm byte_alarms[OBJECT_KINDS];
+
+static void watch(enum object_kind kind, enum alarm_step step)
+{
+	const struct object_counts *counts = &object_counts[kind];
+	uint64_t live = PEEK(counts->live);
+	/* The cheap test first: this runs for each event. */
+	bool many = live > PEEK(count_alarms[kind].seen) && live > PILE_FEWEST &&
+	            alarm_rings(&count_alarms[kind], live, pile_threshold(&settings.profile, kind),
+	                        step);
+
+	if (alarm_rings(&byte_alarms[kind], PEEK(counts->live_bytes), settings.profile.warn_bytes,
+	                step) ||
+	    many)
+		monitor_review();
+	else if (kind != OBJECT_EVENT)
+		monitor_watch_heap();
+}
+
+static uint64_t counted_bytes(const struct object *object)
+{
+	/* An event's bytes are those of its transfer, which it may share with any number of others.
+	 */
+	return object->kind == OBJECT_EVENT ? 0 : object->bytes;
+}
+
+static void count_out(struct object *object)
+{
+	struct object_counts *counts = &object_counts[object->kind];
+
+	counter_subtract(&counts->live, 1);
+	if (counted_bytes(object))
+		counter_subtract(&counts->live_bytes, object->bytes);
+	if (object->site) {
+		struct site_pile *pile = &object->site->piles[object->kind];
+
+		site_tally_remove(&pile->live, object->weight, object->bytes);
+		counter_subtract(&pile->reused, object->reused ? object->weight : 0);
+		counter_subtract(&pile->amid_work, object->amid_work ? object->weight : 0);
+	}
+}
+
+/* Unlocks the shard. */
+static void end(struct table_shard *shard, struct object *object)
+{
+	const struct object_class *class = kinds[object->kind].class;
+	union {
+		struct object object;
+		char bytes[OBJECT_RECORD_BYTES_MAX];
+	} copy;
+
+	memcpy(&copy, object, class->record_bytes);
+	table_remove(shard, &object->node);
+	table_unlock(shard);
+	/* The last look at a pile before it shrinks. */
+	watch(copy.object.kind, STEP_SMALL);
+	count_out(&copy.object);
+	if (class->end)
+		class->end(&copy);
+}
+
+static void count_in(struct thread *thread, struct object *object, uint64_t sample_bytes)
+{
+	enum object_kind kind = object->kind;
+	struct object_counts *counts = &object_counts[kind];
+	uint64_t longest =
+		min_u64(kinds[kind].longest_period, settings.profile.warn_commands / 32 + 1);
+
+	object->serial = (uint32_t)counter_add(&counts->created, 1);
+	counter_raise(&counts->peak_live, counter_add(&counts->live, 1));
+	if (counted_bytes(object))
+		counter_add(&counts->live_bytes, object->bytes);
+	object->amid_work = thread->launches != thread->launches_at_creation[kind];
+	thread->launches_at_creation[kind] = thread->launches;
+	object->weight =
+		(uint16_t)site_sample(thread, &thread->objects_seen[kind], longest, sample_bytes);
+	if (object->weight) {
+		object->site = site_capture();
+		site_tally_add(&object->site->piles[kind].live, object->weight, object->bytes);
+		counter_add(&object->site->piles[kind].amid_work,
+		            object->amid_work ? object->weight : 0);
+	}
+}
+
+void *object_add(enum object_kind kind, const void *handle, uint64_t bytes, uint64_t sample_bytes)
+{
+	struct thread *thread = handle ? thread_enter() : NULL;
+
+	if (!thread)
+		return NULL;
+
+	struct table_shard *shard = table_lock(&tables[kind], (uintptr_t)handle);
+
+	/* The old owner of this handle ended by a way that no hook saw. */
+	for (struct object *stale; (stale = table_find(shard, (uintptr_t)handle));) {
+		end(shard, stale);
+		shard = table_lock(&tables[kind], (uintptr_t)handle);
+	}
+
+	struct object *object =
+		table_add(shard, (uintptr_t)handle, kinds[kind].class->record_bytes);
+
+	if (object) {
+		object->kind = (uint8_t)kind;
+		object->references = 1;
+		object->bytes = bytes;
+	}
+	table_unlock(shard);
+	if (!object) {
+		layer_out_of_memory();
+		return NULL;
+	}
+	count_in(thread, object, sample_bytes);
+	watch(kind, STEP_LARGE);
+	return object;
+}
+
+void *object_find_slowly(enum object_kind kind, const void *handle)
+{
+	return handle && layer_on() ? table_get(&tables[kind], (uintptr_t)handle) : NULL;
+}
+
+static void add_references(enum object_kind kind, const void *handle, int change)
+{
+	if (!handle || !layer_on())
+		return;
+
+	struct table_shard *shard = table_lock(&tables[kind], (uintptr_t)handle);
+	struct object *object = table_find(shard, (uintptr_t)handle);
+
+	if (object)
+		object->references += (uint32_t)change;
+	if (object && !object->references)
+		end(shard, object);
+	else
+		table_unlock(shard);
+}
+
+void object_retain(enum object_kind kind, const void *handle)
+{
+	add_references(kind, handle, 1);
+}
+
+void object_release(enum object_kind kind, const void *handle)
+{
+	add_references(kind, handle, -1);
+}
+
+void object_mark_reused(struct object *object)
+{
+	if (object->site && !atomic_exchange(&object->reused, true))
+		counter_add(&object->site->piles[object->kind].reused, object->weight);
+}
+
+/* A leak may be made in batches, each used before the next. Against the size of the whole pile,
+ * even a large batch is soon a short distance. */
+void object_note_use_slowly(struct object *object)
+{
+	const struct object_counts *counts = &object_counts[object->kind];
+	uint32_t newer = (uint32_t)PEEK(counts->created) - object->serial;
+
+	if (newer >= max_u64(REUSE_DISTANCE, PEEK(counts->live) / 4))
+		object_mark_reused(object);
+}

@@ -1,0 +1,193 @@
+#include "track/wait.h"
+
+#include "os/clock.h"
+#include "settings.h"
+#include "track/checkpoint.h"
+#include "track/event.h"
+
+#define QUEUES_TIMED 8
+/* A thread's CPU time takes two system calls, which only a long wait makes up for. */
+#define LONG_WAIT_NS (500 * MICROSECOND_NS)
+#define SHORT_WAIT_PERIOD 32
+
+void wait_begin(struct wait *wait, struct queue *queue, uint64_t commands)
+{
+	uint64_t blocked_after = PEEK(queue->blocked_after);
+	uint64_t latest_ns = PEEK(queue->latest_wait_ns);
+
+	*wait = (struct wait){ .queue = queue_refer(queue), .flushes = queue_mark(queue) };
+	wait->stuck = blocked_after ? commands >= blocked_after
+	                            : PEEK(queue->blocked_commands) && commands == UINT64_MAX;
+	if (wait->stuck)
+		checkpoints_poll(queue);
+	queue_observe(queue, commands >= wait->flushes.commands ? STEP_ANY : STEP_SMALL);
+	/* From here on it is flushed, also for a report that is made while the wait lasts. */
+	queue_note_flush(queue, wait->flushes);
+	wait->start_ns = clock_now_ns();
+	if (!latest_ns || latest_ns > LONG_WAIT_NS ||
+	    table_hash(wait->start_ns) % SHORT_WAIT_PERIOD == 0)
+		wait->start_cpu_ns = clock_thread_cpu_ns();
+	if (wait->stuck)
+		POKE(queue->stuck_since_ns, wait->start_ns);
+}
+
+void wait_end(const struct wait *wait, bool succeeded, struct mark mark, enum proof proof)
+{
+	static struct alarm settled;
+	struct queue *queue = queue_follow(wait->queue);
+	uint64_t cpu_ns = wait->start_cpu_ns ? clock_thread_cpu_ns() - wait->start_cpu_ns : 0;
+	uint64_t wall_ns = clock_now_ns() - wait->start_ns;
+
+	if (!queue)
+		return;
+	if (wait->stuck)
+		POKE(queue->stuck_since_ns, 0);
+	POKE(queue->latest_wait_ns, wall_ns + 1);
+	lock_take(&queue->lock);
+	queue->waits.count++;
+	queue->waits.wall_ns += wall_ns;
+	if (wait->start_cpu_ns) {
+		queue->waits.timed_wall_ns += wall_ns;
+		queue->waits.timed_cpu_ns += min_u64(cpu_ns, wall_ns);
+	}
+	if (succeeded)
+		queue_prove(queue, mark, proof);
+
+	bool has_checkpoints = queue->checkpoints > 0;
+
+	lock_drop(&queue->lock);
+	if (has_checkpoints)
+		checkpoints_release(queue, PEEK(queue->likely));
+	if (!succeeded)
+		checkpoints_poll(queue);
+	/* What the driver still has after a wait is what it keeps. */
+	if (alarm_rings(&settled, heap_total_bytes(), settings.profile.warn_bytes / 16, STEP_SMALL))
+		monitor_review();
+}
+
+void wait_learn(struct queue *queue, struct mark mark, enum proof proof)
+{
+	if (mark.commands > PEEK(queue->likely))
+		queue_observe(queue, STEP_SMALL);
+	/* It ran, so it was submitted, whether or not the program asked for that. */
+	queue_note_flush(queue, mark);
+	lock_take(&queue->lock);
+	queue_prove(queue, mark, proof);
+	lock_drop(&queue->lock);
+	checkpoints_release(queue, PEEK(queue->likely));
+}
+
+cl_int wait_flush(cl_command_queue handle)
+{
+	struct queue *queue = queue_find(thread_enter(), handle);
+	struct heap_scope scope;
+
+	if (!queue)
+		return next.clFlush(handle);
+
+	struct mark mark = queue_mark(queue);
+
+	if (excess(mark.commands, PEEK(queue->flushed)) > settings.profile.warn_commands)
+		queue_observe(queue, STEP_ANY);
+	heap_enter(&scope, &heap_accounts[ACCOUNT_DRIVER], NULL);
+
+	cl_int error = next.clFlush(handle);
+
+	heap_leave(&scope);
+	if (error != CL_SUCCESS)
+		return error;
+	counter_add(&queue->flushes, 1);
+	queue_note_flush(queue, mark);
+	/* The one moment at which any driver may be asked. */
+	if (!queue->device->pollable && PEEK(queue->poll_due))
+		checkpoints_poll(queue);
+	return error;
+}
+
+cl_int wait_finish(cl_command_queue handle)
+{
+	struct queue *queue = queue_find(thread_enter(), handle);
+	struct heap_scope scope;
+	struct wait wait;
+
+	if (!queue)
+		return next.clFinish(handle);
+
+	bool proves = !queue->device->finish_may_not_wait ||
+	              PEEK(queue->flushed) < PEEK(queue->tally.count);
+
+	wait_begin(&wait, queue, UINT64_MAX);
+	heap_enter(&scope, &heap_accounts[ACCOUNT_DRIVER], NULL);
+
+	cl_int error = next.clFinish(handle);
+
+	heap_leave(&scope);
+	wait_end(&wait, error == CL_SUCCESS && proves, wait.flushes, PROOF_ALL_BEFORE);
+	return error;
+}
+
+/* The time of a wait is counted on each queue that it involves. */
+struct event_waits {
+	struct wait waits[QUEUES_TIMED];
+	struct queue *queues[QUEUES_TIMED];
+	struct mark marks[QUEUES_TIMED];
+	size_t count;
+};
+
+static void gather(struct event_waits *all, cl_uint count, const cl_event *handles)
+{
+	for (cl_uint i = 0; handles && i < count; i++) {
+		const struct event *event = object_find_slowly(OBJECT_EVENT, handles[i]);
+		struct queue *queue = event ? queue_follow(event->queue) : NULL;
+		size_t index = 0;
+
+		while (index < all->count && all->queues[index] != queue)
+			index++;
+		if (!queue || index == QUEUES_TIMED)
+			continue;
+		if (index == all->count || event->mark.commands > all->marks[index].commands)
+			all->marks[index] = event->mark;
+		all->queues[index] = queue;
+		all->count = max_u64(all->count, index + 1);
+	}
+}
+
+/* On a queue that is in order, the latest event has said all that there is. */
+static void learn_the_rest(cl_uint count, const cl_event *handles)
+{
+	for (cl_uint i = 0; i < count; i++) {
+		struct event *event = object_find_slowly(OBJECT_EVENT, handles[i]);
+		struct queue *queue = event ? queue_follow(event->queue) : NULL;
+
+		if (queue && (queue->out_of_order || event->mark.commands > PEEK(queue->likely)))
+			wait_learn(queue, event->mark, event_proof(event));
+	}
+}
+
+cl_int wait_for_events(cl_uint count, const cl_event *handles)
+{
+	struct event_waits all;
+	struct heap_scope scope;
+
+	if (!thread_enter())
+		return next.clWaitForEvents(count, handles);
+	all.count = 0;
+	gather(&all, count, handles);
+
+	bool has_more = all.count == QUEUES_TIMED;
+
+	for (size_t i = 0; i < all.count; i++) {
+		wait_begin(&all.waits[i], all.queues[i], all.marks[i].commands);
+		has_more |= all.queues[i]->out_of_order;
+	}
+	heap_enter(&scope, &heap_accounts[ACCOUNT_DRIVER], NULL);
+
+	cl_int error = next.clWaitForEvents(count, handles);
+
+	heap_leave(&scope);
+	for (size_t i = 0; i < all.count; i++)
+		wait_end(&all.waits[i], error == CL_SUCCESS, all.marks[i], PROOF_AGAIN);
+	if (error == CL_SUCCESS && has_more)
+		learn_the_rest(count, handles);
+	return error;
+}

@@ -1,0 +1,27 @@
+/* The program's flushes and waits: what they prove, and how long they take. A wait lives on the
+ * stack of its thread. */
+#pragma once
+
+#include "track/levels.h"
+
+struct wait {
+	struct queue_ref queue;
+	struct mark flushes; /* every wait is a flush too */
+	uint64_t start_ns;
+	uint64_t start_cpu_ns; /* 0 where CPU time is not taken */
+	bool stuck;
+};
+
+/* The wait is for the command that brings the queue's count to `commands`. */
+void wait_begin(struct wait *wait, struct queue *queue, uint64_t commands);
+
+/* Then that command is at `mark`, unless the wait failed. */
+void wait_end(const struct wait *wait, bool succeeded, struct mark mark, enum proof proof);
+
+/* The program has learned that a command is complete, by a query or a callback. */
+void wait_learn(struct queue *queue, struct mark mark, enum proof proof);
+
+/* These three forward the call. */
+cl_int wait_flush(cl_command_queue handle);
+cl_int wait_finish(cl_command_queue handle);
+cl_int wait_for_events(cl_uint count, const cl_event *handles);
