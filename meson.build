@@ -24,6 +24,7 @@ public_headers = include_directories('include')
 install_headers('include/clqmem.h')
 
 subdir('src')
+subdir('layer')
 if get_option('tools').allowed()
   subdir('src/cli')
 endif

@@ -1,0 +1,49 @@
+/* Waiting for events, asking after them, and user events. */
+#include "hooks/hooks.h"
+#include "track/event.h"
+#include "track/gate.h"
+#include "track/wait.h"
+
+#include <string.h>
+
+static cl_int CL_API_CALL get_info(cl_event handle, cl_event_info name, size_t room, void *value,
+                                   size_t *size)
+{
+	cl_int error = next.clGetEventInfo(handle, name, room, value, size);
+	cl_int number;
+
+	if (error != CL_SUCCESS || !value || room < sizeof number)
+		return error;
+	memcpy(&number, value, sizeof number);
+	if (name == CL_EVENT_COMMAND_EXECUTION_STATUS)
+		event_note_status(handle, number);
+	if (name == CL_EVENT_REFERENCE_COUNT && number > 1) {
+		number -= (cl_int)event_own_references(handle);
+		memcpy(value, &number, sizeof number);
+	}
+	return error;
+}
+
+static cl_event CL_API_CALL create_user_event(cl_context context, cl_int *error)
+{
+	cl_event handle = next.clCreateUserEvent(context, error);
+
+	gate_add(handle);
+	return handle;
+}
+
+static cl_int CL_API_CALL set_user_event(cl_event handle, cl_int status)
+{
+	if (status <= CL_COMPLETE)
+		gate_open(handle);
+	return next.clSetUserEventStatus(handle, status);
+}
+
+void hooks_for_events(struct _cl_icd_dispatch *table)
+{
+	INSTALL(clWaitForEvents, wait_for_events);
+	INSTALL(clGetEventInfo, get_info);
+	INSTALL(clSetEventCallback, event_set_callback);
+	INSTALL(clCreateUserEvent, create_user_event);
+	INSTALL(clSetUserEventStatus, set_user_event);
+}

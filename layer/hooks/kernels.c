@@ -1,0 +1,110 @@
+/* Making kernels, setting their arguments and launching them. */
+#include "hooks/hooks.h"
+#include "track/command.h"
+
+static cl_kernel CL_API_CALL create(cl_program program, const char *name, cl_int *error)
+{
+	struct heap_scope scope;
+
+	creation_begin(&scope, ACCOUNT_OBJECTS);
+
+	cl_kernel handle = next.clCreateKernel(program, name, error);
+
+	kernel_add(handle, program, NULL, heap_leave(&scope));
+	return handle;
+}
+
+static cl_int CL_API_CALL create_all(cl_program program, cl_uint room, cl_kernel *handles,
+                                     cl_uint *count)
+{
+	struct heap_scope scope;
+	cl_uint unwanted = 0;
+
+	/* With neither, some drivers call it an error, which a count of ours would hide. */
+	count = count || !handles ? count : &unwanted;
+	creation_begin(&scope, ACCOUNT_OBJECTS);
+
+	cl_int error = next.clCreateKernelsInProgram(program, room, handles, count);
+	uint64_t bytes = heap_leave(&scope);
+
+	for (cl_uint i = 0; error == CL_SUCCESS && handles && i < *count && i < room; i++)
+		kernel_add(handles[i], program, NULL, bytes / *count);
+	return error;
+}
+
+static cl_kernel CL_API_CALL clone_kernel(cl_kernel original, cl_int *error)
+{
+	struct heap_scope scope;
+
+	creation_begin(&scope, ACCOUNT_OBJECTS);
+
+	cl_kernel handle = next.clCloneKernel(original, error);
+
+	kernel_add(handle, NULL, original, heap_leave(&scope));
+	return handle;
+}
+
+static cl_int CL_API_CALL set_argument(cl_kernel kernel, cl_uint index, size_t bytes,
+                                       const void *value)
+{
+	cl_int error = next.clSetKernelArg(kernel, index, bytes, value);
+
+	if (error == CL_SUCCESS)
+		kernel_set_argument(kernel, index, bytes, value);
+	return error;
+}
+
+static cl_int CL_API_CALL set_svm_argument(cl_kernel kernel, cl_uint index, const void *address)
+{
+	cl_int error = next.clSetKernelArgSVMPointer(kernel, index, address);
+
+	if (error == CL_SUCCESS)
+		kernel_set_argument(kernel, index, sizeof address, &address);
+	return error;
+}
+
+static cl_int CL_API_CALL launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                                 const size_t *offset, const size_t *global, const size_t *local,
+                                 WAIT_LIST)
+{
+	struct command command;
+
+	COMMAND_BEGIN(&command, COMMAND_KERNEL, .kernel = kernel, .dimensions = dimensions,
+	              .global_size = global, .local_size = local);
+	return command_end(&command, next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset,
+	                                                         global, local, FORWARD(command)));
+}
+
+static cl_int CL_API_CALL launch_task(cl_command_queue queue, cl_kernel kernel, WAIT_LIST)
+{
+	static const size_t one = 1;
+	struct command command;
+
+	COMMAND_BEGIN(&command, COMMAND_KERNEL, .kernel = kernel, .dimensions = 1,
+	              .global_size = &one, .local_size = &one);
+	return command_end(&command, next.clEnqueueTask(queue, kernel, FORWARD(command)));
+}
+
+static cl_int CL_API_CALL launch_native(cl_command_queue queue, void(CL_CALLBACK *function)(void *),
+                                        void *arguments, size_t argument_bytes, cl_uint count,
+                                        const cl_mem *buffers, const void **places, WAIT_LIST)
+{
+	struct command command;
+
+	COMMAND_BEGIN(&command, COMMAND_NATIVE_KERNEL, .buffers = buffers, .buffer_count = count);
+	return command_end(&command,
+	                   next.clEnqueueNativeKernel(queue, function, arguments, argument_bytes,
+	                                              count, buffers, places, FORWARD(command)));
+}
+
+void hooks_for_kernels(struct _cl_icd_dispatch *table)
+{
+	INSTALL(clCreateKernel, create);
+	INSTALL(clCreateKernelsInProgram, create_all);
+	INSTALL(clCloneKernel, clone_kernel);
+	INSTALL(clSetKernelArg, set_argument);
+	INSTALL(clSetKernelArgSVMPointer, set_svm_argument);
+	INSTALL(clEnqueueNDRangeKernel, launch);
+	INSTALL(clEnqueueTask, launch_task);
+	INSTALL(clEnqueueNativeKernel, launch_native);
+}

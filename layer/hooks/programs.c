@@ -1,0 +1,138 @@
+/* Making and building programs. All that these allocate counts as compilation. */
+#include "hooks/hooks.h"
+#include "track/program.h"
+
+#include <string.h>
+
+/* Enough of a binary to tell it from another. */
+#define HASHED_BYTES (256 * KIB)
+
+#define NOTIFY void(CL_CALLBACK * notify)(cl_program, void *), void *data
+
+static void compile_begin(struct heap_scope *scope)
+{
+	heap_enter(scope, &heap_accounts[ACCOUNT_COMPILE], NULL);
+}
+
+static uint64_t hash_part(uint64_t hash, const void *part, size_t bytes)
+{
+	return hash_bytes(hash + bytes, part, min_u64(bytes, HASHED_BYTES));
+}
+
+static cl_program CL_API_CALL from_source(cl_context context, cl_uint count, const char **parts,
+                                          const size_t *lengths, cl_int *error)
+{
+	cl_program handle = next.clCreateProgramWithSource(context, count, parts, lengths, error);
+	uint64_t hash = HASH_START;
+
+	for (cl_uint i = 0; handle && i < count; i++)
+		hash = hash_part(hash, parts[i],
+		                 lengths && lengths[i] ? lengths[i] : strlen(parts[i]));
+	program_add(handle, hash);
+	return handle;
+}
+
+static cl_program CL_API_CALL from_binary(cl_context context, cl_uint count,
+                                          const cl_device_id *devices, const size_t *lengths,
+                                          const unsigned char **binaries, cl_int *statuses,
+                                          cl_int *error)
+{
+	struct heap_scope scope;
+
+	compile_begin(&scope);
+
+	cl_program handle = next.clCreateProgramWithBinary(context, count, devices, lengths,
+	                                                   binaries, statuses, error);
+
+	heap_leave(&scope);
+	program_add(handle, handle && count && binaries[0]
+	                            ? hash_part(HASH_START, binaries[0], lengths[0])
+	                            : 0);
+	return handle;
+}
+
+static cl_program CL_API_CALL from_il(cl_context context, const void *code, size_t bytes,
+                                      cl_int *error)
+{
+	cl_program handle = next.clCreateProgramWithIL(context, code, bytes, error);
+
+	program_add(handle, handle ? hash_part(HASH_START, code, bytes) : 0);
+	return handle;
+}
+
+static cl_program CL_API_CALL from_built_in(cl_context context, cl_uint count,
+                                            const cl_device_id *devices, const char *names,
+                                            cl_int *error)
+{
+	cl_program handle =
+		next.clCreateProgramWithBuiltInKernels(context, count, devices, names, error);
+
+	program_add(handle, 0);
+	return handle;
+}
+
+static cl_int CL_API_CALL build(cl_program program, cl_uint count, const cl_device_id *devices,
+                                const char *options, NOTIFY)
+{
+	struct heap_scope scope;
+
+	/* Before, since the program may make its kernels in the callback. */
+	program_note_build(program, options);
+	compile_begin(&scope);
+
+	cl_int error = next.clBuildProgram(program, count, devices, options, notify, data);
+
+	heap_leave(&scope);
+	return error;
+}
+
+static cl_int CL_API_CALL compile(cl_program program, cl_uint count, const cl_device_id *devices,
+                                  const char *options, cl_uint header_count,
+                                  const cl_program *headers, const char **header_names, NOTIFY)
+{
+	struct heap_scope scope;
+
+	program_note_build(program, options);
+	compile_begin(&scope);
+
+	cl_int error = next.clCompileProgram(program, count, devices, options, header_count,
+	                                     headers, header_names, notify, data);
+
+	heap_leave(&scope);
+	return error;
+}
+
+static cl_program CL_API_CALL link_programs(cl_context context, cl_uint count,
+                                            const cl_device_id *devices, const char *options,
+                                            cl_uint input_count, const cl_program *inputs, NOTIFY,
+                                            cl_int *error)
+{
+	struct heap_scope scope;
+	uint64_t hash = HASH_START;
+
+	for (cl_uint i = 0; inputs && i < input_count; i++) {
+		const struct program *input = object_find_slowly(OBJECT_PROGRAM, inputs[i]);
+
+		hash = table_hash(hash ^ (input ? input->identity : 0));
+	}
+	compile_begin(&scope);
+
+	cl_program handle = next.clLinkProgram(context, count, devices, options, input_count,
+	                                       inputs, notify, data, error);
+
+	heap_leave(&scope);
+	program_add(handle, hash);
+	program_note_build(handle, options);
+	return handle;
+}
+
+void hooks_for_programs(struct _cl_icd_dispatch *table)
+{
+	INSTALL(clCreateProgramWithSource, from_source);
+	INSTALL(clCreateProgramWithBinary, from_binary);
+	INSTALL(clCreateProgramWithIL, from_il);
+	INSTALL(clCreateProgramWithBuiltInKernels, from_built_in);
+	INSTALL(clBuildProgram, build);
+	INSTALL(clCompileProgram, compile);
+	INSTALL(clLinkProgram, link_programs);
+}

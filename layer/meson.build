@@ -1,0 +1,86 @@
+# The layer lives in other people's processes, so it links nothing but the C library.
+if not cc.has_header('CL/cl_icd.h', args: '-DCL_TARGET_OPENCL_VERSION=300',
+                     dependencies: opencl.partial_dependency(compile_args: true))
+  error('the OpenCL headers are missing (opencl-headers on Debian and Ubuntu)')
+endif
+
+layer_headers = include_directories('.')
+layer_arguments = ['-DCL_TARGET_OPENCL_VERSION=300']
+foreach version : ['1_0', '1_1', '1_2', '2_0', '2_1', '2_2']
+  layer_arguments += '-DCL_USE_DEPRECATED_OPENCL_@0@_APIS'.format(version)
+endforeach
+
+layer_sources = files(
+  'entry.c',
+  'heap/blocks.c',
+  'heap/drivers.c',
+  'heap/hooks.c',
+  'heap/notes.c',
+  'heap/slots.c',
+  'hooks/events.c',
+  'hooks/extensions.c',
+  'hooks/images.c',
+  'hooks/interop.c',
+  'hooks/kernels.c',
+  'hooks/lifetimes.c',
+  'hooks/memory.c',
+  'hooks/platforms.c',
+  'hooks/programs.c',
+  'hooks/queues.c',
+  'hooks/svm.c',
+  'hooks/transfers.c',
+  'layer.c',
+  'log.c',
+  'monitor/monitor.c',
+  'monitor/record.c',
+  'monitor/review.c',
+  'monitor/sample.c',
+  'monitor/snapshot.c',
+  'monitor/snapshot_kernels.c',
+  'monitor/snapshot_objects.c',
+  'monitor/snapshot_queues.c',
+  'monitor/timeline.c',
+  'monitor/trends.c',
+  'os/clock.c',
+  'os/file.c',
+  'os/image.c',
+  'os/lock.c',
+  'os/process.c',
+  'settings.c',
+  'site/describe.c',
+  'site/module.c',
+  'site/python.c',
+  'site/site.c',
+  'site/symbols.c',
+  'store/pool.c',
+  'store/table.c',
+  'thread.c',
+  'track/buffer.c',
+  'track/charge.c',
+  'track/checkpoint.c',
+  'track/command.c',
+  'track/device.c',
+  'track/event.c',
+  'track/gate.c',
+  'track/kernel.c',
+  'track/kernel_stats.c',
+  'track/levels.c',
+  'track/limit.c',
+  'track/mapping.c',
+  'track/object.c',
+  'track/phase.c',
+  'track/pin.c',
+  'track/program.c',
+  'track/queue.c',
+  'track/wait.c',
+)
+
+# nodelete: loaders unload their layers, while drivers still point at our allocator hooks.
+layer = shared_library('clqmem', layer_sources,
+  c_args: layer_arguments,
+  include_directories: layer_headers,
+  dependencies: [core, threads, dl, opencl.partial_dependency(compile_args: true)],
+  gnu_symbol_visibility: 'hidden',
+  link_args: ['-Wl,-z,nodelete', '-Wl,-z,now', '-Wl,-Bsymbolic-functions'],
+  install: true,
+)

@@ -1,0 +1,85 @@
+#include "monitor/record.h"
+
+#include "log.h"
+#include "os/file.h"
+#include "os/image.h"
+#include "profile/json.h"
+#include "settings.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define NOTE_PATH_BYTES (PATH_MAX + 32)
+
+static bool has_runner;
+
+void record_start(void)
+{
+	char note[NOTE_PATH_BYTES];
+
+	snprintf(note, sizeof note, "%s/loaded", settings.run);
+	has_runner = settings.run[0] && file_write(note, 0, "", 0) == 0;
+}
+
+bool record_has_runner(void)
+{
+	return has_runner;
+}
+
+bool record_is_wanted(void)
+{
+	return settings.output[0] != '\0';
+}
+
+static int claim(const char *path)
+{
+	char note[NOTE_PATH_BYTES];
+
+	snprintf(note, sizeof note, "%s/record-%016" PRIx64, settings.run,
+	         hash_bytes(HASH_START, path, strlen(path)));
+	return file_write(note, O_EXCL, path, strlen(path));
+}
+
+/* Under `clqmem run`, the first process gets the path as it was given, and the others one with
+ * their id in it. */
+static void choose_path(char *path)
+{
+	char given[PATH_MAX];
+
+	settings_expand(path, settings.output);
+	if (!has_runner || claim(path) != EEXIST)
+		return;
+	settings_expand(given, settings.output);
+
+	const char *dot = strrchr(path_base_name(given), '.');
+	size_t stem = dot && dot != path_base_name(given) ? (size_t)(dot - given) : strlen(given);
+
+	if (snprintf(path, PATH_MAX, "%.*s.%d%s", (int)stem, given, (int)getpid(), given + stem) <
+	    PATH_MAX)
+		claim(path);
+}
+
+bool record_write(const struct profile *profile)
+{
+	static char path[PATH_MAX];
+	static bool complained;
+	struct strbuf json = { 0 };
+
+	if (!path[0])
+		choose_path(path);
+	json_write_profile(&json, profile);
+
+	bool whole = !json.failed;
+	int error = whole ? file_replace(path, json.data, json.length) : 0;
+
+	if (error && !complained)
+		log_line("cannot write the record %s: %s; the program runs on", path,
+		         error == ENOTSUP ? "not a regular file" : strerror(error));
+	complained |= error != 0;
+	strbuf_release(&json);
+	return whole;
+}

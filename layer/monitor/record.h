@@ -1,0 +1,15 @@
+/* The record on disk, and the layer's side of `clqmem run`: CLQMEM_RUN names a folder in which the
+ * layer says that it has loaded, and where its record is. */
+#pragma once
+
+#include "profile/profile.h"
+
+/* Called once, before any hook can run. */
+void record_start(void);
+
+/* Whether `clqmem run` will print the report. */
+bool record_has_runner(void);
+bool record_is_wanted(void);
+
+/* A write that fails gets one line, and is tried again next time. False if memory ran out. */
+bool record_write(const struct profile *profile);

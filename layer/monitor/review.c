@@ -1,0 +1,77 @@
+#include "monitor/review.h"
+
+#include "findings/ledger.h"
+#include "log.h"
+#include "monitor/record.h"
+#include "monitor/snapshot.h"
+#include "monitor/timeline.h"
+#include "text/text.h"
+#include "track/queue.h"
+
+static struct ledger ledger;
+
+static void describe_findings(struct profile *profile, struct arena *arena)
+{
+	for (size_t i = 0; i < profile->finding_count; i++)
+		sites_describe(&profile_finding_schema, &profile->findings[i], arena);
+}
+
+/* At exit the report says it all, unless it is left to `clqmem run`. */
+static void write_text(struct strbuf *text, const struct profile *profile)
+{
+	struct text_style style = { .colour = log_has_colour(), .addr2line = !record_has_runner() };
+
+	for (size_t i = 0; i < ledger.count; i++) {
+		struct ledger_entry *entry = &ledger.entries[i];
+
+		if (entry->due &&
+		    (!profile->complete ||
+		     (entry->finding.severity == SEVERITY_WARNING && !record_has_runner())))
+			text_finding(text, "clqmem: ", &entry->finding, &style);
+		entry->due = false;
+	}
+	if (profile->complete && !record_has_runner())
+		text_report(text, profile, &style);
+}
+
+static void examine(const struct sample *sample, enum review_kind kind)
+{
+	static bool recorded;
+	struct profile profile = { .complete = kind == REVIEW_FINAL };
+	struct strbuf text = { 0 };
+	struct arena arena = { 0 };
+
+	snapshot_take(&profile, sample, &arena);
+	if (!arena.failed)
+		findings_evaluate(&profile, &arena);
+	describe_findings(&profile, &arena);
+
+	bool whole = !arena.failed && ledger_update(&ledger, &profile, &arena);
+
+	if (whole)
+		write_text(&text, &profile);
+	/* The record comes first: whoever reads a warning may well kill the program. */
+	if (whole && record_is_wanted() && (text.length || !recorded || kind != REVIEW_ASKED)) {
+		timeline_describe(&profile, &arena);
+		sites_describe(&profile_schema, &profile, &arena);
+		whole = !arena.failed && record_write(&profile);
+		recorded = true;
+	}
+	if (whole && !text.failed)
+		log_text(text.data, text.length);
+	else
+		layer_out_of_memory();
+	strbuf_release(&text);
+	arena_release(&arena);
+}
+
+uint64_t review(enum review_kind kind)
+{
+	struct sample sample;
+
+	sample_take(&sample, kind == REVIEW_TICK || kind == REVIEW_SECOND, kind == REVIEW_FINAL);
+	timeline_add(&sample);
+	if (queues_made() && (kind != REVIEW_TICK || sample.has_news))
+		examine(&sample, kind == REVIEW_TICK ? REVIEW_ASKED : kind);
+	return sample.usage.threads;
+}

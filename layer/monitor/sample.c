@@ -1,0 +1,176 @@
+#include "monitor/sample.h"
+
+#include "base/pages.h"
+#include "monitor/trends.h"
+#include "os/clock.h"
+#include "track/buffer.h"
+#include "track/event.h"
+#include "track/gate.h"
+#include "track/phase.h"
+
+#include <malloc.h>
+
+/* mallinfo2 walks the free lists under their locks, so it gets this small a part of the time. */
+#define MALLINFO_DUTY 200
+
+static struct profile_memory peak;
+
+struct survey {
+	struct sample *sample;
+	bool is_tick;
+};
+
+static uint64_t level_rank(const struct profile_level *level)
+{
+	return level->held_bytes + level->depth + level->unflushed;
+}
+
+static void offer_level(struct sample *sample, const struct profile_level *level)
+{
+	struct profile_level *slot = &sample->levels[0];
+
+	if (!level_rank(level))
+		return;
+	if (sample->level_count < SAMPLE_LEVELS) {
+		sample->levels[sample->level_count++] = *level;
+		return;
+	}
+	for (size_t i = 1; i < SAMPLE_LEVELS; i++)
+		if (level_rank(&sample->levels[i]) < level_rank(slot))
+			slot = &sample->levels[i];
+	if (level_rank(level) > level_rank(slot))
+		*slot = *level;
+}
+
+static void survey_queue(struct queue *queue, void *data)
+{
+	struct survey *survey = data;
+	struct sample *sample = survey->sample;
+
+	lock_take(&queue->lock);
+	if (survey->is_tick) {
+		queue->idle_at = queue->commands_at_tick;
+		queue->commands_at_tick = PEEK(queue->tally.count);
+	}
+
+	struct levels levels = queue_levels(queue, queue_is_idle(queue));
+	struct profile_level level = {
+		PEEK(queue->id),
+		max_u64(queue->recent.depth, levels.depth),
+		max_u64(queue->recent.unflushed, levels.unflushed),
+		max_u64(queue->recent.held_bytes, levels.held_bytes),
+	};
+
+	queue->recent = (struct profile_level){ 0 };
+	sample->memory.pinned_bytes += queue->pinned_host_bytes;
+	lock_drop(&queue->lock);
+	offer_level(sample, &level);
+	sample->commands += levels.commands;
+	sample->pending += levels.pending;
+	sample->measured_bytes += levels.pending_bytes - levels.estimated_bytes;
+	sample->estimated_bytes += levels.estimated_bytes;
+}
+
+static uint64_t freed_bytes(bool is_final)
+{
+	static uint64_t due_ns;
+	static uint64_t free_bytes;
+	static uint64_t heap_bytes;
+	uint64_t start_ns = clock_now_ns();
+
+	if (start_ns >= due_ns || is_final) {
+		uint64_t start_cpu_ns = clock_thread_cpu_ns();
+
+		free_bytes = mallinfo2().fordblks;
+		heap_bytes = heap_total_bytes();
+		due_ns = start_ns + MALLINFO_DUTY * (clock_thread_cpu_ns() - start_cpu_ns);
+	}
+	/* Since then, what the drivers took may have come out of it, and what they freed is in it.
+	 */
+	return excess(free_bytes + heap_bytes, heap_total_bytes());
+}
+
+static uint64_t account_bytes(enum account_kind kind)
+{
+	return PEEK(heap_accounts[kind].bytes);
+}
+
+static void divide_allocated(struct sample *sample)
+{
+	struct profile_memory *memory = &sample->memory;
+	uint64_t live_events = PEEK(object_counts[OBJECT_EVENT].live);
+	uint64_t kept_bytes = excess(account_bytes(ACCOUNT_COMMANDS), sample->measured_bytes);
+
+	sample->finished_events = excess(live_events, sample->pending + PEEK(gates_unset));
+	sample->kept_command_bytes = kept_bytes;
+	memory->command_bytes = sample->measured_bytes + sample->estimated_bytes;
+	memory->buffer_bytes = PEEK(buffer_counts.host_bytes);
+	memory->device_bytes = PEEK(buffer_counts.device_bytes);
+	memory->compile_bytes = account_bytes(ACCOUNT_COMPILE);
+	sample->kept_buffer_bytes =
+		excess(account_bytes(ACCOUNT_BUFFERS), memory->buffer_bytes + memory->pinned_bytes);
+
+	/* An event cannot keep more than the dearest kind of command takes. */
+	uint64_t event_bytes =
+		min_u64(kept_bytes, scale(sample->finished_events, trends_dearest_bytes(), 1));
+
+	memory->object_bytes = account_bytes(ACCOUNT_OBJECTS) + event_bytes;
+	memory->driver_bytes = excess(account_bytes(ACCOUNT_DRIVER), sample->estimated_bytes) +
+	                       kept_bytes - event_bytes + sample->kept_buffer_bytes;
+}
+
+static void divide_resident(struct sample *sample, bool is_final)
+{
+	static uint64_t first_rest_bytes = UINT64_MAX;
+	struct profile_memory *memory = &sample->memory;
+	uint64_t allocated_bytes = memory->command_bytes + memory->pinned_bytes +
+	                           memory->buffer_bytes + memory->object_bytes +
+	                           memory->compile_bytes + memory->driver_bytes;
+
+	memory->rss_bytes = sample->usage.rss_bytes;
+	memory->file_bytes = sample->usage.file_bytes;
+	memory->clqmem_bytes = pages_mapped_bytes();
+
+	uint64_t left_bytes = excess(memory->rss_bytes,
+	                             memory->file_bytes + memory->clqmem_bytes + allocated_bytes);
+
+	memory->freed_bytes = min_u64(freed_bytes(is_final), left_bytes);
+	memory->rest_bytes = left_bytes - memory->freed_bytes;
+	if (first_rest_bytes == UINT64_MAX)
+		first_rest_bytes = memory->rest_bytes;
+	memory->unattributed_bytes = excess(memory->rest_bytes, first_rest_bytes);
+	sample->unseen_bytes = excess(memory->rss_bytes, memory->file_bytes + memory->clqmem_bytes +
+	                                                         heap_total_bytes());
+	sample->unseen_data_bytes =
+		excess(sample->usage.data_bytes, memory->clqmem_bytes + heap_total_bytes());
+}
+
+static void look(struct sample *sample, bool is_tick, bool is_final)
+{
+	*sample = (struct sample){ .usage = process_usage(), .memory.time_ns = clock_now_ns() };
+	queues_each(survey_queue, &(struct survey){ sample, is_tick });
+	divide_allocated(sample);
+	divide_resident(sample, is_final);
+}
+
+void sample_take(struct sample *sample, bool is_tick, bool is_final)
+{
+	look(sample, is_tick, is_final);
+	if (trends_estimate(sample)) {
+		look(sample, false, is_final);
+		sample->has_news = true;
+	}
+	trends_follow(sample);
+	counter_raise(&phase_peak_rss_bytes, sample->memory.rss_bytes);
+	/* The allocator keeps what a drained queue has freed, so the resident size stays about the
+	 * same. The peak is the moment at which that memory was in use. */
+	if (sample->memory.rss_bytes - sample->memory.freed_bytes >
+	            peak.rss_bytes - peak.freed_bytes ||
+	    sample->memory.rss_bytes > peak.rss_bytes + peak.rss_bytes / 8)
+		peak = sample->memory;
+}
+
+const struct profile_memory *sample_peak(void)
+{
+	return &peak;
+}

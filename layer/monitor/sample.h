@@ -1,0 +1,31 @@
+/* One look at the process's memory, by cause, and at what the queues have done since the last. */
+#pragma once
+
+#include "os/process.h"
+#include "profile/profile.h"
+
+#define SAMPLE_LEVELS 6
+
+struct sample {
+	struct process_usage usage;
+	struct profile_memory memory;
+	struct profile_level levels[SAMPLE_LEVELS];
+	size_t level_count;
+	/* Over all queues. */
+	uint64_t commands;
+	uint64_t pending;
+	uint64_t measured_bytes; /* of pending commands */
+	uint64_t estimated_bytes;
+	uint64_t kept_command_bytes; /* of finished commands */
+	uint64_t kept_buffer_bytes;  /* of buffers that are neither live nor pinned */
+	uint64_t finished_events;
+	/* Growth that no hook saw, resident and merely mapped. */
+	uint64_t unseen_bytes;
+	uint64_t unseen_data_bytes;
+	bool has_news; /* an estimate has changed, which the rules should hear of */
+};
+
+/* `is_tick` says that a whole tick has passed since the last such sample. */
+void sample_take(struct sample *sample, bool is_tick, bool is_final);
+
+const struct profile_memory *sample_peak(void);

@@ -1,0 +1,65 @@
+#include "monitor/snapshot.h"
+
+#include "monitor/trends.h"
+#include "os/clock.h"
+#include "settings.h"
+#include "track/event.h"
+#include "track/phase.h"
+
+#include <unistd.h>
+
+/* Reading the limits takes a dozen files. */
+#define AVAILABLE_FRESH_NS (100 * MILLISECOND_NS)
+
+static void describe_process(struct profile_process *process, const struct sample *sample,
+                             struct arena *arena)
+{
+	static int64_t available_bytes;
+	static const char *available_in;
+	static uint64_t read_ns;
+	static uint64_t rss_then_bytes;
+
+	if (!read_ns || sample->memory.time_ns > read_ns + AVAILABLE_FRESH_NS) {
+		available_bytes = process_available_bytes(&available_in);
+		read_ns = sample->memory.time_ns;
+		rss_then_bytes = sample->usage.rss_bytes;
+	}
+	*process = (struct profile_process){
+		.pid = (uint64_t)getpid(),
+		.command = process_command(arena),
+		.host = process_host(),
+		.rank = settings.rank,
+		.started_unix_ms = clock_started_unix_ms(),
+		.elapsed_ns = sample->memory.time_ns,
+		.peak_rss_bytes = max_u64(sample->usage.peak_rss_bytes, sample_peak()->rss_bytes),
+		.available_bytes = available_bytes < 0 ? PROFILE_UNKNOWN
+		                                       : (int64_t)excess((uint64_t)available_bytes +
+		                                                                 rss_then_bytes,
+		                                                         sample->usage.rss_bytes),
+		.available_in = available_in,
+	};
+}
+
+void snapshot_take(struct profile *profile, const struct sample *sample, struct arena *arena)
+{
+	profile->format = PROFILE_FORMAT;
+	profile->version = PROFILE_VERSION;
+	profile->settings = settings.profile;
+	profile->memory = sample->memory;
+	profile->peak_memory = *sample_peak();
+	profile->growth = trends_driver_growth();
+	profile->events = (struct profile_events){
+		.finished = sample->finished_events,
+		.command_bytes = sample->kept_command_bytes,
+		.buffer_bytes = sample->kept_buffer_bytes,
+		.host_ranges = PEEK(event_counts.ranges),
+		.host_range_bytes = PEEK(event_counts.range_bytes),
+		.host_growth_bytes = trends_range_growth_bytes(sample),
+		.queue = PEEK(event_counts.latest_queue),
+	};
+	describe_process(&profile->process, sample, arena);
+	snapshot_kernels(profile, arena);
+	snapshot_queues(profile, sample, arena);
+	snapshot_objects(profile, arena);
+	phases_describe(profile, arena);
+}

@@ -1,0 +1,11 @@
+/* Turns the trackers' state into a profile. Its sites have ids, and no frames yet. */
+#pragma once
+
+#include "monitor/sample.h"
+
+void snapshot_take(struct profile *profile, const struct sample *sample, struct arena *arena);
+
+/* Its parts. The kernels come before the queues, which refer to them. */
+void snapshot_kernels(struct profile *profile, struct arena *arena);
+void snapshot_queues(struct profile *profile, const struct sample *sample, struct arena *arena);
+void snapshot_objects(struct profile *profile, struct arena *arena);

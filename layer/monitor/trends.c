@@ -1,0 +1,186 @@
+#include "monitor/trends.h"
+
+#include "settings.h"
+#include "track/command.h"
+#include "track/event.h"
+#include "track/mapping.h"
+
+#define SHALLOW 16
+#define SHORTEST_RISE 64
+#define SMALLEST_GROWTH_BYTES (4 * MIB)
+/* A cache or a scratch area is a few blocks; memory for each command is many. */
+#define FEWEST_BLOCKS 32
+/* With less than this for each command, the hooks have seen nothing. */
+#define BLIND_BYTES 32
+#define EVENTS_IN_PASSING 8
+#define BUILDS_IN_A_LOOP 16
+
+/* The latest sample at which the queues were shallow, or had just drained. */
+static struct {
+	uint64_t pending;
+	uint64_t driver_bytes;
+	uint64_t driver_blocks;
+	uint64_t unseen_bytes;
+} shallow;
+
+static struct {
+	uint64_t pending;
+	uint64_t commands;
+	uint64_t bytes;
+} estimate;
+
+static struct {
+	uint64_t unseen_bytes;
+	uint64_t unseen_data_bytes;
+} few_ranges;
+
+/* The sample from which the driver's growth is counted. */
+static struct {
+	uint64_t handles;
+	uint64_t events;
+	uint64_t programs_made;
+	uint64_t kept_bytes;
+	uint64_t compile_bytes;
+	uint64_t rss_bytes;
+	uint64_t commands;
+	uint64_t time_ns;
+} balanced;
+
+static struct profile_growth growth;
+
+uint64_t trends_dearest_bytes(void)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < COMMAND_TYPES; i++)
+		bytes = max_u64(bytes, scale(PEEK(command_tallies[i].bytes), 1,
+		                             PEEK(command_tallies[i].count)));
+	for (size_t i = 0; i < kernel_stats_count(); i++)
+		bytes = max_u64(bytes, tally_mean_bytes(&kernel_stats_at(i)->tally));
+	return bytes;
+}
+
+static uint64_t unseen_per_command(const struct sample *sample)
+{
+	const struct account *driver = &heap_accounts[ACCOUNT_DRIVER];
+	uint64_t driver_bytes = excess(PEEK(driver->bytes), shallow.driver_bytes);
+	uint64_t unseen_bytes = excess(sample->unseen_bytes, shallow.unseen_bytes);
+	uint64_t rise = sample->pending - shallow.pending;
+
+	if (driver_bytes >= max_u64(SMALLEST_GROWTH_BYTES, sample->measured_bytes / 4) &&
+	    excess(PEEK(driver->holders), shallow.driver_blocks) >= FEWEST_BLOCKS)
+		return driver_bytes / rise;
+	if (sample->measured_bytes < BLIND_BYTES * sample->pending &&
+	    unseen_bytes >= SMALLEST_GROWTH_BYTES)
+		return unseen_bytes / rise;
+	return 0;
+}
+
+static void apply_estimate(struct queue *queue, void *data)
+{
+	(void)data;
+	lock_take(&queue->lock);
+	if (queue_levels(queue, false).pending >= max_u64(estimate.pending / 64, SHALLOW))
+		queue->estimated_bytes = estimate.bytes;
+	lock_drop(&queue->lock);
+}
+
+/* Only a rising depth gives a slope. While it stands still, a driver's thread may catch up. */
+bool trends_estimate(const struct sample *sample)
+{
+	bool standing =
+		sample->commands == estimate.commands && sample->pending >= estimate.pending;
+
+	if (sample->pending <= max_u64(SHALLOW, shallow.pending) ||
+	    sample->pending < estimate.pending / 2) {
+		shallow.pending = estimate.pending = sample->pending;
+		shallow.driver_bytes = PEEK(heap_accounts[ACCOUNT_DRIVER].bytes);
+		shallow.driver_blocks = PEEK(heap_accounts[ACCOUNT_DRIVER].holders);
+		shallow.unseen_bytes = sample->unseen_bytes;
+		return false;
+	}
+	if (sample->pending < shallow.pending + SHORTEST_RISE ||
+	    (sample->pending <= estimate.pending && !standing))
+		return false;
+
+	uint64_t bytes = max_u64(unseen_per_command(sample), standing ? estimate.bytes : 0);
+	bool changed = bytes != estimate.bytes;
+
+	estimate.pending = sample->pending;
+	estimate.commands = sample->commands;
+	estimate.bytes = bytes;
+	if (changed || bytes)
+		queues_each(apply_estimate, NULL);
+	return changed;
+}
+
+uint64_t trends_unexplained_bytes(const struct sample *sample)
+{
+	return excess(sample->unseen_bytes, shallow.unseen_bytes + sample->estimated_bytes);
+}
+
+/* An array that was there all along may become resident as it is filled, but it is not new. */
+uint64_t trends_range_growth_bytes(const struct sample *sample)
+{
+	return min_u64(excess(sample->unseen_bytes, few_ranges.unseen_bytes),
+	               excess(sample->unseen_data_bytes, few_ranges.unseen_data_bytes));
+}
+
+static void follow_driver(const struct sample *sample)
+{
+	const struct profile_memory *memory = &sample->memory;
+	uint64_t programs_made = PEEK(object_counts[OBJECT_PROGRAM].created);
+	uint64_t kept_bytes = memory->driver_bytes + memory->object_bytes;
+	uint64_t handles = PEEK(mapping_counts.open) + PEEK(mapping_counts.released);
+
+	for (enum object_kind kind = OBJECT_BUFFER; kind < OBJECT_KINDS; kind++)
+		handles += PEEK(object_counts[kind].live);
+	if (handles > balanced.handles ||
+	    sample->finished_events > balanced.events + EVENTS_IN_PASSING ||
+	    kept_bytes + settings.profile.warn_bytes / 16 < balanced.kept_bytes) {
+		balanced.handles = max_u64(handles, balanced.handles);
+		balanced.events = max_u64(sample->finished_events, balanced.events);
+		balanced.programs_made = programs_made;
+		balanced.kept_bytes = kept_bytes;
+		balanced.compile_bytes = memory->compile_bytes;
+		balanced.rss_bytes = memory->rss_bytes;
+		balanced.commands = sample->commands;
+		balanced.time_ns = memory->time_ns;
+		growth = (struct profile_growth){ 0 };
+		return;
+	}
+
+	uint64_t bytes = excess(kept_bytes, balanced.kept_bytes);
+
+	/* Compiling is a one-off, unless programs keep coming and going. */
+	if (programs_made >= balanced.programs_made + BUILDS_IN_A_LOOP)
+		bytes += excess(memory->compile_bytes, balanced.compile_bytes);
+	growth.steps += bytes > growth.driver_bytes + growth.driver_bytes / 32;
+	growth.largest_step_bytes =
+		max_u64(growth.largest_step_bytes, excess(bytes, growth.driver_bytes));
+	growth.driver_bytes = bytes;
+	growth.rss_bytes = excess(memory->rss_bytes, balanced.rss_bytes);
+	growth.commands = sample->commands - balanced.commands;
+	growth.duration_ns = memory->time_ns - balanced.time_ns;
+}
+
+void trends_follow(const struct sample *sample)
+{
+	const struct profile_settings *limits = &settings.profile;
+	uint64_t range_bytes = PEEK(event_counts.range_bytes);
+
+	if (range_bytes <= limits->warn_bytes / 8) {
+		few_ranges.unseen_bytes = sample->unseen_bytes;
+		few_ranges.unseen_data_bytes = sample->unseen_data_bytes;
+	}
+	/* What a driver has while commands are pending may yet be theirs. */
+	if (sample->pending <= SHALLOW ||
+	    (sample->pending <= limits->warn_commands / 16 && !sample->estimated_bytes &&
+	     sample->commands - balanced.commands > 64 * sample->pending))
+		follow_driver(sample);
+}
+
+struct profile_growth trends_driver_growth(void)
+{
+	return growth;
+}
