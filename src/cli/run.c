@@ -132,6 +132,9 @@ static const char *directory_trouble(struct arena *arena, const char *path)
 		return "standard output is the program's; name a file";
 	if (path_is_directory(path))
 		return strerror(EISDIR);
+	for (const char *at = strchr(path, '%'); at; at = strchr(at + 2, '%'))
+		if (!at[1] || !strchr("phr%", at[1]))
+			return "only %p, %h, %r and %% may stand in a path";
 	if (strchr(directory, '%'))
 		return NULL;
 	if (access(arena_printf(arena, "%s/", directory), W_OK | X_OK) != 0)
@@ -147,6 +150,8 @@ static const char *output_trouble(struct arena *arena, const char *path, const s
 		return "a record is replaced as it grows, so it must be a regular file";
 	if (plan->program.path && path_same_file(path, plan->program.path))
 		return "that is the program itself";
+	if (path_same_file(path, "/proc/self/fd/1") || path_same_file(path, "/proc/self/fd/2"))
+		return "the program's own output goes there";
 	return directory_trouble(arena, path);
 }
 

@@ -38,6 +38,13 @@ def test_a_real_device_is_probed(run, driver):
     assert launch_bytes(text) == pytest.approx(queue["bytes_per_command"], rel=0.25)
 
 
+@pytest.mark.parametrize("submit, answer", [("eager", "yes"), ("flush", "no"), ("query", "no")])
+def test_a_simulated_device_is_probed(run, submit, answer):
+    text = doctor(run, driver=drivers.scripted(bytes=90_000, submit=submit))
+    assert f"runs without a flush: {answer}" in text
+    assert launch_bytes(text) == pytest.approx(90_000, rel=0.02)
+
+
 def test_the_users_settings_do_not_reach_the_probe(run):
     text = doctor(run, env={"CLQMEM_OUTPUT": "mine.json", "CLQMEM_LOG": "mine.log",
                             "CLQMEM_WARN_COMMANDS": "10"})

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from drivers import SOURCE
-from harness import CLQMEM, need, need_command
+from harness import CLQMEM, LAYER, need, need_command
 from loading import clqmem
 
 BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")
@@ -63,8 +63,7 @@ def test_each_command_is_listed(run):
 
 
 def test_the_layers_page_has_each_variable(run):
-    sources = "".join(path.read_text() for path in (SOURCE / "layer").rglob("*.c"))
-    read = set(re.findall(r'"(CLQMEM_[A-Z_]+)"', sources))
+    read = set(re.findall(r"CLQMEM_[A-Z_]+", run("strings", "--data", LAYER, layer=False).stdout))
     assert "CLQMEM_OUTPUT" in read
     assert read <= set(re.findall(r"CLQMEM_\w+", man(run, "libclqmem.7")))
 

@@ -98,6 +98,8 @@ def test_a_log_takes_warnings_and_report_and_keeps_what_it_held(run):
     (["-o", "-"], "standard output"),
     (["-o", "pipe"], "regular file"),
     (["-o", "touches"], "the program itself"),
+    (["-o", "run-0.out"], "own output"),
+    (["-o", "100%.json"], "only %p"),
     (["--log", "missing/log"], "cannot log"),
     (["--loader", "missing.so"], "No such file"),
     (["--loader", LOADING / "libOpenCL.so.1"], "supports layers"),
