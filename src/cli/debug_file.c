@@ -216,7 +216,7 @@ struct debug_file debug_file_find(const struct profile_frame *frame,
 	struct module *module = known ? *known : NULL;
 
 	if (!module) {
-		module = command_need(arena_array(&arena, 1, sizeof *module));
+		module = command_need(calloc(1, sizeof *module));
 		module->name = arena_copy(&arena, key.name);
 		module->build_id = arena_copy(&arena, key.build_id);
 		search(module);
