@@ -16,7 +16,7 @@ static void describe_findings(struct profile *profile, struct arena *arena)
 		sites_describe(&profile_finding_schema, &profile->findings[i], arena);
 }
 
-/* At exit the report says it all, unless it is left to `clqmem run`. */
+/* A warning that arises only at exit gets its line like any other; the report has the rest. */
 static void write_text(struct strbuf *text, const struct profile *profile)
 {
 	struct text_style style = { .colour = log_has_colour(), .addr2line = !record_has_runner() };
@@ -24,10 +24,12 @@ static void write_text(struct strbuf *text, const struct profile *profile)
 	for (size_t i = 0; i < ledger.count; i++) {
 		struct ledger_entry *entry = &ledger.entries[i];
 
-		if (entry->due &&
-		    (!profile->complete ||
-		     (entry->finding.severity == SEVERITY_WARNING && !record_has_runner())))
-			text_finding(text, "clqmem: ", &entry->finding, &style);
+		bool in_report = profile->complete &&
+		                 (entry->repeated || entry->finding.severity == SEVERITY_NOTE);
+
+		if (entry->due && !in_report)
+			(entry->repeated || profile->complete ? text_finding_again : text_finding)(
+				text, "clqmem: ", &entry->finding, &style);
 		entry->due = false;
 	}
 	if (profile->complete && !record_has_runner())

@@ -63,9 +63,13 @@ static void name_frames(struct description *description, struct site *site)
 	site->named = true;
 }
 
-static void describe(struct description *description, struct profile_site *described)
+static void describe(struct profile_site *described, void *context)
 {
+	struct description *description = context;
 	struct site *site = site_with_id(described->id);
+
+	if (described->frames)
+		return;
 
 	if (!site->named)
 		name_frames(description, site);
@@ -88,30 +92,10 @@ static void describe(struct description *description, struct profile_site *descr
 	}
 }
 
-static void walk(struct description *description, const struct schema *schema, char *item)
-{
-	if (schema == &profile_site_schema) {
-		if (!((struct profile_site *)item)->frames)
-			describe(description, (struct profile_site *)item);
-		return;
-	}
-	for (size_t i = 0; i < schema->field_count; i++) {
-		const struct field *field = &schema->fields[i];
-		size_t count =
-			field->type == FIELD_ARRAY ? *(size_t *)(item + field->count_offset) : 0;
-
-		if (field->type == FIELD_OBJECT)
-			walk(description, field->schema, item + field->offset);
-		for (size_t k = 0; k < count; k++)
-			walk(description, field->schema,
-			     *(char **)(item + field->offset) + k * field->schema->bytes);
-	}
-}
-
 void sites_describe(const struct schema *schema, void *item, struct arena *arena)
 {
 	struct description description = { .arena = arena };
 
-	walk(&description, schema, item);
+	schema_each_site(schema, item, describe, &description);
 	close_tables(&description);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define SITES_PER_ROLE 4
+#define NEGLIGIBLE_PART 100
 #define KERNELS_NAMED 4
 /* Enough to keep any device busy between two waits. */
 #define LONGEST_INTERVAL 1000
@@ -41,13 +42,17 @@ struct profile_finding *batch_warning(struct inquiry *inquiry, const struct prof
 void batch_sites(struct inquiry *inquiry, struct profile_finding *finding,
                  const struct profile_queue *queue, const char *role)
 {
+	uint64_t largest = 0;
 	size_t added = 0;
 
 	for (size_t i = 0; i < queue->batch.site_count && added < SITES_PER_ROLE; i++) {
-		if (strcmp(queue->batch.sites[i].role, role) == 0) {
-			finding_site(inquiry, finding, &queue->batch.sites[i]);
-			added++;
-		}
+		const struct profile_site *site = &queue->batch.sites[i];
+
+		if (strcmp(site->role, role) != 0 || site_rank(site) < largest / NEGLIGIBLE_PART)
+			continue;
+		finding_site(inquiry, finding, site);
+		largest = max_u64(largest, site_rank(site));
+		added++;
 	}
 }
 
@@ -157,7 +162,7 @@ void batch_growth(struct inquiry *inquiry, struct profile_finding *finding,
 			inquiry, "; at that rate the %s left in %s would last about %s",
 			SIZE((uint64_t)process->available_bytes), process->available_in,
 			DURATION(scale((uint64_t)process->available_bytes, SECOND_NS, rate)));
-	finding_detail(inquiry, finding, "growth", "%s/s%s", SIZE(rate), outlook);
+	finding_detail(inquiry, finding, DETAIL_GROWTH, "%s/s%s", SIZE(rate), outlook);
 }
 
 const char *batch_held(struct inquiry *inquiry, const struct profile_queue *queue)

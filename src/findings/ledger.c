@@ -100,6 +100,7 @@ static void consider_announcing(struct ledger_entry *entry)
 	    (finding->severity == SEVERITY_NOTE || finding->figure < 2 * entry->announced_figure ||
 	     !finding->figure))
 		return;
+	entry->repeated = entry->announced && finding->severity <= entry->announced_severity;
 	entry->due = entry->announced = true;
 	entry->announced_figure = finding->figure;
 	entry->announced_severity = finding->severity;

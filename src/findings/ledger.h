@@ -11,8 +11,9 @@ struct ledger_entry {
 	uint64_t announced_figure;
 	enum severity announced_severity;
 	bool announced;
-	bool current; /* a rule gave it at the latest update */
-	bool due;     /* worth printing now: new, more severe, or doubled. The printer clears it. */
+	bool repeated; /* it was announced before, as severe as now */
+	bool current;  /* a rule gave it at the latest update */
+	bool due; /* worth printing now: new, more severe, or doubled. The printer clears it. */
 };
 
 struct ledger {

@@ -233,6 +233,8 @@ struct profile_mark {
 	uint64_t time_ns;
 };
 
+#define DETAIL_GROWTH "growth"
+
 struct profile_detail {
 	const char *label;
 	const char *text;

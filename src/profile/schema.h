@@ -45,6 +45,10 @@ extern const char *const severity_words[];
 /* Replaces all that `item` points to with copies in `arena`. */
 void schema_adopt(const struct schema *schema, void *item, struct arena *arena);
 
+/* Calls `visit` for every call site within `item`. */
+void schema_each_site(const struct schema *schema, void *item,
+                      void (*visit)(struct profile_site *site, void *context), void *context);
+
 /* For the files that hold tables. Each defines OWNER as the struct that it describes next. */
 /* clang-format off */
 #define FIELD(key, member, kind) .name = (key), .type = (kind), .offset = offsetof(OWNER, member)

@@ -160,8 +160,8 @@ static void write_addr2line(struct strbuf *out, const struct profile_site *site)
 	strbuf_release(&words);
 }
 
-void text_finding(struct strbuf *out, const char *prefix, const struct profile_finding *finding,
-                  const struct text_style *style)
+static void write_headline(struct strbuf *out, const char *prefix,
+                           const struct profile_finding *finding, const struct text_style *style)
 {
 	bool warning = finding->severity == SEVERITY_WARNING;
 	const char *colour = warning ? "\033[1;31m" : "\033[1;36m";
@@ -170,6 +170,21 @@ void text_finding(struct strbuf *out, const char *prefix, const struct profile_f
 	              severity_words[finding->severity], style->colour ? "\033[0m" : "");
 	layout_printf(out, 4, "%s [%s]", finding->message ? finding->message : "",
 	              finding->kind ? finding->kind : "unknown");
+}
+
+void text_finding_again(struct strbuf *out, const char *prefix,
+                        const struct profile_finding *finding, const struct text_style *style)
+{
+	write_headline(out, prefix, finding, style);
+	for (size_t i = 0; i < finding->detail_count; i++)
+		if (strcmp(finding->details[i].label, DETAIL_GROWTH) == 0)
+			labelled(out, DETAIL_GROWTH, finding->details[i].text);
+}
+
+void text_finding(struct strbuf *out, const char *prefix, const struct profile_finding *finding,
+                  const struct text_style *style)
+{
+	write_headline(out, prefix, finding, style);
 	write_sites(out, finding);
 	if (finding->phase)
 		labelled(out, "in phase", finding->phase);

@@ -50,6 +50,6 @@ void text_memory(struct strbuf *out, const struct profile *profile)
 	if (profile->memory.freed_bytes > max_u64(NOTABLE_BYTES, profile->memory.rss_bytes / 5))
 		layout_printf(out, 2,
 		              "  Of the %s resident at the end, up to %s had been freed and the "
-		              "allocator kept it: no leak, and malloc_trim(0) gives it back.",
+		              "allocator kept it: no leak, and malloc_trim(0) may give it back.",
 		              SIZE(profile->memory.rss_bytes), SIZE(profile->memory.freed_bytes));
 }

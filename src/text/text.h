@@ -17,5 +17,9 @@ void text_report(struct strbuf *out, const struct profile *profile, const struct
 void text_finding(struct strbuf *out, const char *prefix, const struct profile_finding *finding,
                   const struct text_style *style);
 
+/* The same in brief, for one that was printed before: only what has changed. */
+void text_finding_again(struct strbuf *out, const char *prefix,
+                        const struct profile_finding *finding, const struct text_style *style);
+
 /* "batch.c:41 in main", or "main (batch+0x1234)" where the line is not known. */
 void text_frame(struct strbuf *out, const struct profile_frame *frame);

@@ -31,3 +31,25 @@ void schema_adopt(const struct schema *schema, void *item, struct arena *arena)
 			adopt_array(field, item, arena);
 	}
 }
+
+void schema_each_site(const struct schema *schema, void *item,
+                      void (*visit)(struct profile_site *site, void *context), void *context)
+{
+	if (schema == &profile_site_schema) {
+		visit(item, context);
+		return;
+	}
+	for (size_t i = 0; i < schema->field_count; i++) {
+		const struct field *field = &schema->fields[i];
+		char *value = (char *)item + field->offset;
+		size_t count = field->type == FIELD_ARRAY
+		                       ? *(size_t *)((char *)item + field->count_offset)
+		                       : 0;
+
+		if (field->type == FIELD_OBJECT)
+			schema_each_site(field->schema, value, visit, context);
+		for (size_t k = 0; k < count; k++)
+			schema_each_site(field->schema, *(char **)value + k * field->schema->bytes,
+			                 visit, context);
+	}
+}
