@@ -192,6 +192,6 @@ void text_finding(struct strbuf *out, const char *prefix, const struct profile_f
 		labelled(out, finding->details[i].label, finding->details[i].text);
 	if (finding->fix)
 		labelled(out, "fix", finding->fix);
-	if (style->addr2line && warning && finding->site_count)
+	if (style->addr2line && finding->severity == SEVERITY_WARNING && finding->site_count)
 		write_addr2line(out, &finding->sites[0]);
 }
