@@ -28,7 +28,7 @@ static const char help[] =
 	"  -h, --help             show this help\n"
 	"\n"
 	"An upper bound or an estimate that is over its budget fails too, and is named as\n"
-	"one. Exit status: 0 passed, 1 failed, 2 bad usage or a record that is unreadable.\n";
+	"one. Exit status: 0 passed, 1 failed, 2 bad usage or an unreadable record.\n";
 
 #define NO_BUDGET UINT64_MAX
 

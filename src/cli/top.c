@@ -14,7 +14,7 @@
 static const char help[] =
 	"Usage: clqmem top [OPTION]... RECORD...\n"
 	"Watch the queues of running programs, through the records that they keep with\n"
-	"'clqmem run -o RECORD' or CLQMEM_OUTPUT. It waits for a record that is not there.\n"
+	"'clqmem run -o RECORD' or CLQMEM_OUTPUT. It waits for one that is not there.\n"
 	"\n"
 	"Options:\n"
 	"      --once  print the view once, as it does when not on a terminal\n"
