@@ -2,6 +2,8 @@
  * process with counter tracks, and with threads that stand for its findings, phases and queues. */
 #include "base/utf8.h"
 #include "cli/command.h"
+#include "cli/figure.h"
+#include "cli/naming.h"
 #include "cli/report.h"
 #include "profile/json.h"
 
@@ -73,21 +75,14 @@ static uint64_t add_track(struct trace *trace, const char *what, const char *nam
 	return trace->last_id;
 }
 
-static const struct profile_queue *find_queue(const struct profile *profile, uint64_t id)
-{
-	for (size_t i = 0; i < profile->queue_count; i++)
-		if (profile->queues[i].id == id)
-			return &profile->queues[i];
-	return NULL;
-}
-
 static const char *queue_name(struct trace *trace, uint64_t id)
 {
-	const struct profile_queue *queue = find_queue(trace->profile, id);
+	const struct profile *profile = trace->profile;
 
-	if (queue && queue->name)
-		return arena_printf(&trace->arena, "Queue %" PRIu64 " (%s)", id, queue->name);
-	return arena_printf(&trace->arena, "Queue %" PRIu64, id);
+	for (size_t i = 0; i < profile->queue_count; i++)
+		if (profile->queues[i].id == id)
+			return naming_queue(&trace->arena, &profile->queues[i]);
+	return naming_queue(&trace->arena, &(struct profile_queue){ .id = id });
 }
 
 static const struct profile_level *find_level(const struct profile_point *point, uint64_t queue)
@@ -137,17 +132,17 @@ static void write_memory(struct trace *trace)
 		estimate |= trace->profile->queues[i].bytes_basis == BYTES_ESTIMATE;
 
 	const struct counter counters[] = {
-		{ "Host allocated: pending commands", estimate ? ESTIMATE : BYTES,
+		{ "host allocated: pending commands", estimate ? ESTIMATE : BYTES,
 		  MEMORY(command_bytes), 0 },
-		{ "Host allocated: pinned buffers", BYTES, MEMORY(pinned_bytes), 0 },
-		{ "Host allocated: live buffers", BYTES, MEMORY(buffer_bytes), 0 },
-		{ "Host allocated: events and objects", ESTIMATE, MEMORY(object_bytes), 0 },
-		{ "Host allocated: compilation", ESTIMATE, MEMORY(compile_bytes), 0 },
-		{ "Host allocated: other driver memory", ESTIMATE, MEMORY(driver_bytes), 0 },
-		{ "Host resident: whole process", BYTES, MEMORY(rss_bytes), 0 },
-		{ "Host resident: unattributed growth", "(bytes, lower bound)",
+		{ "host allocated: pinned buffers", BYTES, MEMORY(pinned_bytes), 0 },
+		{ "host allocated: live buffers", BYTES, MEMORY(buffer_bytes), 0 },
+		{ "host allocated: events and objects", ESTIMATE, MEMORY(object_bytes), 0 },
+		{ "host allocated: compilation", ESTIMATE, MEMORY(compile_bytes), 0 },
+		{ "host allocated: other driver memory", ESTIMATE, MEMORY(driver_bytes), 0 },
+		{ "host resident: whole process", BYTES, MEMORY(rss_bytes), 0 },
+		{ "host resident: unattributed growth", "(bytes, lower bound)",
 		  MEMORY(unattributed_bytes), 0 },
-		{ "Device: buffers", BYTES, MEMORY(device_bytes), 0 },
+		{ "device: buffers", BYTES, MEMORY(device_bytes), 0 },
 	};
 
 	for (size_t i = 0; i < ARRAY_LENGTH(counters); i++)
@@ -161,7 +156,7 @@ static void write_levels(struct trace *trace, const struct profile_queue *queue)
 		[DEPTH_SAMPLED] = "depth (sampled)",
 		[DEPTH_UPPER_BOUND] = "depth (upper bound)",
 	};
-	const char *name = queue_name(trace, queue->id);
+	const char *name = naming_queue(&trace->arena, queue);
 	const struct counter counters[] = {
 		{ name, depth_units[queue->depth_basis], LEVEL(depth), queue->id },
 		{ name, "unflushed", LEVEL(unflushed), queue->id },
@@ -176,42 +171,41 @@ static void write_levels(struct trace *trace, const struct profile_queue *queue)
 static void write_finding(struct trace *trace, uint64_t tid, const struct profile_finding *finding)
 {
 	const char *name = arena_printf(&trace->arena, "%s: %s", severity_words[finding->severity],
-	                                finding->kind ? finding->kind : "");
+	                                finding->kind);
 
 	begin_event(trace, 'i', name, tid, finding->time_ns);
 	strbuf_puts(trace->out, ",\"s\":\"t\",\"cat\":\"finding\",\"args\":{");
 	write_text(trace, "message", finding->message);
 	strbuf_puts(trace->out, ",");
 	write_text(trace, "fix", finding->fix);
+	strbuf_puts(trace->out, ",");
+	write_text(trace, "what", naming_finding(&trace->arena, finding));
 	strbuf_puts(trace->out, "}}");
 }
 
 static void write_findings(struct trace *trace)
 {
 	const struct profile *profile = trace->profile;
-	uint64_t tid = profile->finding_count ? add_track(trace, "thread_name", "Findings") : 0;
+	uint64_t tid = profile->finding_count ? add_track(trace, "thread_name", "findings") : 0;
 
 	for (size_t i = 0; i < profile->finding_count; i++)
 		write_finding(trace, tid, &profile->findings[i]);
 }
 
-/* A record keeps only so many marks. Where some are missing a phase's end is not known, and only
- * its start is shown. */
+/* A record keeps only the first marks. Where more came, the end of the last one is not known. */
 static void write_phases(struct trace *trace)
 {
 	const struct profile *profile = trace->profile;
-	uint64_t tid = profile->mark_count ? add_track(trace, "thread_name", "Phases") : 0;
+	uint64_t tid = profile->mark_count ? add_track(trace, "thread_name", "phases") : 0;
 	uint64_t entered = 0;
 
 	for (size_t i = 0; i < profile->phase_count; i++)
 		entered += profile->phases[i].entered;
-
-	bool whole = entered <= profile->mark_count;
-
 	for (size_t i = 0; i < profile->mark_count; i++) {
 		const struct profile_mark *mark = &profile->marks[i];
-		uint64_t end_ns =
-			i + 1 < profile->mark_count ? mark[1].time_ns : profile->process.elapsed_ns;
+		bool last = i + 1 == profile->mark_count;
+		bool whole = !last || entered <= profile->mark_count;
+		uint64_t end_ns = last ? profile->process.elapsed_ns : mark[1].time_ns;
 
 		if (!mark->name)
 			continue;
@@ -227,9 +221,8 @@ static int by_queue_and_start(const void *first, const void *second)
 	const struct profile_span *a = first;
 	const struct profile_span *b = second;
 
-	if (a->queue != b->queue)
-		return a->queue < b->queue ? -1 : 1;
-	return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+	return a->queue != b->queue ? compare_numbers(a->queue, b->queue)
+	                            : compare_numbers(a->start_ns, b->start_ns);
 }
 
 /* The spans of one queue, in order of their start. */

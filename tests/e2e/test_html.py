@@ -1,10 +1,12 @@
 """clqmem report --format html, in a real browser. Any message in its console fails a test."""
+import shutil
+
 import pytest
 from selenium.webdriver.common.keys import Keys
 
 import browser
 import charted
-from harness import MIB
+from harness import MIB, program, sample
 
 
 @pytest.fixture(scope="module")
@@ -67,12 +69,14 @@ def test_warnings_and_phases_are_marked_at_their_times(show):
     assert page.texts(".tooltip p") == ["backlog arose at 1.2 s"]
 
 
-def test_no_phase_is_named_where_marks_are_missing(show):
+def test_no_phase_is_named_where_later_marks_were_dropped(show):
     record = charted.make()
     record["phases"][0]["entered"] = 500
     page = show(record)
     page.point("host", "1.0 s")
     assert page.tooltip()[0] == "1.000 s"
+    page.point("host", "0.2 s")
+    assert page.tooltip()[0] == "200 ms · load"
 
 
 def test_device_spans(show):
@@ -147,6 +151,28 @@ def test_hostile_text_stays_text(show):
     assert page.column("kernels", "Kernel") == [charted.HOSTILE_SHOWN] * 3
     assert len(page.texts("script")) == 2 and page.texts("img") == []
     assert page.chromium.title.startswith("clqmem")
+
+
+def test_a_real_run_from_a_hostile_path(show, run, tmp_path):
+    path = tmp_path / f"{charted.HOSTILE}\udcff"
+    path.parent.mkdir()
+    shutil.copy(program("loop"), path)
+    page = show(run(path, "launches", "count=20000", "gated=1").record_path)
+    assert rf"{charted.HOSTILE_SHOWN}\xff" in page.texts("h1")[0]
+    assert page.texts(".finding header code") == ["blocked-queue"]
+    assert page.texts("img") == []
+
+
+def test_the_charts_of_a_real_run_reach_its_peak(show, run):
+    page = show(run(sample("batched-job")).record_path)
+    assert page.column("kernels", "Launches") == ["10,000", "10,000"]
+    assert page.column("phases", "Phase") == ["set up", "analyse", "check"]
+    assert page.texts("#sites summary")[0].startswith("batched_job.c:")
+    seen = page.evaluate("""Array.from({length: 600}, () => {
+        arguments[0].dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowRight"}));
+        return document.querySelectorAll(".tooltip .number")[1].textContent;
+    })""", page.find("#chart-queue-1 .plot"))
+    assert max(int(count.replace(",", "")) for count in seen) == 40000
 
 
 def without_text(value):

@@ -32,20 +32,20 @@ def trace(tmp_path):
 
 def test_memory_counters_follow_the_timeline(trace):
     found = trace(charted.make())
-    assert found.counter("Host resident: whole process", "(bytes)") == \
+    assert found.counter("host resident: whole process", "(bytes)") == \
         [(step * 100_000, (40 + step) * MIB) for step in range(21)]
-    assert found.counter("Device: buffers", "(bytes)") == [(0, 512 * MIB)]
-    assert found.counter("Host allocated: pending commands", "(bytes, estimate)")[-1] == \
+    assert found.counter("device: buffers", "(bytes)") == [(0, 512 * MIB)]
+    assert found.counter("host allocated: pending commands", "(bytes, estimate)")[-1] == \
         (2_000_000, 20000 * KIB)
-    assert not found.of(name="Host allocated: pinned buffers")
+    assert not found.of(name="host allocated: pinned buffers")
 
 
 def test_a_level_covers_the_time_before_its_point_and_names_its_basis(trace):
     found = trace(charted.make())
-    assert found.counter("Queue 2", "depth (upper bound)") == [(0, 0), (400_000, 7), (500_000, 0)]
-    assert found.counter("Queue 2", "held (bytes, estimate)")[1] == (400_000, 7 * KIB)
-    assert found.counter("Queue 1 (compute)", "depth")[-1] == (1_900_000, 20000)
-    assert found.counter("Queue 1 (compute)", "unflushed")[-1] == (1_900_000, 20020)
+    assert found.counter("queue 2", "depth (upper bound)") == [(0, 0), (400_000, 7), (500_000, 0)]
+    assert found.counter("queue 2", "held (bytes, estimate)")[1] == (400_000, 7 * KIB)
+    assert found.counter("queue 1 (compute)", "depth")[-1] == (1_900_000, 20000)
+    assert found.counter("queue 1 (compute)", "unflushed")[-1] == (1_900_000, 20020)
 
 
 def test_findings_and_phases(trace):
@@ -53,21 +53,22 @@ def test_findings_and_phases(trace):
     (finding,) = found.of(ph="i", cat="finding")
     assert (finding["name"], finding["ts"]) == ("warning: backlog", 900_000)
     assert finding["args"]["fix"] == "wait on an older event"
-    assert found.slices("phase") == [("Phases", "load", 0, 400), ("Phases", "solve", 400, 1600)]
+    assert finding["args"]["what"] == "backlog at solver.c:41 in step"
+    assert found.slices("phase") == [("phases", "load", 0, 400), ("phases", "solve", 400, 1600)]
 
 
-def test_phases_have_no_length_where_marks_are_missing(trace):
+def test_the_last_phase_has_no_length_where_later_marks_were_dropped(trace):
     record = charted.make()
     record["phases"][0]["entered"] = 500
-    assert [event["ph"] for event in trace(record).of(cat="phase")] == ["i", "i"]
+    assert [event["ph"] for event in trace(record).of(cat="phase")] == ["X", "i"]
 
 
 def test_spans_that_overlap_get_threads_of_their_own(trace):
     found = trace(charted.make())
-    assert found.slices("device") == [("Queue 1 (compute) on the device", "relax", 100, 500),
-                                      ("Queue 1 (compute) on the device", "relax", 1000, 800),
-                                      ("Queue 2 on the device", "norm", 450, 250),
-                                      ("Queue 2 on the device", "halo", 600, 300)]
+    assert found.slices("device") == [("queue 1 (compute) on the device", "relax", 100, 500),
+                                      ("queue 1 (compute) on the device", "relax", 1000, 800),
+                                      ("queue 2 on the device", "norm", 450, 250),
+                                      ("queue 2 on the device", "halo", 600, 300)]
     first, second, norm, halo = (event["tid"] for event in found.of(cat="device"))
     assert first == second and len({first, norm, halo}) == 3
 

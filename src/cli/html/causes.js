@@ -19,6 +19,7 @@ const RESIDENT_PARTS = [
 	{ key: "freed_bytes", label: "Freed, kept by the allocator", sign: AT_MOST },
 	{ key: "clqmem_bytes", label: "clqmem itself", sign: AT_MOST },
 	{ key: "rest_bytes", label: "The rest", sign: AT_LEAST },
+	{ ...UNATTRIBUTED, label: "… of it, unattributed growth" },
 ];
 
 function allocatedCauses(profile) {
@@ -48,7 +49,7 @@ function peakSection(profile) {
 			breakdown("Allocated on the host", "By the driver. It need not all be resident.",
 				allocatedCauses(profile), memory),
 			breakdown("Resident on the host", "In RAM, and the parts that are not the driver’s.",
-				[RESIDENT, ...RESIDENT_PARTS, UNATTRIBUTED], memory)),
+				[RESIDENT, ...RESIDENT_PARTS], memory)),
 		memory.device_bytes > 0 && el("p.card.banner", el("strong", size(memory.device_bytes)),
 			" of buffers belonged in a device’s own memory, and are no part of the figures above."));
 }

@@ -1,6 +1,8 @@
 #include "cli/html/data.h"
 
 #include "cli/command.h"
+#include "cli/figure.h"
+#include "cli/naming.h"
 #include "kernels/occupancy.h"
 #include "profile/json.h"
 
@@ -14,7 +16,7 @@
 
 /* One finding of one process. */
 struct occurrence {
-	uint64_t key;
+	const char *key;
 	size_t position;
 	const struct profile_finding *finding;
 };
@@ -53,14 +55,6 @@ static void write_spark(struct strbuf *out, const struct profile *profile)
 	strbuf_puts(out, "]");
 }
 
-static enum depth_basis deepest_basis(const struct profile *profile, uint64_t peak_depth)
-{
-	for (size_t i = 0; i < profile->queue_count; i++)
-		if (profile->queues[i].peak_depth == peak_depth)
-			return profile->queues[i].depth_basis;
-	return DEPTH_EXACT;
-}
-
 static void write_summary(struct strbuf *out, const struct record *record)
 {
 	const struct profile *profile = &record->profile;
@@ -72,8 +66,7 @@ static void write_summary(struct strbuf *out, const struct record *record)
 	write_string(out, "file", slash ? slash + 1 : record->path);
 	write_string(out, "host", profile->process.host);
 	write_string(out, "command", profile->process.command);
-	write_string(out, "depth_basis",
-	             depth_basis_words[deepest_basis(profile, totals.peak_depth)]);
+	write_string(out, "depth_basis", depth_basis_words[totals.depth_basis]);
 	write_string(out, "bytes_basis", totals.held_is_estimate ? "estimate" : "measured");
 	write_number(out, "elapsed_ns", profile->process.elapsed_ns);
 	write_number(out, "peak_rss_bytes", profile->process.peak_rss_bytes);
@@ -86,63 +79,52 @@ static void write_summary(struct strbuf *out, const struct record *record)
 	strbuf_puts(out, "}");
 }
 
-static uint64_t hash_text(uint64_t hash, const char *text)
+static const char *finding_key(struct arena *arena, const struct profile_finding *finding)
 {
-	return text ? hash_bytes(hash, text, strlen(text) + 1) : hash;
-}
-
-static uint64_t finding_key(const struct profile_finding *finding)
-{
-	uint64_t key = hash_text(hash_text(HASH_START, finding->kind), finding->subject);
-
-	key = hash_text(key, severity_words[finding->severity]);
-	if (finding->site_count && finding->sites->frame_count) {
-		const struct profile_frame *frame = finding->sites->frames;
-
-		key = hash_text(key, frame->file ? frame->file : frame->module);
-		key = hash_bytes(key, frame->file ? &frame->line : &frame->offset,
-		                 sizeof frame->line);
-	}
-	return key;
+	return arena_printf(arena, "%s %s %s", severity_words[finding->severity],
+	                    naming_finding(arena, finding),
+	                    finding->subject ? finding->subject : "");
 }
 
 static int by_key(const void *first, const void *second)
 {
 	const struct occurrence *a = first;
 	const struct occurrence *b = second;
+	int order = strcmp(a->key, b->key);
 
-	if (a->key != b->key)
-		return a->key < b->key ? -1 : 1;
-	return (a->position > b->position) - (a->position < b->position);
+	return order ? order : compare_numbers(a->position, b->position);
 }
 
 static void write_findings(struct strbuf *out, const struct record_set *set)
 {
+	struct arena arena = { 0 };
 	struct occurrence *all;
 	size_t count = 0;
 
 	for (size_t i = 0; i < set->count; i++)
 		count += set->records[i].profile.finding_count;
-	all = command_need(calloc(count + 1, sizeof *all));
+	all = command_need(arena_array(&arena, count + 1, sizeof *all));
 	count = 0;
 	for (size_t i = 0; i < set->count; i++) {
 		const struct profile *profile = &set->records[i].profile;
 
 		for (size_t j = 0; j < profile->finding_count; j++)
-			all[count++] = (struct occurrence){ finding_key(&profile->findings[j]), i,
-				                            &profile->findings[j] };
+			all[count++] =
+				(struct occurrence){ finding_key(&arena, &profile->findings[j]), i,
+				                     &profile->findings[j] };
 	}
 	qsort(all, count, sizeof *all, by_key);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		strbuf_printf(out, "%s\n{\"finding\":", first ? "," : "");
 		json_write_object(out, &profile_finding_schema, all[first].finding);
 		strbuf_printf(out, ",\"processes\":[%zu", all[first].position);
-		for (end++; end < count && all[end].key == all[first].key; end++)
+		for (end++; end < count && strcmp(all[end].key, all[first].key) == 0; end++)
 			if (all[end].position != all[end - 1].position)
 				strbuf_printf(out, ",%zu", all[end].position);
 		strbuf_puts(out, "]}");
 	}
-	free(all);
+	out->failed |= arena.failed;
+	arena_release(&arena);
 }
 
 static void write_occupancy(struct strbuf *out, const struct profile_kernel *kernel)
@@ -163,6 +145,7 @@ static void write_record(struct strbuf *out, const struct record_set *set, size_
 	const struct record *record = &set->records[position];
 
 	strbuf_printf(out, "%s\n\"%zu\":{", position ? "," : "", position);
+	write_string(out, "lines_missing", record->lines_missing);
 	strbuf_puts(out, "\"occupancy\":[");
 	for (size_t i = 0; i < record->profile.kernel_count; i++) {
 		strbuf_puts(out, i ? "," : "");

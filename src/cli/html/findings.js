@@ -11,12 +11,15 @@ function verdict(findings) {
 		notes > 0 && `, ${counted(notes, "note")}`);
 }
 
-function findingSite(site) {
+function findingSite(site, index, sites) {
 	const sign = site.sampled ? ABOUT : "";
 
-	return [el("dt", site.role ?? "at"), el("dd.site", siteStack(site), el("span.note",
-		joined(site.what, site.count > 1 && `${sign}${count(site.count)} times`,
-			site.bytes > 0 && `${sign}${size(site.bytes)}`)))];
+	return [
+		site.role !== sites[index - 1]?.role && el("dt", site.role ?? "at"),
+		el("dd.site", siteStack(site), el("span.note",
+			joined(site.what, site.count > 1 && `${sign}${count(site.count)} times`,
+				site.bytes > 0 && `${sign}${size(site.bytes)}`))),
+	];
 }
 
 // `rows` are further [dt, dd] pairs, to come first.

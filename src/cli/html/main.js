@@ -7,23 +7,25 @@ function masthead(context, command, figures) {
 		tiles(figures));
 }
 
-function processView({ profile, occupancy }) {
+function processView({ profile, occupancy, lines_missing: linesMissing }) {
 	const { process, queues } = profile;
 	const highest = (name) => queues.reduce((a, b) => (b[name] > a[name] ? b : a));
 	const peak = (label, name, sign, show) => queues.length > 0 &&
-		[label, [sign(highest(name)), show(highest(name)[name])]];
-	const most = queues.length > 1 ? ", one queue" : "";
+		[queues.length > 1 ? `${label}, one queue` : label, [sign(highest(name)), show(highest(name)[name])]];
 
 	return [
 		masthead(joined(processName(process), duration(process.elapsed_ns)), process.command, [
 			["Peak resident", size(process.peak_rss_bytes)],
-			peak(`Peak held${most}`, "peak_held_bytes", bytesSign, size),
+			peak("Peak held", "peak_held_bytes", bytesSign, size),
+			queues.some((queue) => queue.peak_pinned_bytes) &&
+				peak("Peak pinned", "peak_pinned_bytes", () => "", size),
 			peak("Peak depth", "peak_depth", depthSign, count),
 			["Commands", count(total(queues.map((queue) => queue.commands)))],
 		]),
 		!profile.complete && el("p.card.banner", "The program had not exited normally when this ",
 			"record was written: it was still running, or it was killed or crashed."),
 		findingsSection(profile),
+		linesMissing && el("p.note", linesMissing),
 		timelineSection(profile),
 		peakSection(profile),
 		tableSections(profile, occupancy),

@@ -93,7 +93,6 @@ function kernelNames(kernels) {
 
 function kernelColumns(kernels, sign) {
 	return [
-		...kernelNames(kernels),
 		field("Launches", "launches"),
 		...ifAny(kernels, (kernel) => kernel.refused, field("Refused", "refused")),
 		{
@@ -116,7 +115,6 @@ function kernelColumns(kernels, sign) {
 
 function resourceColumns(kernels) {
 	return [
-		...kernelNames(kernels),
 		field("Largest group", "max_work_group", count, { help: "As the driver reports it" }),
 		field("Static local", "static_local_bytes", size),
 		field("Dynamic local", "dynamic_local_bytes", size),
@@ -165,6 +163,17 @@ function tableSection(id, title, columns, rows) {
 	return rows.length > 0 && section(id, title, null, table(columns, rows));
 }
 
+// One table, or two where timing or the compiler's figures would make it too wide.
+function kernelSections(kernels, sign) {
+	const part = (id, title, ...columns) =>
+		tableSection(id, title, kernelNames(kernels).concat(...columns), kernels);
+	const [costs, resources] = [kernelColumns(kernels, sign), resourceColumns(kernels)];
+
+	if (!kernels.some((kernel) => kernel.timed_launches || kernel.registers !== null))
+		return part("kernels", "Kernels", costs, resources);
+	return [part("kernels", "Kernels", costs), part("resources", "Kernel resources", resources)];
+}
+
 function tableSections(profile, occupancy) {
 	const { queues, timing } = profile;
 	const mostFirst = (rows, name) => [...rows].sort((a, b) => b[name] - a[name]);
@@ -177,8 +186,7 @@ function tableSections(profile, occupancy) {
 		tableSection("queues", "Queues", queueColumns(queues, timing),
 			queues.length > FIRST_ROWS ? mostFirst(queues, "peak_held_bytes") : queues),
 		tableSection("overlap", "Overlap between queues", overlapColumns(timing), timing.pairs),
-		tableSection("kernels", "Kernels", kernelColumns(kernels, sign), kernels),
-		tableSection("resources", "Kernel resources", resourceColumns(kernels), kernels),
+		kernelSections(kernels, sign),
 		tableSection("sites", "Call sites", siteColumns(), mostFirst(profile.sites, "count")),
 		tableSection("phases", "Phases",
 			[...PHASE_COLUMNS, field("Peak held", "peak_held_bytes", size, { sign, meter: "c0" })],

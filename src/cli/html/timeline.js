@@ -305,11 +305,15 @@ class Timeline {
 	}
 }
 
-// A record keeps only so many marks. Where some are missing, the phase at a time is not known.
+// A record keeps only the first marks. Where more came, the phase after the last is not known.
+function marksDropped(profile) {
+	return total(profile.phases.map((phase) => phase.entered)) > profile.marks.length;
+}
+
 function phaseAt(profile, time) {
-	if (total(profile.phases.map((phase) => phase.entered)) > profile.marks.length)
-		return null;
-	return profile.marks.filter((mark) => mark.time_ns <= time).at(-1)?.name;
+	const mark = profile.marks.filter((other) => other.time_ns <= time).at(-1);
+
+	return mark === profile.marks.at(-1) && marksDropped(profile) ? null : mark?.name;
 }
 
 function timelineSection(profile) {
@@ -318,6 +322,7 @@ function timelineSection(profile) {
 	const timeline = new Timeline(profile);
 
 	return section("timeline", "Over time",
-		["Point for values, drag to zoom, click a name to hide it. ", timeline.reset],
+		["Point for values, drag to zoom, click a name to hide it. ", marksDropped(profile) &&
+			`Only the first ${count(profile.marks.length)} changes of phase are marked. `, timeline.reset],
 		timeline.element, timeline.more);
 }
