@@ -62,6 +62,7 @@ _clqmem()
 	else
 		case $(_clqmem_value "$command" "$prev") in
 		FILE) _filedir ;;
+		DIR) _filedir -d ;;
 		FORMAT) _clqmem_offer 'text json html trace' ;;
 		KIND)
 			_clqmem_offer 'unflushed-batch backlog blocked-queue pinned-buffers

@@ -74,8 +74,9 @@ def test_the_layers_page_has_each_variable(run):
     (["report", "--format", "=", "j"], {"json"}),
     (["check", "--allow", "unfl"], {"unflushed-batch", "unflushed-poll"}),
     (["check", "--max-held", "my"], set()),
-    (["diff", "my"], {"my.json"}),
-    (["run", "-o", "my"], {"my.json", "my.txt"}),
+    (["report", "--debug-dir", "my"], {"my-folder"}),
+    (["diff", "my"], {"my.json", "my-folder"}),
+    (["run", "-o", "my"], {"my.json", "my.txt", "my-folder"}),
     (["run", "--timing", "--li"], {"--limit"}),
     (["run", "--limit", "64M", "printen"], {"printenv"}),
     (["run", "--limit", "=", "64M", "--", "printen"], {"printenv"}),
@@ -83,6 +84,7 @@ def test_the_layers_page_has_each_variable(run):
     (["doctor", "printen"], {"printenv"}),
 ])
 def test_values_and_operands_are_completed(run, words, expected):
+    (run.folder / "my-folder").mkdir()
     (run.folder / "my.json").touch()
     (run.folder / "my.txt").touch()
     assert complete(run, *words) == expected

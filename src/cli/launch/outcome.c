@@ -85,6 +85,9 @@ static bool list_records(struct strbuf *out, struct arena *arena, const struct s
 	}
 	if (kept > MOST_LISTED)
 		outcome_say(out, "and %zu more", kept - MOST_LISTED);
+	if (set->count > 1 && !kept && !any_running)
+		outcome_say(out,
+		            "these records were temporary; -o FILE keeps one for each process");
 	return any_running;
 }
 
