@@ -2,16 +2,50 @@
 #include "api.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 COUNTED(program, cl_program, KIND_PROGRAM)
 COUNTED(kernel, cl_kernel, KIND_KERNEL)
 
+static void destroy_program(struct object *object)
+{
+	free(((cl_program)object)->source);
+}
+
 static cl_program CL_API_CALL create_program(cl_context context, cl_uint count,
                                              const char **sources, const size_t *lengths,
                                              cl_int *status)
 {
-	return api_create(KIND_PROGRAM, sizeof(struct object), context, KIND_CONTEXT, status);
+	cl_program program =
+		api_create(KIND_PROGRAM, sizeof *program, context, KIND_CONTEXT, status);
+
+	if (program && count) {
+		program->source =
+			strndup(sources[0], lengths && lengths[0] ? lengths[0] : SIZE_MAX);
+		program->object.destroy = destroy_program;
+	}
+	return program;
+}
+
+/* By the commas that follow `name(` in the first string of the source. */
+static cl_uint count_parameters(const char *source, const char *name)
+{
+	char opening[NAME_BYTES + 2];
+	cl_uint count = 1;
+
+	snprintf(opening, sizeof opening, " %s(", name);
+
+	const char *list = source ? strstr(source, opening) : NULL;
+
+	if (!list)
+		return 0;
+	list += strlen(opening);
+	if (list[0] == ')' || strncmp(list, "void)", 5) == 0)
+		return 0;
+	for (; *list && *list != ')'; list++)
+		count += *list == ',';
+	return (cl_uint)min_u64(count, MOST_ARGUMENTS);
 }
 
 static cl_int CL_API_CALL build(cl_program program, cl_uint count, const cl_device_id *devices,
@@ -29,7 +63,7 @@ static cl_int CL_API_CALL program_info(cl_program program, cl_uint name, INFO_PA
 	case CL_PROGRAM_REFERENCE_COUNT:
 		return ANSWER(cl_uint, api_references(program));
 	case CL_PROGRAM_CONTEXT:
-		return ANSWER(cl_context, ((struct object *)program)->context);
+		return ANSWER(cl_context, program->object.context);
 	case CL_PROGRAM_NUM_DEVICES:
 		return ANSWER(cl_uint, 1);
 	case CL_PROGRAM_DEVICES:
@@ -51,8 +85,10 @@ static cl_kernel CL_API_CALL create_kernel(cl_program program, const char *name,
 {
 	cl_kernel kernel = api_create(KIND_KERNEL, sizeof *kernel, program, KIND_PROGRAM, status);
 
-	if (kernel)
+	if (kernel) {
 		snprintf(kernel->name, sizeof kernel->name, "%s", name);
+		kernel->argument_count = count_parameters(program->source, kernel->name);
+	}
 	return kernel;
 }
 

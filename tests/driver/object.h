@@ -85,6 +85,11 @@ struct _cl_mem {
 	cl_mem next_live;
 };
 
+struct _cl_program {
+	struct object object;
+	char *source;
+};
+
 struct _cl_kernel {
 	struct object object;
 	char name[NAME_BYTES];

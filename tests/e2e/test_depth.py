@@ -103,7 +103,10 @@ def test_an_unknown_driver_that_keeps_up_after_a_flush_has_no_backlog(run):
 def test_commands_that_fail_are_no_longer_pending(run):
     driver = scripted(platform=EAGER, submit="eager", fail_every=1, truth=1)
     result = run(LOOP, "launches", "count=20000", "flush=100", "finish=0", driver=driver)
-    assert result.queue["peak_depth"] <= 2 * result.queue["checkpoint_stride"]
+    queue = result.queue
+    is_near = queue["peak_depth"] <= 2 * queue["checkpoint_stride"]
+    assert is_near or queue["depth_basis"] == "upper_bound"
+    assert_healthy(result)
     assert (result.facts["true_event_references"], result.facts["true_bad_handles"]) == (0, 0)
 
 

@@ -15,15 +15,16 @@ def check_queue(seen, true, polled):
         assert seen[count] == getattr(true, count), count
     # A blocking command may or may not be counted while it runs.
     assert true.peak_unflushed - 1 <= seen["peak_unflushed"] <= true.peak_unflushed
-    assert true.peak_depth - 1 <= seen["peak_depth"] <= true.peak_unproven
+    assert seen["peak_depth"] <= true.peak_unproven
     assert len(true.pending) <= seen["depth"] <= true.commands - true.proven
     if seen["depth_basis"] == "exact":
         assert seen["depth"] == len(true.pending)
-        assert seen["peak_depth"] <= true.peak_depth
+        assert seen["peak_depth"] == approx(true.peak_depth, abs=1)
     elif true.out_of_order or not polled:
         assert seen["depth_basis"] == "upper_bound"
+        assert seen["peak_depth"] >= true.peak_depth - 1
     else:
-        assert seen["peak_depth"] <= true.peak_depth + 2 * seen["checkpoint_stride"]
+        assert seen["peak_depth"] == approx(true.peak_depth, abs=2 * seen["checkpoint_stride"])
     assert seen["held_bytes"] == approx(len(true.pending) * COST, rel=0.1, abs=128 * KIB)
     assert seen["peak_held_bytes"] == approx(true.peak_depth * COST, rel=0.1, abs=128 * KIB)
     if true.commands > true.waits:

@@ -204,15 +204,27 @@ static void threads(void)
 	struct rig rig = rig_open();
 	cl_event gate = parameter("gated", 0) ? session_user_event(&rig.session) : NULL;
 	pthread_t ids[THREADS];
+	struct rig own[THREADS];
+	cl_program program;
 
+	/* rusticl crashes when threads launch one kernel object together. */
+	CHECK(clGetKernelInfo(rig.kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, NULL));
+	for (size_t i = 0; i < THREADS; i++) {
+		own[i] = rig;
+		own[i].kernel = clCreateKernel(program, "spin", NULL);
+		rig_set_buffer(&own[i], rig.buffer);
+		rig_set_rounds(&own[i], 0);
+	}
 	rig_launch(&rig, gate, NULL);
 	for (size_t i = 0; i < THREADS; i++)
-		pthread_create(&ids[i], NULL, launch_share, &rig);
+		pthread_create(&ids[i], NULL, launch_share, &own[i]);
 	for (size_t i = 0; i < THREADS; i++)
 		pthread_join(ids[i], NULL);
 	if (gate)
 		open_gate(gate);
 	CHECK(clFinish(rig.session.queue));
+	for (size_t i = 0; i < THREADS; i++)
+		CHECK(clReleaseKernel(own[i].kernel));
 	rig_close(&rig);
 }
 
