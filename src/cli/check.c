@@ -94,8 +94,8 @@ static void check_budget(struct gate *gate, enum budget budget, const char *owne
 		return;
 	gate->failures++;
 	start_line(gate);
-	layout_printf(&gate->out, 2, "over budget: %s has a %s of %s, which is %s over %s %s%s",
-	              owner, budgets[budget].figure, FIGURE(plain), FIGURE(over),
+	layout_printf(&gate->out, 2, "over budget: %s of %s is %s, %s over %s %s%s",
+	              budgets[budget].figure, owner, FIGURE(plain), FIGURE(over),
 	              budgets[budget].option, FIGURE(limit), caveats[figure.certainty]);
 }
 

@@ -79,8 +79,9 @@ static size_t expand_frames(struct record *record, const struct profile_site *si
 	return count;
 }
 
-static void add_to_site(struct record *record, struct profile_site *site)
+static void add_to_site(struct profile_site *site, void *context)
 {
+	struct record *record = context;
 	size_t count = expand_frames(record, site, NULL);
 	struct profile_frame *frames =
 		command_need(arena_array(&record->arena, count, sizeof *frames));
@@ -90,28 +91,9 @@ static void add_to_site(struct record *record, struct profile_site *site)
 	site->frame_count = count;
 }
 
-static void add_within(struct record *record, const struct schema *schema, void *item)
-{
-	if (schema == &profile_site_schema) {
-		add_to_site(record, item);
-		return;
-	}
-	for (size_t i = 0; i < schema->field_count; i++) {
-		const struct field *field = &schema->fields[i];
-		char *member = (char *)item + field->offset;
-
-		if (field->type == FIELD_OBJECT)
-			add_within(record, field->schema, member);
-		if (field->type != FIELD_ARRAY)
-			continue;
-		for (size_t j = 0; j < *(size_t *)((char *)item + field->count_offset); j++)
-			add_within(record, field->schema,
-			           *(char **)member + j * field->schema->bytes);
-	}
-}
-
 void lines_add(struct record_set *set)
 {
 	for (size_t i = 0; i < set->count; i++)
-		add_within(&set->records[i], &profile_schema, &set->records[i].profile);
+		schema_each_site(&profile_schema, &set->records[i].profile, add_to_site,
+		                 &set->records[i]);
 }

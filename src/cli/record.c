@@ -44,6 +44,9 @@ static bool fail_to_parse(struct record *record, const json_error_t *error, cons
 	if (json_error_code(error) == json_error_invalid_utf8)
 		return record_fail(record, "line %d is not UTF-8; save the record as UTF-8",
 		                   error->line);
+	if (json_error_code(error) == json_error_null_character)
+		return record_fail(record, "damaged: a string in line %d holds \\u0000",
+		                   error->line);
 	return record_fail(record, "%s: not valid JSON at line %d, column %d: %s",
 	                   memmem(text, length, signature, strlen(signature))
 	                           ? "damaged"

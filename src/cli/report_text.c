@@ -19,11 +19,14 @@ struct sighting {
 	size_t record;
 };
 
-static uint64_t queued_bytes(const struct record *record)
+static uint64_t held_bytes(const struct record *record)
 {
-	struct record_totals totals = record_totals(record);
+	return record_totals(record).peak_held_bytes;
+}
 
-	return totals.peak_held_bytes + totals.peak_pinned_bytes;
+static uint64_t pinned_bytes(const struct record *record)
+{
+	return record_totals(record).peak_pinned_bytes;
 }
 
 static uint64_t resident_bytes(const struct record *record)
@@ -70,7 +73,8 @@ static size_t count_hosts(const struct record_set *set, struct arena *arena)
 static void write_verdict(struct strbuf *out, const struct record_set *set, struct arena *arena)
 {
 	const struct record *first = &set->records[0];
-	uint64_t usual_queued = median_of_rest(set, queued_bytes, arena);
+	uint64_t usual_held = median_of_rest(set, held_bytes, arena);
+	uint64_t usual_pinned = median_of_rest(set, pinned_bytes, arena);
 	uint64_t usual_resident = median_of_rest(set, resident_bytes, arena);
 	size_t hosts = count_hosts(set, arena);
 	size_t warned = 0;
@@ -79,18 +83,20 @@ static void write_verdict(struct strbuf *out, const struct record_set *set, stru
 		warned += record_totals(&set->records[i]).warnings > 0;
 
 	bool stands_out = (warned && warned <= set->count / 2) ||
-	                  queued_bytes(first) / OUTLIER_FACTOR > max_u64(usual_queued, MIB) ||
+	                  (held_bytes(first) + pinned_bytes(first)) / OUTLIER_FACTOR >
+	                          max_u64(usual_held + usual_pinned, MIB) ||
 	                  resident_bytes(first) / OUTLIER_FACTOR > usual_resident;
 
 	layout_printf(out, 0, "clqmem: %s processes on %s host%s, %s with warnings.",
 	              COUNT(set->count), COUNT(hosts), plural(hosts),
 	              warned ? COUNT(warned) : "none");
 	layout_printf(out, 0,
-	              "%s %s: %s%s held and pinned at most, and %s resident. "
-	              "The median of the others is %s, and %s.",
+	              "%s %s, with peaks of %s%s held, %s pinned and %s resident. "
+	              "The medians of the others are %s, %s and %s.",
 	              stands_out ? "The outlier is" : "None stands out. First is", first->label,
 	              record_totals(first).held_is_estimate ? "about " : "",
-	              SIZE(queued_bytes(first)), SIZE(resident_bytes(first)), SIZE(usual_queued),
+	              SIZE(held_bytes(first)), SIZE(pinned_bytes(first)),
+	              SIZE(resident_bytes(first)), SIZE(usual_held), SIZE(usual_pinned),
 	              SIZE(usual_resident));
 }
 

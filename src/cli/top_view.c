@@ -52,17 +52,20 @@ void watch_release(struct watch *watch)
 	record_release(&watch->failed);
 }
 
+static uint64_t age_s(const struct watch *watch)
+{
+	return excess((uint64_t)time(NULL), (uint64_t)watch->file.st_mtime);
+}
+
 static const char *describe_state(const struct watch *watch, struct arena *arena)
 {
-	uint64_t age_s = excess((uint64_t)time(NULL), (uint64_t)watch->file.st_mtime);
-
 	if (watch->latest.profile.complete)
 		return "exited";
 	if (!S_ISREG(watch->file.st_mode))
 		return "last seen";
-	if (age_s >= STALE_S)
+	if (age_s(watch) >= STALE_S)
 		return arena_printf(arena, "silent for %s (killed or stopped?)",
-		                    DURATION(scale(age_s, SECOND_NS, 1)));
+		                    DURATION(scale(age_s(watch), SECOND_NS, 1)));
 	return "running";
 }
 
@@ -72,7 +75,8 @@ static void write_rate(struct table *table, const struct watch *watch,
 	const struct profile *now = &watch->latest.profile;
 	const struct profile *then = &watch->previous.profile;
 	uint64_t span_ns = excess(now->process.elapsed_ns, then->process.elapsed_ns);
-	bool comparable = span_ns && !now->complete && now->process.pid == then->process.pid;
+	bool comparable = span_ns && !now->complete && age_s(watch) < STALE_S &&
+	                  now->process.pid == then->process.pid;
 
 	for (size_t i = 0; comparable && i < then->queue_count; i++) {
 		if (then->queues[i].id == queue->id) {
@@ -139,9 +143,10 @@ static void write_queues(struct strbuf *out, const struct watch *watch)
 		              COUNT(profile->queue_count - MAX_QUEUES_SHOWN));
 }
 
-static uint64_t queued_bytes(const struct profile_memory *memory)
+static uint64_t driver_bytes(const struct profile_memory *memory)
 {
-	return memory->command_bytes + memory->pinned_bytes;
+	return memory->command_bytes + memory->pinned_bytes + memory->buffer_bytes +
+	       memory->object_bytes + memory->compile_bytes + memory->driver_bytes;
 }
 
 static uint64_t resident_bytes(const struct profile_memory *memory)
@@ -176,7 +181,7 @@ static void write_history(struct strbuf *out, const struct profile *profile, con
 			columns[column] = standing;
 		highest = max_u64(highest, columns[column]);
 	}
-	strbuf_printf(out, "  %-15s %9s  ", label, SIZE(figure(&profile->memory)));
+	strbuf_printf(out, "  %-13s %9s  ", label, SIZE(figure(&profile->memory)));
 	for (size_t column = 0; column < HISTORY_COLUMNS; column++)
 		strbuf_puts(out, bars[blocks][scale(columns[column], HISTORY_LEVELS - 1, highest)]);
 	strbuf_puts(out, "\n");
@@ -189,13 +194,13 @@ static void write_process(struct strbuf *out, const struct watch *watch, bool bl
 	const struct profile_process *process = &profile->process;
 	struct table title = { .align = "l" };
 
-	table_cell(&title, "%s, %s, %s in: %s", watch->latest.label, describe_state(watch, arena),
-	           DURATION(process->elapsed_ns), or_unknown(process->command));
+	table_cell(&title, "%s at %s, %s: %s", watch->latest.label, DURATION(process->elapsed_ns),
+	           describe_state(watch, arena), or_unknown(process->command));
 	table_finish(&title, out);
 	if (process->phase)
 		layout_printf(out, 4, "  phase: %s", process->phase);
 	write_history(out, profile, "resident", resident_bytes, blocks);
-	write_history(out, profile, "held and pinned", queued_bytes, blocks);
+	write_history(out, profile, "in the driver", driver_bytes, blocks);
 	layout_printf(out, 4, "  live events %s, buffers %s (%s), kernels %s",
 	              COUNT(profile->objects[OBJECT_EVENT].live),
 	              COUNT(profile->objects[OBJECT_BUFFER].live),

@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import resource
 import statistics
 import subprocess
 import tempfile
@@ -57,10 +58,12 @@ def main() -> None:
             lambda: time_parsing(paths),
             lambda: time_report(options.build / "src/cli/clqmem", options.format, paths),
             options.pairs)
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    cpu_s = (usage.ru_utime + usage.ru_stime) / options.pairs
     ratio = estimate([merging / parsing for parsing, merging in pairs])
     print(f"{options.ranks:,} records, {mebibytes:.1f} MiB: merged in "
-          f"{statistics.median(merging for _, merging in pairs):.2f} s, {ratio.median:.2f} times "
-          f"Python's json.load ({ratio.low:.2f} to {ratio.high:.2f})")
+          f"{statistics.median(merging for _, merging in pairs):.2f} s with {cpu_s:.2f} s of "
+          f"CPU, {ratio.median:.2f} times Python's json.load ({ratio.low:.2f} to {ratio.high:.2f})")
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ def test_a_real_fix_shows_in_the_finding_and_the_queue(run):
     faulty = run(program("loop"), "launches", "count=10000", "finish=0")
     fixed = run(program("loop"), "launches", "count=12000", "finish=100")
     text = clqmem("diff", faulty.record_path, fixed.record_path).stdout
-    assert max(len(line) for line in text.splitlines() if " " in line.strip()) <= 80
+    assert max(len(line) for line in text.splitlines() if "/" not in line) <= 80
     text = prose(text)
     assert "1 warning fixed, 0 new, 0 remaining gone warning: unflushed-batch at" in text
     assert re.search(r"peak unflushed 10,00\d 100 -9,90\d", text)

@@ -38,7 +38,8 @@ def test_the_rest_follow_by_host_and_rank_whatever_the_order_given(tmp_path):
     records.append(rank_record(tmp_path, "n3", 5, queues=[queue(peak_held_bytes=50 * MIB)]))
     text = clqmem("report", *records).stdout
     assert rows_of(text) == [("n3", "5"), ("n2", "9"), ("n2", "10"), ("n10", "0"), ("n10", "11")]
-    assert "outlier is n3 rank 5: 50.0 MiB" in prose(text) and "others is 8.0 KiB" in prose(text)
+    assert "outlier is n3 rank 5, with peaks of 50.0 MiB held" in prose(text)
+    assert "others are 8.0 KiB, 0 B and 100 MiB" in prose(text)
     assert text == clqmem("report", *reversed(records)).stdout
     merged = json.loads(clqmem("report", "--format", "json", *records).stdout)
     assert [record["process"]["rank"] for record in merged] == [5, 9, 10, 0, 11]

@@ -138,6 +138,7 @@ BAD = {
     "twice a key": (lambda: edited()[:-1] + b', "findings": []}', "duplicate object key"),
     "latin-1": (lambda: edited(note="X").replace(b'"X"', b'"caf\xe9 noir"'), "not UTF-8"),
     "half a utf-16 unit": (lambda: edited().decode().encode("utf-16")[:101], "cut short"),
+    "nul": (lambda: edited(note="a\0b"), "a string in line 1 holds \\u0000"),
     "deep": (lambda: b'{"a":' + b"[" * 100000, "limit is 32 levels"),
     "large": (lambda: edited() + b" " * (32 * MIB), "limit for a record is 32.0 MiB"),
     "many values": (lambda: b'{"a":[' + b"{}," * 2000000 + b"0]}", "2,000,000 values"),

@@ -49,18 +49,21 @@ def test_it_waits_for_a_program_follows_it_and_gives_the_terminal_back(run, term
     running = run.start(program("loop"), "launches", "count=20000", "gated=1", "linger_ms=600000",
                         env={"CLQMEM_OUTPUT": record})
     screen = terminal.wait_for(r"^  1 +20,000 +0 +20,000 +20,000 ")
-    assert f"pid {running.process.pid}, running" in screen and "warning: blocked-queue" in screen
+    assert re.search(f"pid {running.process.pid} at .*, running", screen)
+    assert "warning: blocked-queue" in screen
     running.kill()
     os.utime(record, (0, 0))
-    terminal.wait_for("silent for")
+    assert re.search(r"20,000 +- ", terminal.wait_for("silent for"))
     terminal.press("q")
     assert " echo " in terminal.wait_for(r"status 0(.|\n)* icanon (.|\n)*echo")
 
 
 def test_the_rate_comes_from_two_records_and_a_bad_one_keeps_the_last(tmp_path, terminal):
     def publish(seconds, commands):
-        write_record(tmp_path / "draft", {"elapsed_ns": seconds * 10**9}, complete=False,
-                     queues=[queue(commands=commands)]).replace(tmp_path / "r.json")
+        draft = write_record(tmp_path / "draft", {"elapsed_ns": seconds * 10**9}, complete=False,
+                             queues=[queue(commands=commands)])
+        os.utime(draft, (2**32, 2**32))  # so that it is never silent, however slow the machine
+        draft.replace(tmp_path / "r.json")
 
     publish(1, 1000)
     terminal.start(tmp_path / "r.json")
@@ -73,7 +76,7 @@ def test_the_rate_comes_from_two_records_and_a_bad_one_keeps_the_last(tmp_path, 
 
 def test_it_scrolls_and_follows_the_size_of_the_window(tmp_path, terminal):
     terminal.start(*(write_record(tmp_path / f"{rank}.json", {"rank": rank}) for rank in range(9)))
-    assert "rank 8" not in terminal.wait_for("rank 0, exited")
+    assert "rank 8" not in terminal.wait_for("rank 0 at 0 ns, exited")
     terminal.press("End")
     assert "rank 0" not in terminal.wait_for("rank 8")
     terminal.tmux("resize-window", "-x", "10", "-y", "2")
