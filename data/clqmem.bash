@@ -38,8 +38,9 @@ _clqmem_program_index()
 		elif [[ ${COMP_WORDS[i]} != -* ]]; then
 			echo "$i"
 			return
+		elif [[ ${COMP_WORDS[i + 1]-} == = ]]; then
+			((i += 2))
 		elif _clqmem_value run "${COMP_WORDS[i]}" >/dev/null; then
-			[[ ${COMP_WORDS[i + 1]-} == = ]] && ((i++))
 			((i++))
 		fi
 	done

@@ -13,18 +13,28 @@
 #define IDLE_NS (400 * MILLISECOND_NS)
 
 /* The command links no loader, since the one to try is the program's. */
-#define FUNCTIONS(X)                                                                               \
-	X(clGetPlatformIDs)                                                                        \
-	X(clGetPlatformInfo)                                                                       \
-	X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext) X(clCreateCommandQueue)            \
-		X(clCreateProgramWithSource) X(clBuildProgram) X(clCreateKernel) X(clCreateBuffer) \
-			X(clSetKernelArg) X(clEnqueueNDRangeKernel) X(clFinish)                    \
-				X(clCreateUserEvent) X(clSetUserEventStatus) X(clGetEventInfo)     \
-					X(clGetEventProfilingInfo)
+#define FUNCTIONS(X)                  \
+	X(clGetPlatformIDs);          \
+	X(clGetPlatformInfo);         \
+	X(clGetDeviceIDs);            \
+	X(clGetDeviceInfo);           \
+	X(clCreateContext);           \
+	X(clCreateCommandQueue);      \
+	X(clCreateProgramWithSource); \
+	X(clBuildProgram);            \
+	X(clCreateKernel);            \
+	X(clCreateBuffer);            \
+	X(clSetKernelArg);            \
+	X(clEnqueueNDRangeKernel);    \
+	X(clFinish);                  \
+	X(clCreateUserEvent);         \
+	X(clSetUserEventStatus);      \
+	X(clGetEventInfo);            \
+	X(clGetEventProfilingInfo)
 
-#define DECLARE(name) __typeof__(name) *(name);
+#define DECLARE(name) __typeof__(name) *(name)
 static struct {
-	FUNCTIONS(DECLARE)
+	FUNCTIONS(DECLARE);
 } cl;
 
 /* Both note the step first, and are false once the probe has its error. */
@@ -62,8 +72,8 @@ static bool open_loader(struct probe *probe, const char *path)
 
 	if (!loader)
 		return false;
-#define RESOLVE(name) *(void **)&cl.name = found(probe, dlsym(loader, #name));
-	FUNCTIONS(RESOLVE)
+#define RESOLVE(name) *(void **)&cl.name = found(probe, dlsym(loader, #name))
+	FUNCTIONS(RESOLVE);
 	return !probe->error[0];
 }
 
