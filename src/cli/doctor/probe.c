@@ -72,7 +72,7 @@ static bool open_loader(struct probe *probe, const char *path)
 
 	if (!loader)
 		return false;
-#define RESOLVE(name) *(void **)&cl.name = found(probe, dlsym(loader, #name))
+#define RESOLVE(name) (*(void **)&cl.name = found(probe, dlsym(loader, #name)))
 	FUNCTIONS(RESOLVE);
 	return !probe->error[0];
 }
