@@ -32,7 +32,8 @@
 	X(clGetEventInfo);            \
 	X(clGetEventProfilingInfo)
 
-#define DECLARE(name) __typeof__(name) *(name)
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration */
+#define DECLARE(name) __typeof__(name) *name
 static struct {
 	FUNCTIONS(DECLARE);
 } cl;
