@@ -75,11 +75,15 @@ def test_counts_are_exact_with_eight_threads(run, driver, gated):
     each = 25000 if driver.name == "scripted" else 500
     result = run(MEASURE, "threads", f"count={each}", f"gated={gated}")
     queue = result.queue
-    assert queue["commands"] == result.record["kernels"][0]["launches"] == 8 * each + 1
+    launches = sum(kernel["launches"] for kernel in result.record["kernels"])
+    assert queue["commands"] - 1 == launches == result.facts["launches_run"] == 8 * each + 1
     assert queue["flushes"] == 8 * each // 50
     assert queue["waits"] == (1 if gated else 8 * each // 250 + 1)
     assert (queue["depth"], queue["unflushed"]) == (0, 0)
-    assert queue["peak_depth"] == 8 * each + 1 if gated else queue["peak_depth"] <= 8 * 250 + 1
+    if gated:
+        assert queue["peak_depth"] in (launches, launches + 1)  # with the read, if none has run
+    elif driver.name != "rusticl":  # whose clFinish may not wait after a flush
+        assert queue["peak_depth"] <= 8 * 250 + 1
 
 
 def test_looking_does_not_flush_an_unknown_driver(run):

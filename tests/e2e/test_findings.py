@@ -128,12 +128,12 @@ def test_a_leak_in_the_driver_is_not_blamed_on_the_program(run):
     assert_healthy(run(*loop, driver=scripted(**script)))
 
 
-@pytest.mark.drivers("pocl")
+@pytest.mark.drivers("rusticl")
 def test_what_a_driver_keeps_of_each_build_is_driver_growth(run, driver):
-    if driver.package != "pocl-opencl-icd":
+    if driver.package != "mesa-opencl-icd":
         pytest.skip("only this driver is known to leak so")
-    command = sample("driver-growth"), "--count", 120
-    env = {"CLQMEM_WARN_BYTES": "384K"}
+    command = sample("driver-growth"), "--batch", 1
+    env = {"CLQMEM_WARN_BYTES": "256K"}
     the_warning(run(*command, env=env), "driver-growth")
     assert_healthy(run(*command, "--fixed", env=env))
 

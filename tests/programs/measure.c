@@ -222,7 +222,7 @@ static void threads(void)
 		pthread_join(ids[i], NULL);
 	if (gate)
 		open_gate(gate);
-	CHECK(clFinish(rig.session.queue));
+	fact("launches_run", rig_launches_run(&rig));
 	for (size_t i = 0; i < THREADS; i++)
 		CHECK(clReleaseKernel(own[i].kernel));
 	rig_close(&rig);
