@@ -171,12 +171,14 @@ static void search(struct module *module)
 	if (stat(path, &file) == 0) {
 		module->changed_unix_ms = (uint64_t)file.st_ctim.tv_sec * 1000 +
 		                          (uint64_t)file.st_ctim.tv_nsec / MILLISECOND_NS;
-		module->found.problem = access(path, R_OK) == 0
+		module->found.rebuilt = access(path, R_OK) == 0;
+		module->found.problem = module->found.rebuilt
 		                                ? "it has been rebuilt since the record was made"
 		                                : "it cannot be read";
 	}
 	if (open_build(&object, path, module->build_id)) {
 		module->found.problem = "it has no debug information; build it with -g";
+		module->found.rebuilt = false;
 		link = arena_copy(&arena, dwelf_elf_gnu_debuglink(object.elf, &checksum));
 		elf_end(object.elf);
 		close(object.descriptor);
@@ -184,6 +186,8 @@ static void search(struct module *module)
 	module->found.dwarf = open_dwarf(path, module->build_id);
 	if (!module->found.dwarf && *module->build_id)
 		module->found.dwarf = open_separate(path, link, module->build_id);
+	if (module->found.dwarf)
+		module->found = (struct debug_file){ .dwarf = module->found.dwarf };
 }
 
 static int compare_modules(const void *one_module, const void *other_module)

@@ -9,6 +9,7 @@
 struct debug_file {
 	Dwarf *dwarf;
 	const char *problem; /* where `dwarf` is NULL: why, and what to do */
+	bool rebuilt;        /* another build stands where the recorded one did */
 };
 
 /* Looks in `folder` too, by build id and by file name. It must outlive every search. */

@@ -27,20 +27,19 @@ static struct source_places past_bindings(struct source_places places)
 	return places;
 }
 
-static struct source_places find_places(struct record *record, const struct profile_frame *frame,
-                                        bool innermost)
+static struct debug_file find_file(const struct record *record, const struct profile_frame *frame)
 {
 	if (!frame->module || frame->line)
-		return (struct source_places){ 0 };
+		return (struct debug_file){ 0 };
+	return debug_file_find(frame, &record->profile.process);
+}
 
-	struct debug_file file = debug_file_find(frame, &record->profile.process);
+static struct source_places find_places(const struct record *record,
+                                        const struct profile_frame *frame)
+{
+	Dwarf *dwarf = find_file(record, frame).dwarf;
 
-	if (file.dwarf)
-		return debug_lookup(file.dwarf, frame->offset);
-	if (innermost && !record->lines_missing)
-		record->lines_missing = arena_printf(&record->arena, "No source lines for %s: %s.",
-		                                     frame->module, file.problem);
-	return (struct source_places){ 0 };
+	return dwarf ? debug_lookup(dwarf, frame->offset) : (struct source_places){ 0 };
 }
 
 /* The recorded name is that of the outermost function, and has its class or namespace. */
@@ -52,14 +51,14 @@ static const char *choose_name(const char *recorded, const char *described, bool
 }
 
 /* Gives how many frames the site comes to, and fills `frames` with them unless that is NULL. */
-static size_t expand_frames(struct record *record, const struct profile_site *site,
+static size_t expand_frames(const struct record *record, const struct profile_site *site,
                             struct profile_frame *frames)
 {
 	size_t count = 0;
 
 	for (size_t i = 0; i < site->frame_count; i++) {
 		const struct profile_frame *frame = &site->frames[i];
-		struct source_places places = find_places(record, frame, count == 0);
+		struct source_places places = find_places(record, frame);
 		struct source_places own = past_bindings(places);
 
 		if (!places.count && frames)
@@ -91,9 +90,33 @@ static void add_to_site(struct profile_site *site, void *context)
 	site->frame_count = count;
 }
 
+/* A library that has no debug information is not worth a word where its caller has a line. */
+static const char *explain_site(struct record *record, const struct profile_site *site)
+{
+	bool has_line = false;
+
+	for (size_t i = 0; i < site->frame_count; i++)
+		has_line |= site->frames[i].line != 0;
+	for (size_t i = site->frame_count; i-- > 0;) {
+		struct debug_file file = find_file(record, &site->frames[i]);
+
+		if (file.problem && (!has_line || file.rebuilt))
+			return arena_printf(&record->arena, "No source lines for %s: %s.",
+			                    site->frames[i].module, file.problem);
+	}
+	return NULL;
+}
+
 void lines_add(struct record_set *set)
 {
-	for (size_t i = 0; i < set->count; i++)
-		schema_each_site(&profile_schema, &set->records[i].profile, add_to_site,
-		                 &set->records[i]);
+	for (size_t i = 0; i < set->count; i++) {
+		struct record *record = &set->records[i];
+		struct profile *profile = &record->profile;
+
+		schema_each_site(&profile_schema, profile, add_to_site, record);
+		for (size_t j = 0; j < profile->finding_count && !record->lines_missing; j++)
+			if (profile->findings[j].site_count)
+				record->lines_missing =
+					explain_site(record, profile->findings[j].sites);
+	}
 }

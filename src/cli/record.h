@@ -17,7 +17,7 @@ struct record {
 	const char *error; /* why it could not be read, without its path */
 	struct profile profile;
 	const char *source;        /* its JSON text, kept only where that has keys unknown to us */
-	const char *lines_missing; /* from lines_add: a sentence on why a site has no line */
+	const char *lines_missing; /* from lines_add: a sentence on why a finding has no line */
 	struct arena arena;
 };
 

@@ -148,6 +148,15 @@ def test_missing_debug_information_is_explained_and_no_server_is_asked(tmp_path)
         pytest.raises(BlockingIOError, server.accept)
 
 
+@pytest.mark.parametrize("rebuilt", [False, True])
+def test_a_library_under_a_known_line_is_mentioned_only_if_it_was_rebuilt(tmp_path, rebuilt):
+    build(tmp_path, "-g0", "-Wl,--build-id=0xabcdef01")
+    build_id = "12345678" if rebuilt else "abcdef01"
+    frames = [{"module": str(tmp_path / "app"), "build_id": build_id}, {"file": "a.py", "line": 3}]
+    record = write_record(tmp_path / "r.json", findings=[finding(frames=frames)])
+    assert ("No source lines" in clqmem("report", record).stdout) == rebuilt
+
+
 def test_a_path_that_is_not_utf8_is_found_from_its_spelling(tmp_path):
     build(folder := tmp_path / "caf\udce9 x")
     record = record_of(folder, module=f"{tmp_path}/caf\\xe9 x/app")
@@ -187,3 +196,9 @@ def test_the_cpp_bindings_are_passed_over(run, level, function):
     frame = frames_of(run(run.folder / "app").record_path)[0]
     assert (frame["file"], frame["line"]) == (str(source), line_of(source.read_text(), "the call"))
     assert frame["function"] == function
+
+
+def test_a_python_frame_keeps_its_line(tmp_path):
+    frame = {"module": None, "function": "step", "file": "/jobs/solve.py", "line": 6}
+    record = write_record(tmp_path / "r.json", findings=[finding(frames=[frame])])
+    assert "solve.py:6 in step" in clqmem("report", record).stdout
