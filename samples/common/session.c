@@ -98,7 +98,7 @@ cl_command_queue session_queue(const struct session *session, cl_command_queue_p
 	return queue;
 }
 
-cl_kernel session_kernel(const struct session *session, const char *source, const char *name)
+cl_program session_program(const struct session *session, const char *source)
 {
 	cl_int status;
 	cl_program program = clCreateProgramWithSource(session->context, 1, &source, NULL, &status);
@@ -110,11 +110,17 @@ cl_kernel session_kernel(const struct session *session, const char *source, cons
 
 		clGetProgramBuildInfo(program, session->device, CL_PROGRAM_BUILD_LOG, sizeof log,
 		                      log, NULL);
-		fprintf(stderr, "kernel %s does not build:\n%s\n", name, log);
+		fprintf(stderr, "the program does not build:\n%s\n", log);
 	}
 	CHECK(status);
+return program;
+}
 
-	cl_kernel kernel = clCreateKernel(program, name, &status);
+cl_kernel session_kernel(const struct session *session, const char *source, const char *name)
+{
+cl_program program = session_program(session, source);
+cl_int status;
+cl_kernel kernel = clCreateKernel(program, name, &status);
 
 	CHECK(status);
 	CHECK(clReleaseProgram(program));

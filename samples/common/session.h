@@ -22,6 +22,8 @@ void session_close(struct session *session);
 
 cl_command_queue session_queue(const struct session *session, cl_command_queue_properties flags);
 
+cl_program session_program(const struct session *session, const char *source);
+
 /* The caller gets no program to release: the kernel keeps it alive. */
 cl_kernel session_kernel(const struct session *session, const char *source, const char *name);
 

@@ -17,7 +17,7 @@ def step(queue, kernel, cells):
     kernel(queue, (1,), None, cells)
 
 
-context = cl.create_some_context(interactive=False)
+context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
 queue = cl.CommandQueue(context)
 kernel = cl.Program(context, "kernel void increment(global int *n) { ++*n; }").build().increment
 cells = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=numpy.zeros(1, numpy.int32))

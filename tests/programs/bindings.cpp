@@ -13,8 +13,8 @@ void submit(cl::CommandQueue &queue, cl::KernelFunctor<cl::Buffer> &increment, c
 
 int main()
 {
-	cl::Context context(cl::Device::getDefault());
-	cl::CommandQueue queue(context);
+	cl::Context context(CL_DEVICE_TYPE_ALL);
+cl::CommandQueue queue(context);
 	cl::Program program(context, "kernel void increment(global int *n) { ++*n; }", true);
 	cl::KernelFunctor<cl::Buffer> increment(program, "increment");
 	cl::Buffer cells(context, CL_MEM_READ_WRITE, sizeof(cl_int));

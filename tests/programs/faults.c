@@ -136,10 +136,10 @@ static void pool(void)
 
 static void leaks_kernels(void)
 {
-	cl_program program;
+begin(3000);
 
-	begin(3000);
-	CHECK(clGetKernelInfo(rig.kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, NULL));
+cl_program program = session_program(&rig.session, spin_source);
+
 	for (size_t i = 0; i < count; i++) {
 		struct rig step = rig;
 
@@ -151,7 +151,8 @@ static void leaks_kernels(void)
 			CHECK(clReleaseKernel(step.kernel));
 		finish_every(50, i);
 	}
-	end();
+CHECK(clReleaseProgram(program));
+end();
 }
 
 static void leaks_queues(void)

@@ -205,10 +205,9 @@ static void threads(void)
 	cl_event gate = parameter("gated", 0) ? session_user_event(&rig.session) : NULL;
 	pthread_t ids[THREADS];
 	struct rig own[THREADS];
-	cl_program program;
+cl_program program = session_program(&rig.session, spin_source);
 
 	/* rusticl crashes when threads launch one kernel object together. */
-	CHECK(clGetKernelInfo(rig.kernel, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, NULL));
 	for (size_t i = 0; i < THREADS; i++) {
 		own[i] = rig;
 		own[i].kernel = clCreateKernel(program, "spin", NULL);
@@ -225,6 +224,7 @@ static void threads(void)
 	fact("launches_run", rig_launches_run(&rig));
 	for (size_t i = 0; i < THREADS; i++)
 		CHECK(clReleaseKernel(own[i].kernel));
+CHECK(clReleaseProgram(program));
 	rig_close(&rig);
 }
 
