@@ -49,7 +49,8 @@ struct heap_scope {
 	struct heap_block *blocks;
 	unsigned count;
 	unsigned capacity;
-	bool follow_small; /* without an account: whether small blocks are followed as well */
+	uint64_t regrown_bytes; /* what blocks that realloc has enlarged had before this call */
+	bool follow_small;      /* without an account: whether small blocks are followed as well */
 };
 
 struct heap_thread {
@@ -84,7 +85,7 @@ static inline void heap_enter(struct heap_scope *scope, struct account *account,
                               struct heap_block *blocks)
 {
 	*scope = (struct heap_scope){
-		heap_thread.scope, account, blocks, 0, blocks ? HEAP_LISTED_BLOCKS : 0, false
+		heap_thread.scope, account, blocks, 0, blocks ? HEAP_LISTED_BLOCKS : 0, 0, false
 	};
 	/* A callback that runs inside a call makes do with what is left of the room. */
 	for (const struct heap_scope *outer = scope->outer; outer && blocks; outer = outer->outer) {
@@ -104,7 +105,7 @@ static inline uint64_t heap_leave(const struct heap_scope *scope)
 		bytes += scope->blocks[i].bytes;
 	if (PEEK(heap_rescans_due))
 		heap_rescan();
-	return bytes;
+	return excess(bytes, scope->regrown_bytes);
 }
 
 static inline bool heap_follows(const struct heap_scope *scope, const struct heap_block *block)

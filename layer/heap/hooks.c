@@ -33,7 +33,9 @@
 #define REALLOCATOR(name, parameters, arguments, bytes)                                     \
 	HOOK(void *, name, parameters)                                                      \
 	{                                                                                   \
-		note_free(address);                                                         \
+		uint64_t old_bytes = note_reallocation(address);                            \
+		if (old_bytes)                                                              \
+			heap_thread.scope->regrown_bytes += min_u64(old_bytes, bytes);      \
 		return note_allocation(REAL(name) arguments, bytes, ORIGIN_MALLOC, CALLER); \
 	}
 

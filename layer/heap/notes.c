@@ -97,6 +97,17 @@ void note_slowly(void *address, size_t requested_bytes, enum origin origin, cons
 		follow(address, account, bytes);
 }
 
+uint64_t note_reallocation(void *address)
+{
+	const struct heap_scope *scope = heap_thread.scope;
+	unsigned listed = scope ? scope->count : 0;
+
+	note_free(address);
+	if (!address || !scope || !scope->capacity || scope->count < listed)
+		return 0;
+	return footprint_bytes(address, 0, ORIGIN_MALLOC);
+}
+
 /* Unlike a block, a mapping may be given back in parts. That is how it is aligned: map too much,
  * then unmap the head and the tail. */
 void note_unmapping(void *address, size_t length)

@@ -22,6 +22,8 @@ extern atomic_bool heap_watching;
 void heap_fail(void);
 
 void note_slowly(void *address, size_t requested_bytes, enum origin origin, const void *caller);
+/* As note_free. Gives the size of a block from before the call, if the call lists its blocks. */
+uint64_t note_reallocation(void *address);
 void note_unmapping(void *address, size_t length);
 
 static inline void note_free(const void *address)

@@ -71,7 +71,7 @@ uint64_t review(enum review_kind kind)
 {
 	struct sample sample;
 
-	sample_take(&sample, kind == REVIEW_TICK || kind == REVIEW_SECOND, kind == REVIEW_FINAL);
+	sample_take(&sample, kind == REVIEW_FINAL);
 	timeline_add(&sample);
 	if (queues_made() && (kind != REVIEW_TICK || sample.has_news))
 		examine(&sample, kind == REVIEW_TICK ? REVIEW_ASKED : kind);

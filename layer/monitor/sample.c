@@ -15,11 +15,6 @@
 
 static struct profile_memory peak;
 
-struct survey {
-	struct sample *sample;
-	bool is_tick;
-};
-
 static uint64_t level_rank(const struct profile_level *level)
 {
 	return level->held_bytes + level->depth + level->unflushed;
@@ -44,16 +39,11 @@ static void offer_level(struct sample *sample, const struct profile_level *level
 
 static void survey_queue(struct queue *queue, void *data)
 {
-	struct survey *survey = data;
-	struct sample *sample = survey->sample;
+	struct sample *sample = data;
 
 	lock_take(&queue->lock);
-	if (survey->is_tick) {
-		queue->idle_at = queue->commands_at_tick;
-		queue->commands_at_tick = PEEK(queue->tally.count);
-	}
 
-	struct levels levels = queue_levels(queue, queue_is_idle(queue));
+	struct levels levels = queue_levels(queue);
 	struct profile_level level = {
 		PEEK(queue->id),
 		max_u64(queue->recent.depth, levels.depth),
@@ -61,7 +51,8 @@ static void survey_queue(struct queue *queue, void *data)
 		max_u64(queue->recent.held_bytes, levels.held_bytes),
 	};
 
-	queue->recent = (struct profile_level){ 0 };
+	queue->recent =
+		(struct profile_level){ 0, levels.depth, levels.unflushed, levels.held_bytes };
 	sample->memory.pinned_bytes += queue->pinned_host_bytes;
 	lock_drop(&queue->lock);
 	offer_level(sample, &level);
@@ -145,19 +136,19 @@ static void divide_resident(struct sample *sample, bool is_final)
 		excess(sample->usage.data_bytes, memory->clqmem_bytes + heap_total_bytes());
 }
 
-static void look(struct sample *sample, bool is_tick, bool is_final)
+static void look(struct sample *sample, bool is_final)
 {
 	*sample = (struct sample){ .usage = process_usage(), .memory.time_ns = clock_now_ns() };
-	queues_each(survey_queue, &(struct survey){ sample, is_tick });
+	queues_each(survey_queue, sample);
 	divide_allocated(sample);
 	divide_resident(sample, is_final);
 }
 
-void sample_take(struct sample *sample, bool is_tick, bool is_final)
+void sample_take(struct sample *sample, bool is_final)
 {
-	look(sample, is_tick, is_final);
+	look(sample, is_final);
 	if (trends_estimate(sample)) {
-		look(sample, false, is_final);
+		look(sample, is_final);
 		sample->has_news = true;
 	}
 	trends_follow(sample);

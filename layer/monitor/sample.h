@@ -25,7 +25,6 @@ struct sample {
 	bool has_news; /* an estimate has changed, which the rules should hear of */
 };
 
-/* `is_tick` says that a whole tick has passed since the last such sample. */
-void sample_take(struct sample *sample, bool is_tick, bool is_final);
+void sample_take(struct sample *sample, bool is_final);
 
 const struct profile_memory *sample_peak(void);

@@ -162,7 +162,7 @@ static void list_queue(struct queue *queue, void *data)
 
 	lock_take(&queue->lock);
 
-	struct levels levels = queue_levels(queue, queue_is_idle(queue));
+	struct levels levels = queue_levels(queue);
 
 	if (rows < ROWS_LISTED || (levels.pending && rows < ROWS_MAX)) {
 		add_row(listing, queue, &levels);

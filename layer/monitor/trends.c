@@ -80,7 +80,7 @@ static void apply_estimate(struct queue *queue, void *data)
 {
 	(void)data;
 	lock_take(&queue->lock);
-	if (queue_levels(queue, false).pending >= max_u64(estimate.pending / 64, SHALLOW))
+	if (queue_levels(queue).pending >= max_u64(estimate.pending / 64, SHALLOW))
 		queue->estimated_bytes = estimate.bytes;
 	lock_drop(&queue->lock);
 }

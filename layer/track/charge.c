@@ -40,7 +40,7 @@ static void count_one_off(struct command *command, struct tally *tally)
 	lock_drop(&queue->lock);
 }
 
-static uint64_t charge_large_blocks(const struct command *command)
+static uint64_t charge_large_blocks(const struct command *command, uint64_t most_bytes)
 {
 	uint64_t bytes = 0;
 
@@ -52,6 +52,7 @@ static uint64_t charge_large_blocks(const struct command *command)
 			bytes += block->bytes;
 		}
 	}
+	bytes = min_u64(excess(bytes, command->scope.regrown_bytes), most_bytes);
 	if (bytes) {
 		counter_add(&command->queue->followed_bytes, bytes);
 		counter_add(&command->queue->next_follow, bytes);
@@ -62,12 +63,18 @@ static uint64_t charge_large_blocks(const struct command *command)
 
 /* The gap to the next varies, and widens as the queue holds more, so that the number of followed
  * blocks grows only as the logarithm of its memory. */
-static void charge_small_blocks(struct command *command, uint64_t small_bytes)
+static void charge_small_blocks(struct command *command)
 {
+	uint64_t small_bytes = 0;
 	struct queue *queue = command->queue;
 	uint64_t gap_bytes =
 		min_u64(max_u64(HEAP_SAMPLE_BYTES, PEEK(queue->account->bytes) / 256), GIB);
 
+	for (unsigned i = 0; i < command->scope.count; i++)
+		if (command->scope.blocks[i].bytes < HEAP_LARGE_BYTES)
+			small_bytes += command->scope.blocks[i].bytes;
+	if (!small_bytes)
+		return;
 	lock_take(&queue->lock);
 
 	uint64_t bytes = PEEK(queue->tally.bytes);
@@ -97,7 +104,9 @@ uint64_t charge_command(struct command *command, struct tally *tally, uint64_t b
 		count_one_off(command, tally);
 		bytes = 0;
 	} else {
-		uint64_t large_bytes = bytes >= HEAP_LARGE_BYTES ? charge_large_blocks(command) : 0;
+		uint64_t large_bytes = bytes + command->scope.regrown_bytes >= HEAP_LARGE_BYTES
+		                               ? charge_large_blocks(command, bytes)
+		                               : 0;
 		uint64_t small_bytes = bytes - large_bytes;
 		uint64_t usual_bytes = PEEK(tally->latest_small_bytes);
 
@@ -110,8 +119,8 @@ uint64_t charge_command(struct command *command, struct tally *tally, uint64_t b
 			counter_set(&queue->tally.latest_small_bytes, small_bytes);
 		tally_add(tally, bytes, measured);
 		tally_add(&queue->tally, bytes, measured);
-		if (command->scope.follow_small && small_bytes)
-			charge_small_blocks(command, small_bytes);
+		if (command->scope.follow_small)
+			charge_small_blocks(command);
 	}
 	/* Estimates need a sample from after the one-off costs, while the queue is still shallow.
 	 */

@@ -77,6 +77,8 @@ static void put(struct queue *queue, struct checkpoint *checkpoint, bool as_olde
 
 	bool passed = checkpoint->mark.commands <= PEEK(queue->likely);
 
+	if (as_oldest)
+		queue_note_poll(queue);
 	if (!passed) {
 		checkpoint->newer = as_oldest ? queue->oldest_checkpoint : NULL;
 		if (as_oldest || !queue->oldest_checkpoint)
@@ -124,12 +126,25 @@ void checkpoint_add(struct queue *queue, cl_event event, struct mark mark)
 	POKE(queue->poll_due, true);
 }
 
+/* A peak that is called an upper bound must be taken before a poll lowers it. */
+static void bound_peaks(struct queue *queue)
+{
+	lock_take(&queue->lock);
+
+	struct levels levels = queue_levels(queue);
+
+	queue_raise_peaks(queue, &levels);
+	lock_drop(&queue->lock);
+}
+
 void checkpoints_poll(struct queue *queue)
 {
 	if (this_thread.callbacks ||
 	    (!queue->device->pollable && PEEK(queue->flushed) < PEEK(queue->tally.count)))
 		return;
 	POKE(queue->poll_due, false);
+	if (!queue->device->pollable)
+		bound_peaks(queue);
 	for (struct checkpoint *checkpoint; (checkpoint = take_oldest(queue, UINT64_MAX));) {
 		cl_int status = CL_QUEUED;
 

@@ -108,7 +108,7 @@ static void use_arguments(struct command *command, const struct kernel *kernel, 
 		struct buffer *buffer = argument_buffer(&kernel->arguments[i]);
 
 		if (buffer) {
-			*bytes -= use_buffer(command, buffer);
+			*bytes = excess(*bytes, use_buffer(command, buffer));
 			*buffer_bytes += buffer->bytes;
 			left--;
 		}
@@ -189,17 +189,19 @@ static void pass_checkpoint(const struct command *command, struct mark mark)
 		limit_apply(queue, levels);
 }
 
+/* The command itself was unflushed and pending too, on top of what there was when it came. */
 static void end_blocking(const struct command *command, struct mark mark)
 {
 	struct queue *queue = command->queue;
+	const struct wait *wait = &command->wait;
 
+	counter_raise(&queue->peak_unflushed, excess(mark.commands, wait->flushed_before));
 	queue_note_flush(queue, mark);
 	lock_take(&queue->lock);
-
-	/* The command itself was pending too, for as long as the call took. */
-	struct levels levels = queue_levels(queue, false);
-
-	queue_raise_peaks(queue, &levels);
+	if (wait->depth >= queue->peaks.depth) {
+		queue->peaks.depth = wait->depth + 1;
+		queue->peaks.depth_basis = wait->depth_basis;
+	}
 	lock_drop(&queue->lock);
 	wait_end(&command->wait, true, mark, PROOF_ONE);
 }
@@ -215,7 +217,7 @@ static void accept(struct command *command, uint64_t bytes)
 	for (cl_uint i = 0; request->buffers && i < request->buffer_count; i++) {
 		struct buffer *buffer = buffer_find(command->thread, request->buffers[i]);
 
-		bytes -= buffer ? use_buffer(command, buffer) : 0;
+		bytes = excess(bytes, buffer ? use_buffer(command, buffer) : 0);
 	}
 	if (kernel) {
 		uint64_t buffer_bytes = 0;
@@ -242,8 +244,8 @@ static void refuse(struct command *command)
 	charge_nobody(&command->scope, ACCOUNT_DRIVER);
 	if (command->is_checkpoint)
 		POKE(command->queue->next_checkpoint, 0);
-	if (command->queue && command->request->blocking && command->wait.stuck)
-		POKE(command->queue->stuck_since_ns, 0);
+	if (command->queue && command->request->blocking)
+		wait_cancel(&command->wait);
 }
 
 cl_int command_end(struct command *command, cl_int error)

@@ -11,31 +11,47 @@
 /* Before any queue is this deep, the monitor's own ticks are samples enough. */
 #define SAMPLED_DEPTH 300
 
-static enum depth_basis basis_of(const struct queue *queue, const struct levels *levels)
+/* A command that has failed says nothing of those before it. */
+static bool is_sampled(const struct queue *queue)
 {
-	if (levels->depth == levels->blocked)
-		return DEPTH_EXACT;
-	return queue->out_of_order || !queue->device->pollable ? DEPTH_UPPER_BOUND : DEPTH_SAMPLED;
+	return !queue->out_of_order && queue->device->pollable &&
+	       queue->proven >= PEEK(queue->likely);
+}
+
+static uint64_t unproven_of(const struct queue *queue)
+{
+	return queue->released ? 0 : excess(PEEK(queue->tally.bytes), queue->likely_bytes);
+}
+
+static uint64_t alive_of(const struct queue *queue)
+{
+	uint64_t unfollowed_bytes = excess(PEEK(queue->tally.bytes), PEEK(queue->followed_bytes));
+
+	return PEEK(queue->account->bytes) + (queue->released ? 0 : unfollowed_bytes);
+}
+
+void queue_note_poll(struct queue *queue)
+{
+	queue->freed_early_bytes =
+		is_sampled(queue) ? excess(unproven_of(queue), alive_of(queue)) : 0;
 }
 
 /* There are two views of held memory. The bytes of commands not known to be complete are exact,
  * but stale, and blind to what the driver keeps. The followed blocks see frees and leaks, but each
- * stands for many commands. So the second decides only where they differ by more than its grain. */
-static void weigh(const struct queue *queue, struct levels *levels, bool idle)
+ * stands for many commands. So the second decides only where they differ by more than its grain.
+ * While the host waits or idles, nothing is polled, and frees are all that lowers the depth. */
+static void weigh(const struct queue *queue, struct levels *levels)
 {
-	uint64_t bytes = PEEK(queue->tally.bytes);
-	uint64_t unproven_bytes = queue->released ? 0 : excess(bytes, queue->likely_bytes);
-	uint64_t unfollowed_bytes =
-		queue->released ? 0 : excess(bytes, PEEK(queue->followed_bytes));
-	uint64_t alive_bytes = PEEK(queue->account->bytes) + unfollowed_bytes;
+	uint64_t unproven_bytes = unproven_of(queue);
+	uint64_t alive_bytes = alive_of(queue);
+	uint64_t expected_bytes = excess(unproven_bytes, queue->freed_early_bytes);
 	uint64_t grain_bytes = 3 * HEAP_SAMPLE_BYTES + alive_bytes / 64;
 
 	levels->pending_bytes = min_u64(alive_bytes, unproven_bytes);
 	levels->held_bytes =
 		alive_bytes > unproven_bytes + grain_bytes ? alive_bytes : levels->pending_bytes;
-	if (alive_bytes + grain_bytes < unproven_bytes &&
-	    (idle || queue->out_of_order || !queue->device->pollable))
-		levels->pending = scale(levels->pending, alive_bytes, unproven_bytes);
+	if (alive_bytes + grain_bytes < expected_bytes)
+		levels->pending = scale(levels->pending, alive_bytes, expected_bytes);
 	levels->pending = max_u64(levels->pending, levels->blocked);
 	levels->estimated_bytes = levels->pending * queue->estimated_bytes;
 
@@ -47,7 +63,7 @@ static void weigh(const struct queue *queue, struct levels *levels, bool idle)
 	levels->held_bytes += unseen_bytes;
 }
 
-struct levels queue_levels(const struct queue *queue, bool idle)
+struct levels queue_levels(const struct queue *queue)
 {
 	struct levels levels = { .commands = PEEK(queue->tally.count),
 		                 .pinned_bytes = queue->pinned_bytes };
@@ -64,9 +80,14 @@ struct levels queue_levels(const struct queue *queue, bool idle)
 			max_u64(blocked_after ? excess(levels.commands + 1, blocked_after) : 0,
 		                PEEK(queue->blocked_commands)));
 	}
-	weigh(queue, &levels, idle);
-	levels.basis = basis_of(queue, &levels);
-	if (idle && levels.basis == DEPTH_SAMPLED)
+	weigh(queue, &levels);
+	if (levels.depth == levels.blocked)
+		levels.basis = DEPTH_EXACT;
+	else if (!is_sampled(queue))
+		levels.basis = DEPTH_UPPER_BOUND;
+	else
+		levels.basis = DEPTH_SAMPLED;
+	if (levels.basis == DEPTH_SAMPLED)
 		levels.depth = levels.pending;
 	return levels;
 }
@@ -110,7 +131,7 @@ struct levels queue_observe(struct queue *queue, enum alarm_step step)
 
 	lock_take(&queue->lock);
 
-	struct levels levels = queue_levels(queue, false);
+	struct levels levels = queue_levels(queue);
 	uint64_t bytes = levels.pending_bytes + levels.pinned_bytes;
 	bool notable =
 		bytes > limits->warn_bytes / 16 || levels.pending > limits->warn_commands / 16;
@@ -154,6 +175,7 @@ void queue_note_flush(struct queue *queue, struct mark mark)
 static void start_batch(struct queue *queue, uint64_t commands)
 {
 	queue->batch_serial++;
+	queue->freed_early_bytes = 0;
 	queue->batch_start = commands;
 	queue->growth_start_ns = queue->growth_bytes_per_s = 0;
 	if (queue->batch_sites[0].site)

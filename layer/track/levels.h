@@ -16,15 +16,11 @@ struct levels {
 	enum depth_basis basis;
 };
 
-/* The caller has the lock. `idle` says that the host has stopped enqueuing, so that what is known
- * of completion is going stale, and frees are the better guide. */
-struct levels queue_levels(const struct queue *queue, bool idle);
+/* The caller has the lock. */
+struct levels queue_levels(const struct queue *queue);
 
-/* Whether a whole tick of the monitor has passed without a command. The caller has the lock. */
-static inline bool queue_is_idle(const struct queue *queue)
-{
-	return queue->idle_at == PEEK(queue->tally.count);
-}
+/* Says that the driver has just been asked how far it is. The caller has the lock. */
+void queue_note_poll(struct queue *queue);
 
 /* The caller has the lock. */
 void queue_raise_peaks(struct queue *queue, const struct levels *levels);

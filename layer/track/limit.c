@@ -28,7 +28,7 @@ static bool drain(struct queue *queue, struct levels levels)
 	for (uint64_t before_bytes = load_bytes(&levels);; before_bytes = load_bytes(&levels)) {
 		checkpoints_poll(queue);
 		lock_take(&queue->lock);
-		levels = queue_levels(queue, false);
+		levels = queue_levels(queue);
 		lock_drop(&queue->lock);
 		if (load_bytes(&levels) <= target_bytes || PEEK(queue->likely) >= levels.commands ||
 		    !layer_on())

@@ -51,7 +51,7 @@ static void look_at(struct queue *queue, void *commands)
 {
 	lock_take(&queue->lock);
 
-	struct levels levels = queue_levels(queue, false);
+	struct levels levels = queue_levels(queue);
 
 	lock_drop(&queue->lock);
 	phase_note_held(levels.held_bytes);

@@ -135,9 +135,8 @@ struct queue {
 	uint64_t latest_poll_ns;
 	uint64_t polled_flushed;
 	struct site *poll_site;
-	uint64_t stood_down_at; /* 1 more than `likely` was, or 0 */
-	uint64_t commands_at_tick;
-	uint64_t idle_at; /* what that was a tick earlier */
+	uint64_t stood_down_at;     /* 1 more than `likely` was, or 0 */
+	uint64_t freed_early_bytes; /* of commands that were still pending at the latest poll */
 	struct queue_peaks peaks;
 	struct profile_level recent; /* peaks since the timeline's last point */
 	struct queue_waits waits;

@@ -20,7 +20,12 @@ void wait_begin(struct wait *wait, struct queue *queue, uint64_t commands)
 	                            : PEEK(queue->blocked_commands) && commands == UINT64_MAX;
 	if (wait->stuck)
 		checkpoints_poll(queue);
-	queue_observe(queue, commands >= wait->flushes.commands ? STEP_ANY : STEP_SMALL);
+	struct levels levels =
+		queue_observe(queue, commands >= wait->flushes.commands ? STEP_ANY : STEP_SMALL);
+
+	wait->depth = levels.depth;
+	wait->depth_basis = levels.basis;
+	wait->flushed_before = PEEK(queue->flushed);
 	/* From here on it is flushed, also for a report that is made while the wait lasts. */
 	queue_note_flush(queue, wait->flushes);
 	wait->start_ns = clock_now_ns();
@@ -63,6 +68,16 @@ void wait_end(const struct wait *wait, bool succeeded, struct mark mark, enum pr
 	/* What the driver still has after a wait is what it keeps. */
 	if (alarm_rings(&settled, heap_total_bytes(), settings.profile.warn_bytes / 16, STEP_SMALL))
 		monitor_review();
+}
+
+void wait_cancel(const struct wait *wait)
+{
+	struct queue *queue = wait->queue.queue;
+
+	atomic_compare_exchange_strong(&queue->flushed, &(uint64_t){ wait->flushes.commands },
+	                               wait->flushed_before);
+	if (wait->stuck)
+		POKE(queue->stuck_since_ns, 0);
 }
 
 void wait_learn(struct queue *queue, struct mark mark, enum proof proof)

@@ -7,6 +7,9 @@
 struct wait {
 	struct queue_ref queue;
 	struct mark flushes; /* every wait is a flush too */
+	uint64_t flushed_before;
+	uint64_t depth;
+	enum depth_basis depth_basis;
 	uint64_t start_ns;
 	uint64_t start_cpu_ns; /* 0 where CPU time is not taken */
 	bool stuck;
@@ -17,6 +20,9 @@ void wait_begin(struct wait *wait, struct queue *queue, uint64_t commands);
 
 /* Then that command is at `mark`, unless the wait failed. */
 void wait_end(const struct wait *wait, bool succeeded, struct mark mark, enum proof proof);
+
+/* For a blocking call that the driver refused, which was no wait and no flush. */
+void wait_cancel(const struct wait *wait);
 
 /* The program has learned that a command is complete, by a query or a callback. */
 void wait_learn(struct queue *queue, struct mark mark, enum proof proof);

@@ -53,7 +53,7 @@ static void write_legend(struct strbuf *out, const void **queues, size_t count)
 		estimate |= queue->bytes_basis == BYTES_ESTIMATE;
 	}
 	if (stride)
-		strbuf_printf(&legend, "; ~depth is sampled, and up to %s too high",
+		strbuf_printf(&legend, "; ~depth is sampled, and good to within %s",
 		              COUNT(2 * stride));
 	if (bound)
 		strbuf_puts(&legend, "; <= is an upper bound");
