@@ -34,5 +34,8 @@ if opencl.found()
     subdir('tests')
   endif
 endif
+if not get_option('tests').disabled()
+  subdir('tests/heap')
+endif
 subdir('man')
 subdir('data')

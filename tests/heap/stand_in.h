@@ -1,0 +1,16 @@
+/* A library that stands in for a driver: it allocates in each way that a driver might. Any thread.
+ */
+#pragma once
+
+#include <stddef.h>
+
+struct way {
+	const char *name; /* NULL ends the list */
+	void *(*take)(size_t bytes);
+	void (*give_back)(void *block, size_t bytes);
+};
+
+struct stand_in {
+	const struct way *ways; /* malloc first, and mmap last */
+	void *(*load)(const char *path);
+};

@@ -1,0 +1,200 @@
+/* Usage: test_heap STAND_IN LATER BYSTANDER
+ * Tests the allocation hooks on three builds of stand_in.c: a driver, a library that it loads
+ * later, and one of the program's own. It uses no Check, so that a bare cross compiler builds it.
+ */
+#include "heap/heap.h"
+#include "stand_in.h"
+
+#include <dlfcn.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LARGE_BYTES (64 * KIB) /* whole pages on any machine, and too small for malloc to map */
+#define SMALL_BYTES 496
+#define OVERHEAD_BYTES 64
+#define BLOCKS 20000
+#define THREADS 4
+
+struct batch {
+	const struct way *way;
+	struct account *account;
+	void *blocks[BLOCKS];
+};
+
+static unsigned checks;
+static unsigned failures;
+
+static void expect(const char *what, const char *way, uint64_t found, uint64_t least, uint64_t most)
+{
+	checks++;
+	if (found >= least && found <= most)
+		return;
+	failures++;
+	printf("%s, by %s: %" PRIu64 " is not from %" PRIu64 " to %" PRIu64 "\n", what, way, found,
+	       least, most);
+}
+
+static const struct stand_in *stand_in_of(void *library)
+{
+	if (!library) {
+		fprintf(stderr, "test_heap: %s\n", dlerror());
+		exit(2);
+	}
+	return dlsym(library, "stand_in");
+}
+
+/* The bytes that a call is seen to keep, where it takes two blocks and gives one back. */
+static uint64_t kept_by(const struct way *way, size_t bytes)
+{
+	static struct heap_block listed[HEAP_LISTED_BLOCKS];
+	struct heap_scope scope;
+
+	heap_enter(&scope, NULL, listed);
+
+	void *passing = memset(way->take(bytes), 1, bytes);
+	void *kept = memset(way->take(bytes), 2, bytes);
+
+	way->give_back(passing, bytes);
+
+	uint64_t seen = heap_leave(&scope);
+
+	way->give_back(kept, bytes);
+	return seen;
+}
+
+static void test_each_way_is_seen(const char *what, const struct stand_in *driver)
+{
+	for (const struct way *way = driver->ways; way->name; way++) {
+		expect(what, way->name, kept_by(way, LARGE_BYTES), LARGE_BYTES,
+		       LARGE_BYTES + OVERHEAD_BYTES);
+		if (way[1].name)
+			expect(what, way->name, kept_by(way, SMALL_BYTES), SMALL_BYTES,
+			       SMALL_BYTES + OVERHEAD_BYTES);
+	}
+}
+
+static void test_no_way_is_seen(const char *what, const struct stand_in *library)
+{
+	for (const struct way *way = library->ways; way->name; way++)
+		expect(what, way->name, kept_by(way, LARGE_BYTES), 0, 0);
+}
+
+static void *take_batch(void *argument)
+{
+	struct batch *batch = argument;
+	struct heap_scope scope;
+
+	heap_enter(&scope, batch->account, NULL);
+	for (size_t i = 0; i < BLOCKS; i++)
+		batch->blocks[i] = batch->way->take(SMALL_BYTES);
+	heap_leave(&scope);
+	return NULL;
+}
+
+static void *give_batch_back(void *argument)
+{
+	struct batch *batch = argument;
+
+	for (size_t i = 0; i < BLOCKS; i++)
+		batch->way->give_back(batch->blocks[i], SMALL_BYTES);
+	return NULL;
+}
+
+static void on_threads(void *(*function)(void *), struct batch *batches)
+{
+	pthread_t threads[THREADS];
+
+	for (size_t i = 0; i < THREADS; i++)
+		if (pthread_create(&threads[i], NULL, function, &batches[i]) != 0)
+			abort();
+	for (size_t i = 0; i < THREADS; i++)
+		pthread_join(threads[i], NULL);
+}
+
+/* Small blocks are sampled, so the account is good to a few percent. */
+static void test_frees_on_other_threads(const struct way *way)
+{
+	static struct batch batches[THREADS];
+	const uint64_t asked = (uint64_t)THREADS * BLOCKS * SMALL_BYTES;
+	struct account *account = account_open();
+
+	for (size_t i = 0; i < THREADS; i++) {
+		batches[i].way = way;
+		batches[i].account = account;
+	}
+	on_threads(take_batch, batches);
+	expect("held", way->name, account->bytes, asked * 95 / 100, asked * 110 / 100);
+	on_threads(give_batch_back, batches);
+	expect("held after the frees", way->name, account->bytes, 0, 0);
+	account_close(account);
+}
+
+static void test_a_mapping_given_back_in_parts(const struct way *way)
+{
+	struct account *account = account_open();
+	struct heap_scope scope;
+
+	heap_enter(&scope, account, NULL);
+
+	char *mapping = way->take(4 * LARGE_BYTES);
+
+	heap_leave(&scope);
+	way->give_back(mapping, LARGE_BYTES);
+	expect("a mapping's rest", way->name, account->bytes, 3 * LARGE_BYTES, 3 * LARGE_BYTES);
+	way->give_back(mapping + LARGE_BYTES, 3 * LARGE_BYTES);
+	expect("a mapping's end", way->name, account->bytes, 0, 0);
+	account_close(account);
+}
+
+/* A digest of the addresses and permissions of the file's mappings. */
+static uint64_t protections(const char *path)
+{
+	const char *name = strrchr(path, '/');
+	FILE *maps = fopen("/proc/self/maps", "re");
+	uint64_t digest = 0;
+	char line[4096];
+
+	if (!maps || !name)
+		abort();
+	while (fgets(line, sizeof line, maps))
+		for (const char *at = line; strstr(line, name) && *at; at++)
+			digest = digest * 131 + (unsigned char)*at;
+	fclose(maps);
+	return digest;
+}
+
+int main(int argc, char **argv)
+{
+	if (argc != 4)
+		return 2;
+
+	const struct stand_in *driver = stand_in_of(dlopen(argv[1], RTLD_LAZY));
+	const struct stand_in *bystander = stand_in_of(dlopen(argv[3], RTLD_LAZY));
+	const struct way *way = driver->ways;
+	uint64_t before = protections(argv[1]);
+
+	/* This binds malloc and free. Under lazy binding the other slots are still unbound. */
+	expect("before the hooks", way->name, kept_by(way, LARGE_BYTES), 0, 0);
+	heap_start(abort);
+	heap_add_driver(driver, &checks);
+	heap_rescan();
+	expect("page protections", "mprotect", protections(argv[1]), max_u64(before, 1), before);
+	expect("an error left for the program", "dlerror", dlerror() != NULL, 0, 0);
+	test_each_way_is_seen("the driver", driver);
+	test_no_way_is_seen("the program's own library", bystander);
+
+	/* A bare name is found only by the driver's run path, so dlopen must still know its caller.
+	 */
+	const struct stand_in *later = stand_in_of(driver->load(argv[2]));
+
+	heap_rescan();
+	test_each_way_is_seen("a library loaded later", later);
+	for (; way[1].name; way++)
+		test_frees_on_other_threads(way);
+	test_a_mapping_given_back_in_parts(way);
+	printf("%u checks, %u failed\n", checks, failures);
+	return failures != 0;
+}
