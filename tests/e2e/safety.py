@@ -31,3 +31,10 @@ def reports(result):
 
 def commands(result):
     return sum(queue["commands"] for queue in result.record["queues"])
+
+
+def assert_drained(result):
+    """On rusticl a finish after a flush may return early, so it does not prove a queue empty."""
+    for queue in result.record["queues"]:
+        unproven = 2 * max(1, queue["checkpoint_stride"]) if queue["platform"] == "rusticl" else 0
+        assert queue["depth"] <= unproven

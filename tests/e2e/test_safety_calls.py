@@ -1,7 +1,7 @@
 """A program gets the driver's own answers, and may call from wherever the driver lets it."""
 import pytest
 
-from safety import EVERY_OPTION, as_bare, awkward, commands, every_driver
+from safety import EVERY_OPTION, as_bare, assert_drained, awkward, commands, every_driver
 
 pytestmark = every_driver
 settings = pytest.mark.parametrize("env", [{}, EVERY_OPTION], ids=["default", "every-option"])
@@ -43,4 +43,4 @@ def test_a_failed_command(run, driver, env):
     result = as_bare(run, awkward("habits"), "failed-commands", env=env)
     assert result.facts["state"] < 0
     assert result.facts["launches_run"] == 400
-    assert [queue["depth"] for queue in result.record["queues"]] == [0, 0]
+    assert_drained(result)

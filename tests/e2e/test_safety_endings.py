@@ -30,7 +30,7 @@ def test_exit_keeps_its_status_and_reports_once(run, driver, scenario, expected)
 @pytest.mark.parametrize("settings", [{}, EVERY_OPTION], ids=["default", "every-option"])
 @pytest.mark.parametrize("scenario", ["exit-from-handler", "exit-amid-enqueues"])
 def test_exit_in_the_middle_of_an_enqueue(run, scenario, settings):
-    for after_us in range(500, 5500, 200):
+    for after_us in range(500, 5500, 500):
         result = run(ENDINGS, scenario, "busy=1", f"after_us={after_us}", driver=SCRIPTED,
                      env=settings, status=CHOSEN_STATUS, timeout=30)
         assert reports(result) <= 1

@@ -82,8 +82,8 @@ def test_both_init_protocols(run, properties, entries):
     assert commands(result) == 100
 
 
-def test_a_table_too_short_to_use_is_refused(run):
-    assert load_by_hand(run, "entries=10").facts["status"] < 0
+def test_a_table_too_short_to_use_turns_profiling_off(run):
+    assert "clqmem: profiling is off" in load_by_hand(run, "entries=10").stderr
 
 
 def cost_of_blocked_launches(run, name="loop", **options):

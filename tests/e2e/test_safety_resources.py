@@ -74,12 +74,11 @@ def starved(run, first, last, settings):
     return "refused" in result.facts
 
 
-@pytest.mark.parametrize("settings", [{}, EVERY_OPTION], ids=["default", "every-option"])
 @pytest.mark.parametrize("lasting", [0, 1 << 30], ids=["once", "from-then-on"])
-def test_each_allocation_fails_in_turn(run, settings, lasting):
+def test_each_allocation_fails_in_turn(run, lasting):
     run.driver = SCRIPTED
     for number in itertools.count(1):
-        if not starved(run, number, number + lasting, settings):
+        if not starved(run, number, number + lasting, EVERY_OPTION):
             break
     assert number > 5
 

@@ -74,6 +74,7 @@ static void failed_commands(void)
 	fact("wait", clWaitForEvents(1, &event));
 	CHECK(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL));
 	fact("state", state);
+	fact("finish", clFinish(doomed));
 	rig_set_buffer(&rig, rig.buffer);
 	launch_many(&rig, NULL);
 	fact("launches_run", rig_launches_run(&rig));

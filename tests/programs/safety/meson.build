@@ -1,5 +1,5 @@
 # Awkward programs, and the libraries that surround the layer in tests/e2e/test_safety_*.py.
-foreach name : ['answers', 'endings', 'habits', 'own_loader']
+foreach name : ['answers', 'endings', 'habits', 'own_loader', 'stress']
   executable(name, name + '.c', dependencies: rig)
 endforeach
 executable('plugin_host', 'plugin_host.c', dependencies: dl)

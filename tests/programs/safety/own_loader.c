@@ -14,13 +14,15 @@
 /* A table of `entries` that ends at an unreadable page, so that reading past it is fatal. */
 static const cl_icd_dispatch *fenced_table(cl_platform_id platform, cl_uint entries)
 {
+	cl_icd_dispatch table = **(cl_icd_dispatch **)platform;
 	size_t page = (size_t)getpagesize();
 	char *pages =
 		mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	if (pages == MAP_FAILED || mprotect(pages + page, page, PROT_NONE) != 0)
 		abort();
-	return memcpy(pages + page - entries * sizeof(void *), *(cl_icd_dispatch **)platform,
+	table.clGetPlatformIDs = clGetPlatformIDs; /* the loader's own, which a driver leaves out */
+	return memcpy(pages + page - entries * sizeof(void *), &table,
 	              min_u64(entries, DISPATCH_ENTRIES) * sizeof(void *));
 }
 
@@ -58,7 +60,7 @@ static void load(void)
 	else
 		status = ENTRY_POINT(layer, clInitLayer)(entries, target, &entries, &dispatch);
 	fact("status", status);
-	if (status == CL_SUCCESS) {
+	if (status == CL_SUCCESS && entries >= DISPATCH_ENTRIES) {
 		use(dispatch, session.device);
 		if (properties)
 			CHECK(ENTRY_POINT(layer, clDeinitLayer)());

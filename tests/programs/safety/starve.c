@@ -1,12 +1,13 @@
-/* Preloaded, it refuses the layer's own requests for pages and threads: those numbered from
- * $STARVE_FIRST to $STARVE_LAST, counting from 1. It prints `refused=N` at the first. Any thread.
- */
+/* Preloaded, it refuses the layer's own requests for pages and threads. Call stacks are numbered
+ * from 1 as they first ask; those from $STARVE_FIRST to $STARVE_LAST are refused, and the first of
+ * them prints `refused=N`. Any thread. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <execinfo.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,9 +15,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define STACK_DEPTH 8
+#define MOST_STACKS 4096
+
 static unsigned long first;
 static unsigned long last;
-static atomic_ulong requests;
 
 static unsigned long setting(const char *name)
 {
@@ -41,16 +44,32 @@ static bool is_in_layer(void *address)
 	return dladdr(address, &info) && strstr(info.dli_fname, "libclqmem.so");
 }
 
+static unsigned long number_of(uintptr_t stack)
+{
+	static _Atomic uintptr_t stacks[MOST_STACKS];
+
+	for (unsigned long i = 0; i < MOST_STACKS; i++) {
+		uintptr_t seen = 0;
+
+		if (atomic_compare_exchange_strong(&stacks[i], &seen, stack) || seen == stack)
+			return i + 1;
+	}
+	abort();
+}
+
 /* A driver's mmap, forwarded by a hook, also comes from the layer, but has one frame there. */
 __attribute__((noinline)) static bool refuses(void)
 {
-	void *frames[4];
+	void *frames[STACK_DEPTH];
+	int depth = first ? backtrace(frames, STACK_DEPTH) : 0;
+	uintptr_t stack = 1;
 
-	if (!first || backtrace(frames, 4) < 4 || !is_in_layer(frames[2]) ||
-	    !is_in_layer(frames[3]))
+	if (depth < 4 || !is_in_layer(frames[2]) || !is_in_layer(frames[3]))
 		return false;
+	for (int i = 0; i < depth; i++)
+		stack = stack * 1000003 + (uintptr_t)frames[i];
 
-	unsigned long number = ++requests;
+	unsigned long number = number_of(stack);
 
 	if (number < first || number > last)
 		return false;
