@@ -4,6 +4,9 @@ check = dependency('check', required: get_option('tests'))
 subdir('driver')
 subdir('programs')
 subdir('bench')
+if get_option('tools').allowed()
+  subdir('fuzz')
+endif
 if check.found()
   subdir('unit')
 endif

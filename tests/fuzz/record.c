@@ -1,0 +1,40 @@
+/* The input is a record. One that is accepted is shown in every format, and must read back. */
+#include "cli/report.h"
+#include "fuzz.h"
+
+static void require_printable(const struct strbuf *text)
+{
+	for (size_t i = 0; i < text->length; i++)
+		REQUIRE(text->data[i] == '\n' ||
+		        ((unsigned char)text->data[i] >= ' ' && text->data[i] != 0x7f));
+}
+
+static void show(struct record *record)
+{
+	struct record_set set = { record, 1 };
+	struct record again = { .path = "again" };
+	struct strbuf out = { 0 };
+
+	report_json(&out, &set);
+	REQUIRE(record_parse(&again, out.data, out.length));
+	REQUIRE(again.profile.queue_count == record->profile.queue_count);
+	record_release(&again);
+	out.length = 0;
+	report_text(&out, &set, &(struct text_style){ .addr2line = true });
+	require_printable(&out);
+	report_html(&out, &set);
+	report_trace(&out, &set);
+	strbuf_release(&out);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct record record = { .path = "input" };
+
+	if (record_parse(&record, (const char *)data, size))
+		show(&record);
+	else
+		REQUIRE(record.error && *record.error);
+	record_release(&record);
+	return 0;
+}
