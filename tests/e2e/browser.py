@@ -78,7 +78,7 @@ class Page:
         x = self.evaluate("Number(document.querySelectorAll(arguments[0])[arguments[1]]"
                           ".getAttribute('x'))", labels, self.texts(labels).index(tick))
         plot = self.find(f"#chart-{chart} .plot")
-        self.evaluate("arguments[0].scrollIntoView({block: 'center'})", plot)
+        self.evaluate("arguments[0].scrollIntoView({block: 'nearest'})", plot)
         box = self.evaluate("arguments[0].getBoundingClientRect().toJSON()", plot)
         actions = ActionChains(self.chromium, duration=0)
         actions.w3c_actions.pointer_action.move_to_location(int(box["x"] + x), int(box["y"] + down))

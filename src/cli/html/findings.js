@@ -2,6 +2,12 @@
 
 const sentence = (text) => text.replace(/^[a-z](?=[a-z]*\s)/, (letter) => letter.toUpperCase());
 
+// Keeps each size on one line with its unit.
+function prose(text) {
+	return (text ?? "").split(/(\d[\d.]* (?:[KMGT]i)?B\b)/).map((part, i) =>
+		(i % 2 ? el("span.unbroken", part) : part));
+}
+
 function verdict(findings) {
 	const warnings = findings.filter(isWarning).length;
 	const notes = findings.length - warnings;
@@ -27,11 +33,10 @@ function findingCard(finding, badge, when, rows) {
 	return el(`article.card.finding.${finding.severity}`,
 		el("header", badge && el("span.badge", badge), el("strong", finding.severity),
 			el("code", finding.kind), el("span.note", when)),
-		el("h3", sentence(finding.message ?? "")),
+		el("h3", prose(sentence(finding.message ?? ""))),
 		el("dl", rows, finding.sites.map(findingSite),
-			finding.details.map((detail) => [el("dt", detail.label), el("dd", detail.text)]),
-			finding.fix && [el("dt.fix", "fix"),
-				el("dd.fix", finding.fix.split("\n").map((line) => el("div", line)))]));
+			finding.details.map((detail) => [el("dt", detail.label), el("dd", prose(detail.text))]),
+			finding.fix && [el("dt.fix", "fix"), el("dd.fix", prose(finding.fix))]));
 }
 
 function findingsSection(profile) {

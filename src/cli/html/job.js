@@ -31,7 +31,7 @@ function processColumns(data, rows) {
 	const most = Math.max(1, largest(rows.map((row) => largest(row.rss_bytes))));
 
 	return [
-		field("Process", "label", (_, row) => el("span.name", processLink(data, row.position),
+		field("Process", "label", (_, row) => el("span.unbroken", processLink(data, row.position),
 			!row.complete && el("span.note", " unfinished")), TEXT),
 		...ifAny(rows, (row) => row.command !== rows[0].command, field("Command", "command",
 			(command) => el("span.clip", { title: command }, command), TEXT)),

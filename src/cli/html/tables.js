@@ -12,7 +12,7 @@ function queueNotes(queue) {
 function queueColumns(queues, timing) {
 	return [
 		field("Queue", "id", (id, queue) =>
-			el("span.name", id, queue.name && ` ${queue.name}`, el("div.note", queueNotes(queue))), TEXT),
+			el("span.unbroken", id, queue.name && ` ${queue.name}`, el("div.note", queueNotes(queue))), TEXT),
 		field("Device", "device", (device) => el("span.clip", { title: device }, device), TEXT),
 		field("Commands", "commands"),
 		field("Peak depth", "peak_depth", count,
