@@ -11,7 +11,14 @@
 
 static void compile_begin(struct heap_scope *scope)
 {
+	counter_add(&programs_building, 1);
 	heap_enter(scope, &heap_accounts[ACCOUNT_COMPILE], NULL);
+}
+
+static void compile_end(const struct heap_scope *scope)
+{
+	heap_leave(scope);
+	counter_subtract(&programs_building, 1);
 }
 
 static uint64_t hash_part(uint64_t hash, const void *part, size_t bytes)
@@ -44,7 +51,7 @@ static cl_program CL_API_CALL from_binary(cl_context context, cl_uint count,
 	cl_program handle = next.clCreateProgramWithBinary(context, count, devices, lengths,
 	                                                   binaries, statuses, error);
 
-	heap_leave(&scope);
+	compile_end(&scope);
 	program_add(handle, handle && count && binaries[0]
 	                            ? hash_part(HASH_START, binaries[0], lengths[0])
 	                            : 0);
@@ -82,7 +89,7 @@ static cl_int CL_API_CALL build(cl_program program, cl_uint count, const cl_devi
 
 	cl_int error = next.clBuildProgram(program, count, devices, options, notify, data);
 
-	heap_leave(&scope);
+	compile_end(&scope);
 	return error;
 }
 
@@ -98,7 +105,7 @@ static cl_int CL_API_CALL compile(cl_program program, cl_uint count, const cl_de
 	cl_int error = next.clCompileProgram(program, count, devices, options, header_count,
 	                                     headers, header_names, notify, data);
 
-	heap_leave(&scope);
+	compile_end(&scope);
 	return error;
 }
 
@@ -120,7 +127,7 @@ static cl_program CL_API_CALL link_programs(cl_context context, cl_uint count,
 	cl_program handle = next.clLinkProgram(context, count, devices, options, input_count,
 	                                       inputs, notify, data, error);
 
-	heap_leave(&scope);
+	compile_end(&scope);
 	program_add(handle, hash);
 	program_note_build(handle, options);
 	return handle;

@@ -54,6 +54,7 @@ static void survey_queue(struct queue *queue, void *data)
 	queue->recent =
 		(struct profile_level){ 0, levels.depth, levels.unflushed, levels.held_bytes };
 	sample->memory.pinned_bytes += queue->pinned_host_bytes;
+	sample->memory.device_bytes += queue->device->has_own_memory ? queue->pinned_bytes : 0;
 	lock_drop(&queue->lock);
 	offer_level(sample, &level);
 	sample->commands += levels.commands;
@@ -96,7 +97,7 @@ static void divide_allocated(struct sample *sample)
 	sample->kept_command_bytes = kept_bytes;
 	memory->command_bytes = sample->measured_bytes + sample->estimated_bytes;
 	memory->buffer_bytes = PEEK(buffer_counts.host_bytes);
-	memory->device_bytes = PEEK(buffer_counts.device_bytes);
+	memory->device_bytes += PEEK(buffer_counts.device_bytes);
 	memory->compile_bytes = account_bytes(ACCOUNT_COMPILE);
 	sample->kept_buffer_bytes =
 		excess(account_bytes(ACCOUNT_BUFFERS), memory->buffer_bytes + memory->pinned_bytes);

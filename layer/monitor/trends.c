@@ -4,14 +4,16 @@
 #include "track/command.h"
 #include "track/event.h"
 #include "track/mapping.h"
+#include "track/program.h"
 
 #define SHALLOW 16
 #define SHORTEST_RISE 64
 #define SMALLEST_GROWTH_BYTES (4 * MIB)
+#define OVERRULING_BYTES (32 * MIB)
 /* A cache or a scratch area is a few blocks; memory for each command is many. */
 #define FEWEST_BLOCKS 32
 /* With less than this for each command, the hooks have seen nothing. */
-#define BLIND_BYTES 32
+#define BLIND_BYTES 64
 #define EVENTS_IN_PASSING 8
 #define BUILDS_IN_A_LOOP 16
 
@@ -60,20 +62,23 @@ uint64_t trends_dearest_bytes(void)
 	return bytes;
 }
 
-static uint64_t unseen_per_command(const struct sample *sample)
+/* A driver that visibly allocates in the call seldom does so elsewhere too, and may well be
+ * compiling on a thread of its own. So it takes much more to overrule a measurement. */
+static uint64_t unseen_per_command(const struct sample *sample, bool standing)
 {
 	const struct account *driver = &heap_accounts[ACCOUNT_DRIVER];
 	uint64_t driver_bytes = excess(PEEK(driver->bytes), shallow.driver_bytes);
 	uint64_t unseen_bytes = excess(sample->unseen_bytes, shallow.unseen_bytes);
 	uint64_t rise = sample->pending - shallow.pending;
+	bool blind = trends_dearest_bytes() < BLIND_BYTES;
+	uint64_t least_bytes = blind ? SMALLEST_GROWTH_BYTES
+	                             : max_u64(OVERRULING_BYTES, sample->measured_bytes / 2);
 
-	if (driver_bytes >= max_u64(SMALLEST_GROWTH_BYTES, sample->measured_bytes / 4) &&
+	if (driver_bytes >= least_bytes &&
 	    excess(PEEK(driver->holders), shallow.driver_blocks) >= FEWEST_BLOCKS)
 		return driver_bytes / rise;
-	if (sample->measured_bytes < BLIND_BYTES * sample->pending &&
-	    unseen_bytes >= SMALLEST_GROWTH_BYTES)
-		return unseen_bytes / rise;
-	return 0;
+	/* What the process takes while nothing is enqueued is no command's. */
+	return blind && !standing && unseen_bytes >= least_bytes ? unseen_bytes / rise : 0;
 }
 
 static void apply_estimate(struct queue *queue, void *data)
@@ -103,7 +108,8 @@ bool trends_estimate(const struct sample *sample)
 	    (sample->pending <= estimate.pending && !standing))
 		return false;
 
-	uint64_t bytes = max_u64(unseen_per_command(sample), standing ? estimate.bytes : 0);
+	uint64_t bytes =
+		max_u64(unseen_per_command(sample, standing), standing ? estimate.bytes : 0);
 	bool changed = bytes != estimate.bytes;
 
 	estimate.pending = sample->pending;
@@ -153,6 +159,8 @@ static void follow_driver(const struct sample *sample)
 	uint64_t bytes = excess(kept_bytes, balanced.kept_bytes);
 
 	/* Compiling is a one-off, unless programs keep coming and going. */
+	if (programs_made >= balanced.programs_made + BUILDS_IN_A_LOOP && sample->pending)
+		return;
 	if (programs_made >= balanced.programs_made + BUILDS_IN_A_LOOP)
 		bytes += excess(memory->compile_bytes, balanced.compile_bytes);
 	growth.steps += bytes > growth.driver_bytes + growth.driver_bytes / 32;
@@ -173,7 +181,10 @@ void trends_follow(const struct sample *sample)
 		few_ranges.unseen_bytes = sample->unseen_bytes;
 		few_ranges.unseen_data_bytes = sample->unseen_data_bytes;
 	}
-	/* What a driver has while commands are pending may yet be theirs. */
+	/* What a driver has during a build, or while commands are pending, may yet be given back.
+	 */
+	if (PEEK(programs_building))
+		return;
 	if (sample->pending <= SHALLOW ||
 	    (sample->pending <= limits->warn_commands / 16 && !sample->estimated_bytes &&
 	     sample->commands - balanced.commands > 64 * sample->pending))

@@ -104,6 +104,10 @@ struct kernel_stats *kernel_stats_find(cl_kernel handle, const char *name, uint6
 
 	if (entry)
 		return &entry->stats;
+	/* The kernel's program is one that we never saw, or that had been released. */
+	for (size_t i = identity ? 0 : row_count; i-- > 0;)
+		if (rows[i]->device == device && strcmp(rows[i]->name, name) == 0)
+			return rows[i];
 	if (row_count >= VARIANTS_MAX) {
 		key = key_of(name, 0, device);
 		if (row_count >= NAMES_MAX && !table_get(&table, key))

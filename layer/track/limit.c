@@ -3,9 +3,13 @@
 #include "base/format.h"
 #include "log.h"
 #include "os/clock.h"
+#include "os/process.h"
 #include "settings.h"
 #include "track/checkpoint.h"
 
+#include <malloc.h>
+
+#define TRIMMED_PINS_BYTES (4 * MIB)
 #define PATIENCE_NS (2 * SECOND_NS)
 #define SHORTEST_SLEEP_NS (20 * MICROSECOND_NS)
 #define LONGEST_SLEEP_NS MILLISECOND_NS
@@ -46,6 +50,21 @@ static bool drain(struct queue *queue, struct levels levels)
 	}
 }
 
+/* glibc cannot reuse a freed aligned block for the next of the same size, so with commands always
+ * pending, its heap would grow well past the limit. */
+static void return_freed_pages(void)
+{
+	static _Atomic uint64_t trimmed_bytes;
+	uint64_t spare_bytes = excess(process_usage().rss_bytes, heap_total_bytes());
+
+	if (PEEK(trimmed_bytes) &&
+	    spare_bytes <= PEEK(trimmed_bytes) + settings.profile.limit_bytes / 8)
+		return;
+	if (PEEK(trimmed_bytes))
+		malloc_trim(0);
+	POKE(trimmed_bytes, excess(process_usage().rss_bytes, heap_total_bytes()) + 1);
+}
+
 void limit_apply(struct queue *queue, struct levels levels)
 {
 	static atomic_bool said;
@@ -65,6 +84,9 @@ void limit_apply(struct queue *queue, struct levels levels)
 
 	uint64_t start_ns = clock_now_ns();
 	bool advanced = drain(queue, levels);
+
+	if (levels.pinned_bytes >= TRIMMED_PINS_BYTES)
+		return_freed_pages();
 
 	lock_take(&queue->lock);
 	queue->waits.limit_count++;

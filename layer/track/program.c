@@ -7,6 +7,8 @@
 #define DEVICES_MAX 64
 #define SOURCE_BITS (1U << 16)
 
+_Atomic uint64_t programs_building;
+
 const struct object_class context_class = { sizeof(struct context), NULL };
 const struct object_class program_class = { sizeof(struct program), NULL };
 

@@ -14,6 +14,9 @@ struct program {
 	_Atomic uint64_t identity; /* of its source and its build options */
 };
 
+/* Calls that are compiling now. */
+extern _Atomic uint64_t programs_building;
+
 void context_add(cl_context handle, uint64_t bytes);
 
 /* `source_hash` tells one source or binary from another; 0 where there is none. */
