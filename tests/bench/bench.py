@@ -38,10 +38,10 @@ def driver_environment(name: str, build: Path) -> dict[str, str]:
 
 
 def calibrate(runner: Runner, row: TimeRow, seconds: float) -> int:
-    """How many units take `seconds` bare. The first run also fills the kernel cache."""
-    units = 1
+    """How many units take `seconds` bare, going by the faster of two runs."""
+    units = min(row.least_units, row.most_units)
     while True:
-        taken = runner.run(BARE, row.workload, units).loop_ns / 1e9
+        taken = min(runner.run(BARE, row.workload, units).loop_ns for _ in range(2)) / 1e9
         wanted = min(row.most_units, max(row.least_units, int(units * seconds / taken)))
         if wanted <= 3 * units:
             return wanted

@@ -16,7 +16,7 @@ class TimeRow:
     settings: dict[str, str] = field(default_factory=dict)
     layered: bool = True
     whole_process: bool = False
-    least_units: int = 1
+    least_units: int = 2048
     most_units: int = 1 << 40  # for work that takes memory in proportion
 
 
@@ -42,8 +42,8 @@ TIME_ROWS = [
               ("beside", f"depth={depth}"), 1.10) for depth in (0, DEEP // 8, DEEP)),
     TimeRow("malloc", "the program's own malloc and free", ("malloc",), 1.02),
     TimeRow("new", "the program's own new and delete", ("new",), 1.02),
-    TimeRow("gemm", "CLBlast's SGEMM, 256 by 256", ("gemm",)),
-    TimeRow("opencv", "OpenCV's UMat: blur, add and threshold", ("opencv",)),
+    TimeRow("gemm", "CLBlast's SGEMM, 256 by 256", ("gemm",), least_units=2),
+    TimeRow("opencv", "OpenCV's UMat: blur, add and threshold", ("opencv",), least_units=2),
     TimeRow("startup", "a whole process that launches one kernel", ("launch",), 20,
             whole_process=True, most_units=1),
     TimeRow("limit", "a device-bound loop that pins buffers, CLQMEM_LIMIT=32M", ("device",),
