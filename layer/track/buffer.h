@@ -56,7 +56,7 @@ static inline void buffer_note_use(struct buffer *buffer, struct queue *queue, u
 		POKE(storage->last_queue, queue);
 	counter_set(&storage->last_queue_id, PEEK(queue->id));
 	POKE(storage->last_use, commands);
-	object_note_use(&buffer->object);
+	object_note_use(&buffer->object, OBJECT_BUFFER);
 }
 
 /* NULL also while the record is still being filled in. */

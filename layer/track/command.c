@@ -6,7 +6,9 @@
 #include "track/event.h"
 #include "track/limit.h"
 
-#define LONGEST_SITE_PERIOD 512
+/* Stacks matter once a batch grows, and are sampled more often then. */
+#define SPARSE_SITE_PERIOD 2048
+#define DENSE_SITE_PERIOD 256
 
 const char *const command_type_names[COMMAND_TYPES] = {
 	[COMMAND_KERNEL] = "kernel",
@@ -94,7 +96,7 @@ static void count_share(struct queue *queue, struct kernel_stats *stats)
 }
 
 /* Gives the bytes of storage that the driver allocated for the buffer in this call. */
-static uint64_t use_buffer(struct command *command, struct buffer *buffer)
+static inline uint64_t use_buffer(struct command *command, struct buffer *buffer)
 {
 	buffer_note_use(buffer, command->queue, command->before.commands + 1);
 	return PEEK(buffer->storage->settled) ? 0 : buffer_claim_storage(buffer, &command->scope);
@@ -124,14 +126,13 @@ static struct kernel_stats *note_launch(struct command *command, struct kernel *
 
 	if (!stats)
 		return NULL;
-	kernel_stats_note_sizes(stats, request->dimensions, request->global_size,
-	                        request->local_size);
-	counter_raise(&stats->argument_bytes, kernel->argument_bytes);
-	counter_raise(&stats->buffers, kernel->buffer_count);
-	counter_raise(&stats->buffer_bytes, buffer_bytes);
-	counter_raise(&stats->dynamic_local_bytes, kernel->dynamic_local_bytes);
+	kernel_stats_note_shape(stats,
+	                        &(struct launch_shape){ request->dimensions, request->global_size,
+	                                                request->local_size, kernel->argument_bytes,
+	                                                kernel->buffer_count, buffer_bytes,
+	                                                kernel->dynamic_local_bytes });
 	count_share(command->queue, stats);
-	object_note_use(&kernel->object);
+	object_note_use(&kernel->object, OBJECT_KERNEL);
 	command->thread->launches++;
 	return stats;
 }
@@ -139,9 +140,13 @@ static struct kernel_stats *note_launch(struct command *command, struct kernel *
 static void sample_site(struct command *command, uint64_t bytes)
 {
 	struct queue *queue = command->queue;
-	uint64_t weight = site_sample(
-		command->thread, &command->thread->commands_seen,
-		min_u64(LONGEST_SITE_PERIOD, settings.profile.warn_commands / 16 + 1), 0);
+	uint64_t warn_commands = settings.profile.warn_commands;
+	uint64_t dense_period = min_u64(DENSE_SITE_PERIOD, warn_commands / 16 + 1);
+	bool piling_up =
+		excess(command->before.commands,
+	               min_u64(PEEK(queue->likely), PEEK(queue->flushed))) > warn_commands / 8;
+	uint64_t weight = site_sample(command->thread, &command->thread->commands_seen,
+	                              piling_up ? dense_period : SPARSE_SITE_PERIOD, 0);
 
 	if (!weight && !PEEK(queue->wants_site))
 		return;
@@ -151,7 +156,7 @@ static void sample_site(struct command *command, uint64_t bytes)
 	POKE(queue->wants_site, false);
 	if (weight)
 		site_tally_add(&site->commands, weight, bytes);
-	queue_note_site(queue, site, max_u64(weight, 1));
+	queue_note_site(queue, site, min_u64(max_u64(weight, 1), dense_period));
 }
 
 static bool covers_all_before(const struct request *request)

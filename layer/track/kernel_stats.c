@@ -123,18 +123,26 @@ struct kernel_stats *kernel_stats_find(cl_kernel handle, const char *name, uint6
 	return insert(key, &made);
 }
 
-void kernel_stats_note_sizes(struct kernel_stats *stats, cl_uint dimensions, const size_t *global,
-                             const size_t *local)
+void kernel_stats_reshape(struct kernel_stats *stats, const struct launch_shape *shape,
+                          uint64_t hash)
 {
 	uint64_t items = 1;
 
-	counter_set(&stats->dimensions, dimensions);
 	for (cl_uint i = 0; i < 3; i++) {
-		counter_set(&stats->global_size[i], i < dimensions && global ? global[i] : 0);
-		counter_set(&stats->local_size[i], i < dimensions && local ? local[i] : 0);
-		items *= i >= dimensions ? 1 : global ? global[i] : 0;
+		bool used = i < shape->dimensions;
+		uint64_t global = used && shape->global ? shape->global[i] : 0;
+
+		POKE(stats->global_size[i], global);
+		POKE(stats->local_size[i], used && shape->local ? shape->local[i] : 0);
+		items *= used ? global : 1;
 	}
-	counter_raise(&stats->max_work_items, items);
-	if (items < PEEK(stats->min_work_items) || !PEEK(stats->tally.count))
+	POKE(stats->dimensions, shape->dimensions);
+	if (items < PEEK(stats->min_work_items) || !PEEK(stats->shape))
 		POKE(stats->min_work_items, items);
+	counter_raise(&stats->max_work_items, items);
+	counter_raise(&stats->argument_bytes, shape->argument_bytes);
+	counter_raise(&stats->buffers, shape->buffers);
+	counter_raise(&stats->buffer_bytes, shape->buffer_bytes);
+	counter_raise(&stats->dynamic_local_bytes, shape->dynamic_local_bytes);
+	POKE(stats->shape, hash);
 }

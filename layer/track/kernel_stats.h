@@ -15,6 +15,7 @@ struct kernel_stats {
 	int64_t max_work_group;
 
 	struct tally tally;
+	_Atomic uint64_t shape; /* a hash of the latest launch's sizes */
 	_Atomic uint64_t refused;
 	_Atomic uint64_t dimensions;
 	_Atomic uint64_t global_size[3];
@@ -31,9 +32,35 @@ struct kernel_stats {
 struct kernel_stats *kernel_stats_find(cl_kernel handle, const char *name, uint64_t identity,
                                        const struct device *device, bool has_local_arguments);
 
-/* Sizes that the driver has accepted. `local` may be NULL. */
-void kernel_stats_note_sizes(struct kernel_stats *stats, cl_uint dimensions, const size_t *global,
-                             const size_t *local);
+/* The sizes of a launch that the driver has accepted. */
+struct launch_shape {
+	cl_uint dimensions;
+	const size_t *global;
+	const size_t *local; /* may be NULL */
+	uint64_t argument_bytes;
+	uint64_t buffers;
+	uint64_t buffer_bytes;
+	uint64_t dynamic_local_bytes;
+};
+
+void kernel_stats_reshape(struct kernel_stats *stats, const struct launch_shape *shape,
+                          uint64_t hash);
+
+/* Most launches are like the one before, and then cost one comparison. */
+static inline void kernel_stats_note_shape(struct kernel_stats *stats,
+                                           const struct launch_shape *shape)
+{
+	const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
+	uint64_t hash = ((shape->argument_bytes * odd + shape->buffer_bytes) * odd +
+	                 shape->dynamic_local_bytes) *
+	                        odd +
+	                1;
+
+	for (cl_uint i = 0; shape->global && i < shape->dimensions; i++)
+		hash = (hash * odd + shape->global[i]) * odd + (shape->local ? shape->local[i] : 0);
+	if (hash != PEEK(stats->shape))
+		kernel_stats_reshape(stats, shape, hash);
+}
 
 /* Indices run from 0 to the count. */
 size_t kernel_stats_count(void);

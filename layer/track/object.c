@@ -6,8 +6,8 @@
 
 #include <string.h>
 
-/* An object that is still used after this many newer ones have come is no temporary. */
-#define REUSE_DISTANCE 8
+/* Events are cheap to make, and only a pile of them needs its sites known well. */
+#define SPARSE_EVENT_PERIOD 2048
 
 struct object_counts object_counts[OBJECT_KINDS];
 
@@ -27,21 +27,24 @@ static struct table tables[OBJECT_KINDS];
 static struct alarm count_alarms[OBJECT_KINDS];
 static struct alarm byte_alarms[OBJECT_KINDS];
 
-static void watch(enum object_kind kind, enum alarm_step step)
+static void watch_closely(enum object_kind kind, enum alarm_step step)
 {
 	const struct object_counts *counts = &object_counts[kind];
-	uint64_t live = PEEK(counts->live);
-	/* The cheap test first: this runs for each event. */
-	bool many = live > PEEK(count_alarms[kind].seen) && live > PILE_FEWEST &&
-	            alarm_rings(&count_alarms[kind], live, pile_threshold(&settings.profile, kind),
-	                        step);
+	bool rings = alarm_rings(&count_alarms[kind], PEEK(counts->live),
+	                         pile_threshold(&settings.profile, kind), step);
 
-	if (alarm_rings(&byte_alarms[kind], PEEK(counts->live_bytes), settings.profile.warn_bytes,
-	                step) ||
-	    many)
+	rings |= alarm_rings(&byte_alarms[kind], PEEK(counts->live_bytes),
+	                     settings.profile.warn_bytes, step);
+	if (rings)
 		monitor_review();
-	else if (kind != OBJECT_EVENT)
+	else
 		monitor_watch_heap();
+}
+
+static inline void watch(enum object_kind kind, enum alarm_step step)
+{
+	if (kind != OBJECT_EVENT || PEEK(object_counts[kind].live) > settings.profile.warn_commands)
+		watch_closely(kind, step);
 }
 
 static uint64_t counted_bytes(const struct object *object)
@@ -93,8 +96,12 @@ static void count_in(struct thread *thread, struct object *object, uint64_t samp
 	uint64_t longest =
 		min_u64(kinds[kind].longest_period, settings.profile.warn_commands / 32 + 1);
 
+	uint64_t live = counter_add(&counts->live, 1);
+
+	if (kind == OBJECT_EVENT && live < settings.profile.warn_commands / 16 && !sample_bytes)
+		longest = SPARSE_EVENT_PERIOD;
 	object->serial = (uint32_t)counter_add(&counts->created, 1);
-	counter_raise(&counts->peak_live, counter_add(&counts->live, 1));
+	counter_raise(&counts->peak_live, live);
 	if (counted_bytes(object))
 		counter_add(&counts->live_bytes, object->bytes);
 	object->amid_work = thread->launches != thread->launches_at_creation[kind];
@@ -177,15 +184,4 @@ void object_mark_reused(struct object *object)
 {
 	if (object->site && !atomic_exchange(&object->reused, true))
 		counter_add(&object->site->piles[object->kind].reused, object->weight);
-}
-
-/* A leak may be made in batches, each used before the next. Against the size of the whole pile,
- * even a large batch is soon a short distance. */
-void object_note_use_slowly(struct object *object)
-{
-	const struct object_counts *counts = &object_counts[object->kind];
-	uint32_t newer = (uint32_t)PEEK(counts->created) - object->serial;
-
-	if (newer >= max_u64(REUSE_DISTANCE, PEEK(counts->live) / 4))
-		object_mark_reused(object);
 }

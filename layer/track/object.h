@@ -20,6 +20,7 @@ struct object {
 };
 
 #define OBJECT_RECORD_BYTES_MAX 128
+#define OBJECT_REUSE_DISTANCE 8
 
 /* What each kind's tracker supplies. `end` gets a copy of the record, and holds no lock. */
 struct object_class {
@@ -31,7 +32,7 @@ extern const struct object_class event_class, buffer_class, kernel_class, queue_
 	program_class, context_class;
 
 struct object_counts {
-	_Atomic uint64_t created;
+	alignas(64) _Atomic uint64_t created;
 	_Atomic uint64_t live;
 	_Atomic uint64_t peak_live;
 	_Atomic uint64_t live_bytes;
@@ -71,10 +72,14 @@ static inline void *object_find(struct thread *thread, enum object_kind kind, co
 
 /* Says that the program has shown it to be no leak. */
 void object_mark_reused(struct object *object);
-void object_note_use_slowly(struct object *object);
 
-static inline void object_note_use(struct object *object)
+/* One that is still used after many newer ones have come is no temporary. A leak may be made in
+ * batches, each used before the next, but against the whole pile even a large batch is few. */
+static inline void object_note_use(struct object *object, enum object_kind kind)
 {
-	if (object->site && !PEEK(object->reused))
-		object_note_use_slowly(object);
+	uint32_t newer = (uint32_t)PEEK(object_counts[kind].created) - object->serial;
+
+	if (newer >= OBJECT_REUSE_DISTANCE && object->site && !PEEK(object->reused) &&
+	    newer >= PEEK(object_counts[kind].live) / 4)
+		object_mark_reused(object);
 }

@@ -157,7 +157,7 @@ static inline struct queue *queue_find(struct thread *thread, cl_command_queue h
 
 	if (!object)
 		return NULL;
-	object_note_use(&object->object);
+	object_note_use(&object->object, OBJECT_QUEUE);
 	return atomic_load_explicit(&object->queue, memory_order_acquire);
 }
 
