@@ -14,8 +14,12 @@ void submit(cl::CommandQueue &queue, cl::KernelFunctor<cl::Buffer> &increment, c
 int main()
 {
 	cl::Context context(CL_DEVICE_TYPE_ALL);
-cl::CommandQueue queue(context);
-	cl::Program program(context, "kernel void increment(global int *n) { ++*n; }", true);
+	cl::CommandQueue queue(context);
+	cl::Program program(context, "kernel void increment(global int *n) { ++*n; }");
+
+	if (program.build("") != CL_SUCCESS)
+		return 1;
+
 	cl::KernelFunctor<cl::Buffer> increment(program, "increment");
 	cl::Buffer cells(context, CL_MEM_READ_WRITE, sizeof(cl_int));
 
