@@ -28,14 +28,14 @@ subdir('layer')
 if get_option('tools').allowed()
   subdir('src/cli')
 endif
+if not get_option('tests').disabled()
+  subdir('tests/heap')
+endif
 if opencl.found()
   subdir('samples')
   if not get_option('tests').disabled()
     subdir('tests')
   endif
-endif
-if not get_option('tests').disabled()
-  subdir('tests/heap')
 endif
 subdir('man')
 subdir('data')

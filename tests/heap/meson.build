@@ -1,3 +1,10 @@
+# An archive of the layer's objects, from which a test's link takes only those that it needs.
+layer_parts = declare_dependency(
+  link_with: static_library('layer_parts', objects: layer.extract_all_objects(recursive: false)),
+  include_directories: layer_headers,
+  dependencies: [core, dl, threads],
+)
+
 # These need neither OpenCL nor Check, so that scripts/cross can run them on AArch64.
 cxx_library = ['-Wl,--no-as-needed', '-l:libstdc++.so.6']
 if not cc.has_multi_link_arguments(cxx_library)
@@ -25,22 +32,7 @@ foreach name, flags : stand_in_flags
   }
 endforeach
 
-test_heap = executable('test_heap', 'test_heap.c',
-  files(
-    '../../layer/heap/blocks.c',
-    '../../layer/heap/drivers.c',
-    '../../layer/heap/hooks.c',
-    '../../layer/heap/notes.c',
-    '../../layer/heap/slots.c',
-    '../../layer/os/clock.c',
-    '../../layer/os/image.c',
-    '../../layer/os/lock.c',
-    '../../layer/store/pool.c',
-    '../../layer/store/table.c',
-  ),
-  include_directories: layer_headers,
-  dependencies: [core, dl, threads],
-)
+test_heap = executable('test_heap', 'test_heap.c', dependencies: layer_parts)
 foreach name : ['lazy', 'partial_relro', 'full_relro', 'no_plt']
   test('heap_' + name, test_heap,
     args: [stand_ins[name].full_path(), 'liblater.so', stand_ins['bystander'].full_path()],
