@@ -3,6 +3,9 @@ unit_main = static_library('unit_main', 'main.c', dependencies: check)
 # NAME: what test_NAME.c needs beyond Check and the core library.
 suites = {
   'base': [],
+  'ledger': [],
+  'rules': [],
+  'text': [],
   'nvidia': [],
   'schedule': [],
 }
