@@ -20,6 +20,9 @@ static const struct {
 	{ "object-leak", rule_object_leak },
 	{ "driver-growth", rule_driver_growth },
 	{ "unflushed-poll", rule_unflushed_poll },
+	{ "launch-refused", rule_launch_refused },
+	{ "kernel-resources", rule_kernel_resources },
+	{ "serialized-queues", rule_serialized_queues },
 };
 
 void findings_evaluate(struct profile *profile, struct arena *arena)

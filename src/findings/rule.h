@@ -33,3 +33,6 @@ void rule_event_leak(struct inquiry *inquiry);
 void rule_object_leak(struct inquiry *inquiry);
 void rule_driver_growth(struct inquiry *inquiry);
 void rule_unflushed_poll(struct inquiry *inquiry);
+void rule_launch_refused(struct inquiry *inquiry);
+void rule_kernel_resources(struct inquiry *inquiry);
+void rule_serialized_queues(struct inquiry *inquiry);

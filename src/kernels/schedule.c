@@ -39,7 +39,7 @@ static struct profile_pair *pair_for(struct schedule *schedule, uint64_t a, uint
 		if (schedule->pairs[i].first_queue == wanted.first_queue &&
 		    schedule->pairs[i].second_queue == wanted.second_queue)
 			return &schedule->pairs[i];
-	if (schedule->pair_count == SCHEDULE_PAIRS)
+	if (schedule->pair_count == TIMING_PAIRS_MAX)
 		return NULL;
 	schedule->pairs[schedule->pair_count] = wanted;
 	return &schedule->pairs[schedule->pair_count++];

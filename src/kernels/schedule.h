@@ -7,7 +7,6 @@
 #include "profile/profile.h"
 
 #define SCHEDULE_LANES 64
-#define SCHEDULE_PAIRS 32
 
 /* Times are the timeline's. */
 struct timed_command {
@@ -36,8 +35,8 @@ struct schedule {
 	struct schedule_lane lanes[SCHEDULE_LANES];
 	size_t lane_count;
 	uint64_t highest_evicted;
-	struct profile_pair pairs[SCHEDULE_PAIRS];
-	uint64_t costliest_ns[SCHEDULE_PAIRS][TURN_CAUSES];
+	struct profile_pair pairs[TIMING_PAIRS_MAX];
+	uint64_t costliest_ns[TIMING_PAIRS_MAX][TURN_CAUSES];
 	size_t pair_count;
 	uint64_t commands;
 	uint64_t late_commands;

@@ -5,6 +5,7 @@
 #include "profile/site.h"
 
 #define PROFILE_UNKNOWN INT64_C(-1)
+#define TIMING_PAIRS_MAX 32
 
 /* What a device says that it allows. 0 where it does not say. */
 struct profile_limits {
@@ -64,7 +65,7 @@ struct profile_refusal {
 	enum refused_call call;
 	uint64_t error; /* OpenCL's code, without its sign */
 	uint64_t queue;
-	const char *name; /* the kernel, or the type of command, where known */
+	const char *name; /* the kernel's, where known */
 	const char *device;
 	struct profile_site site; /* its count is that of the calls */
 	struct profile_limits limits;

@@ -1,6 +1,6 @@
 #include "text/sections.h"
 
-static uint64_t kernel_rank(const void *item)
+uint64_t text_kernel_rank(const void *item)
 {
 	const struct profile_kernel *kernel = item;
 
@@ -12,7 +12,7 @@ void text_kernels(struct strbuf *out, const struct profile *profile)
 	struct table table = { .align = "lrrrrr" };
 	const void *kernels[ROWS_SHOWN];
 	size_t count = text_choose(kernels, profile->kernels, profile->kernel_count,
-	                           sizeof *profile->kernels, kernel_rank);
+	                           sizeof *profile->kernels, text_kernel_rank);
 
 	if (!count)
 		return;

@@ -81,6 +81,8 @@ void text_report(struct strbuf *out, const struct profile *profile, const struct
 	}
 	text_queues(out, profile);
 	text_kernels(out, profile);
+	text_resources(out, profile);
+	text_timing(out, profile);
 	text_phases(out, profile);
 	text_memory(out, profile);
 }

@@ -10,12 +10,17 @@
 
 void text_queues(struct strbuf *out, const struct profile *profile);
 void text_kernels(struct strbuf *out, const struct profile *profile);
+void text_resources(struct strbuf *out, const struct profile *profile);
+void text_timing(struct strbuf *out, const struct profile *profile);
 void text_memory(struct strbuf *out, const struct profile *profile);
 void text_phases(struct strbuf *out, const struct profile *profile);
 
 /* Fills `chosen` with the ROWS_SHOWN items of the highest rank, in their own order. */
 size_t text_choose(const void **chosen, const void *items, size_t count, size_t item_bytes,
                    uint64_t (*rank)(const void *));
+
+/* Kernels are shown by how often the program tried to launch them. */
+uint64_t text_kernel_rank(const void *kernel);
 
 static inline const char *or_unknown(const char *text)
 {

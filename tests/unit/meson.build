@@ -7,6 +7,7 @@ suites = {
   'rules': [],
   'text': [],
   'nvidia': [],
+  'refusals': [],
   'schedule': [],
 }
 foreach name, needs : suites
