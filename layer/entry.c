@@ -125,6 +125,7 @@ cl_int clInitLayer(cl_uint entries, const struct _cl_icd_dispatch *below, cl_uin
 	hooks_for_platforms(table, loader);
 	hooks_for_lifetimes(table);
 	hooks_for_queues(table);
+	hooks_for_profiling(table);
 	hooks_for_events(table);
 	hooks_for_memory(table);
 	hooks_for_programs(table);

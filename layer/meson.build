@@ -25,6 +25,7 @@ layer_sources = files(
   'hooks/lifetimes.c',
   'hooks/memory.c',
   'hooks/platforms.c',
+  'hooks/profiling.c',
   'hooks/programs.c',
   'hooks/queues.c',
   'hooks/svm.c',
@@ -62,6 +63,7 @@ layer_sources = files(
   'track/device.c',
   'track/event.c',
   'track/gate.c',
+  'track/history.c',
   'track/kernel.c',
   'track/kernel_stats.c',
   'track/levels.c',
@@ -72,6 +74,9 @@ layer_sources = files(
   'track/pin.c',
   'track/program.c',
   'track/queue.c',
+  'track/refusal.c',
+  'track/resources.c',
+  'track/timing.c',
   'track/wait.c',
 )
 

@@ -2,6 +2,7 @@
 #include "hooks/hooks.h"
 #include "track/event.h"
 #include "track/gate.h"
+#include "track/refusal.h"
 #include "track/wait.h"
 
 #include <string.h>
@@ -34,6 +35,8 @@ static cl_event CL_API_CALL create_user_event(cl_context context, cl_int *error)
 
 static cl_int CL_API_CALL set_user_event(cl_event handle, cl_int status)
 {
+	if (status < 0)
+		refusal_note_cancel();
 	if (status <= CL_COMPLETE)
 		gate_open(handle);
 	return next.clSetUserEventStatus(handle, status);

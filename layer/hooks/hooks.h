@@ -14,6 +14,7 @@ extern struct _cl_icd_dispatch loader_tables[LOADERS_MAX];
 void hooks_for_platforms(struct _cl_icd_dispatch *table, size_t loader);
 void hooks_for_lifetimes(struct _cl_icd_dispatch *table);
 void hooks_for_queues(struct _cl_icd_dispatch *table);
+void hooks_for_profiling(struct _cl_icd_dispatch *table); /* after those for queues */
 void hooks_for_events(struct _cl_icd_dispatch *table);
 void hooks_for_memory(struct _cl_icd_dispatch *table);
 void hooks_for_programs(struct _cl_icd_dispatch *table);

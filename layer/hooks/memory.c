@@ -1,10 +1,20 @@
 /* Making buffers, images, pipes and samplers. */
 #include "hooks/hooks.h"
 #include "track/buffer.h"
+#include "track/refusal.h"
 
 cl_mem memory_made(struct heap_scope *scope, const struct buffer_origin *origin, cl_mem handle)
 {
 	buffer_add(handle, origin, heap_leave(scope));
+	return handle;
+}
+
+/* `error` is where the driver has answered. */
+static cl_mem buffer_made(struct heap_scope *scope, const struct buffer_origin *origin,
+                          const cl_int *error, cl_mem handle)
+{
+	if (!memory_made(scope, origin, handle))
+		refusal_note_buffer(origin->context, origin->bytes, *error);
 	return handle;
 }
 
@@ -13,9 +23,11 @@ static cl_mem CL_API_CALL create_buffer(cl_context context, cl_mem_flags flags, 
 {
 	struct buffer_origin origin = { context, flags, .bytes = bytes };
 	struct heap_scope scope;
+	cl_int unwanted = CL_SUCCESS;
 
+	error = error ? error : &unwanted;
 	creation_begin(&scope, ACCOUNT_BUFFERS);
-	return memory_made(&scope, &origin,
+	return buffer_made(&scope, &origin, error,
 	                   next.clCreateBuffer(context, flags, bytes, host, error));
 }
 
@@ -26,10 +38,12 @@ static cl_mem CL_API_CALL create_buffer_with_properties(cl_context context,
 {
 	struct buffer_origin origin = { context, flags, .bytes = bytes };
 	struct heap_scope scope;
+	cl_int unwanted = CL_SUCCESS;
 
+	error = error ? error : &unwanted;
 	creation_begin(&scope, ACCOUNT_BUFFERS);
-	return memory_made(
-		&scope, &origin,
+	return buffer_made(
+		&scope, &origin, error,
 		next.clCreateBufferWithProperties(context, properties, flags, bytes, host, error));
 }
 

@@ -5,6 +5,7 @@
 #include "settings.h"
 #include "track/event.h"
 #include "track/phase.h"
+#include "track/refusal.h"
 
 #include <unistd.h>
 
@@ -62,4 +63,7 @@ void snapshot_take(struct profile *profile, const struct sample *sample, struct 
 	snapshot_queues(profile, sample, arena);
 	snapshot_objects(profile, arena);
 	phases_describe(profile, arena);
+	refusals_describe(profile, arena);
+	if (settings.profile.timing)
+		timing_describe(profile, arena);
 }

@@ -25,8 +25,13 @@ static struct profile_kernel describe_kernel(const struct kernel_stats *stats)
 		.spill_store_bytes = PROFILE_UNKNOWN,
 		.spill_load_bytes = PROFILE_UNKNOWN,
 		.spill_bytes = PROFILE_UNKNOWN,
+		.limits = stats->device->limits,
+		.timed_launches = PEEK(stats->timed_launches),
+		.device_ns = PEEK(stats->device_ns),
+		.queued_ns = PEEK(stats->queued_ns),
 	};
 
+	resources_describe(&stats->resources, &kernel);
 	kernel.local_bytes =
 		kernel.dynamic_local_bytes +
 		(kernel.static_local_bytes > 0 ? (uint64_t)kernel.static_local_bytes : 0);

@@ -3,6 +3,7 @@
 #include "settings.h"
 #include "store/pool.h"
 #include "track/levels.h"
+#include "track/refusal.h"
 
 #define STRIDE 64
 /* Past this many, the stride lengthens, so that their memory grows only as the root of depth. */
@@ -154,6 +155,8 @@ void checkpoints_poll(struct queue *queue)
 			put(queue, checkpoint, true);
 			return;
 		}
+		if (status < 0)
+			refusal_note_failure(queue, status);
 		lock_take(&queue->lock);
 		queue_prove(queue, checkpoint->mark,
 		            status == CL_COMPLETE ? PROOF_AGAIN : PROOF_NONE);

@@ -5,6 +5,7 @@
 #include "track/checkpoint.h"
 #include "track/event.h"
 #include "track/limit.h"
+#include "track/refusal.h"
 
 /* Stacks matter once a batch grows, and are sampled more often then. */
 #define SPARSE_SITE_PERIOD 2048
@@ -75,6 +76,8 @@ void command_begin(struct command *command, const struct request *request)
 		command->is_checkpoint = checkpoint_claim(queue, command->before.commands);
 	if (command->is_checkpoint && !request->event)
 		command->event = &command->own_event;
+	if (settings.profile.timing)
+		timing_begin(command);
 	heap_enter(&command->scope, NULL, thread->blocks);
 	command->scope.follow_small =
 		queue && charge_follows(queue, command->before, command->is_checkpoint);
@@ -174,6 +177,7 @@ static void note_event(const struct command *command, struct mark mark)
 
 	if (event) {
 		event->gate = command->gating.gate;
+		event->hides_profiling = queue_hides_times(command->queue);
 		event->covers_all_before = covers_all_before(request);
 		POKE(event->is_proven, request->blocking != CL_FALSE);
 	}
@@ -236,6 +240,10 @@ static void accept(struct command *command, uint64_t bytes)
 	struct mark mark = { command->before.commands + 1, command->before.bytes + bytes };
 
 	sample_site(command, bytes);
+	if (settings.profile.kernels && stats)
+		resources_find(stats, request->kernel);
+	if (settings.profile.timing)
+		timing_accept(command, stats);
 	if (request->blocking)
 		end_blocking(command, mark);
 	if (request->event)
@@ -272,5 +280,7 @@ cl_int command_end(struct command *command, cl_int error)
 		accept(command, bytes);
 	else
 		refuse(command);
+	if (error != CL_SUCCESS)
+		refusal_note_command(command, error);
 	return error;
 }

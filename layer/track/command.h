@@ -68,6 +68,8 @@ struct command {
 	struct mark before;
 	bool is_checkpoint;
 	cl_event own_event;
+	cl_event timing_event; /* these two are set only with CLQMEM_TIMING */
+	uint64_t timing_ns;    /* 0 where it is not timed */
 	struct gating gating;
 	struct heap_scope scope;
 	struct wait wait;

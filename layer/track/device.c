@@ -27,6 +27,45 @@ struct entry {
 
 static struct table devices;
 
+/* For a cl_ulong or a size_t. */
+static uint64_t ask_size(const struct device *device, cl_device_info name)
+{
+	uint64_t value = 0;
+
+	next.clGetDeviceInfo(device->handle, name, sizeof value, &value, NULL);
+	return min_u64(value, INT64_MAX);
+}
+
+static uint64_t ask_count(const struct device *device, cl_device_info name)
+{
+	cl_uint value = 0;
+
+	next.clGetDeviceInfo(device->handle, name, sizeof value, &value, NULL);
+	return value;
+}
+
+static void ask_limits(struct device *device, const char *platform_name, cl_device_type type)
+{
+	struct profile_limits *limits = &device->limits;
+	size_t work_items[8] = { 0 };
+
+	limits->cpu = type & CL_DEVICE_TYPE_CPU;
+	limits->compute_units = ask_count(device, CL_DEVICE_MAX_COMPUTE_UNITS);
+	limits->work_group = ask_size(device, CL_DEVICE_MAX_WORK_GROUP_SIZE);
+	limits->local_bytes = ask_size(device, CL_DEVICE_LOCAL_MEM_SIZE);
+	limits->buffer_bytes = ask_size(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+	limits->global_bytes = ask_size(device, CL_DEVICE_GLOBAL_MEM_SIZE);
+	next.clGetDeviceInfo(device->handle, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof work_items,
+	                     work_items, NULL);
+	for (size_t i = 0; i < ARRAY_LENGTH(limits->work_items); i++)
+		limits->work_items[i] = min_u64(work_items[i], INT64_MAX);
+	if (!strstr(platform_name, "NVIDIA CUDA"))
+		return;
+	limits->registers = ask_count(device, CL_DEVICE_REGISTERS_PER_BLOCK_NV);
+	limits->capability = 10 * ask_count(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
+	                     ask_count(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
+}
+
 static void ask(struct device *device, char *name, char *platform_name)
 {
 	cl_platform_id platform = NULL;
@@ -47,12 +86,16 @@ static void ask(struct device *device, char *name, char *platform_name)
 		if (strstr(platform_name, known_drivers[i].platform) &&
 		    type & known_drivers[i].types)
 			device->submission = known_drivers[i].submission;
+	ask_limits(device, platform_name, type);
 	device->pollable = device->submission != SUBMISSION_UNKNOWN;
 	device->has_own_memory = !unified && !(type & CL_DEVICE_TYPE_CPU);
 	/* In Mesa 22 and 23, clFinish waits only for what it flushes itself. */
 	device->finish_may_not_wait =
 		strstr(platform_name, "rusticl") &&
 		(strncmp(version, "22.", 3) == 0 || strncmp(version, "23.", 3) == 0);
+	device->profiles_any_queue =
+		strstr(platform_name, "Oclgrind") ||
+		(strstr(platform_name, "rusticl") && strncmp(version, "22.", 3) == 0);
 	/* PoCL gives one figure, or none, whatever the kernel. */
 	device->private_size_is_real = !strstr(platform_name, "Portable Computing Language");
 }

@@ -15,6 +15,8 @@ struct device {
 	bool finish_may_not_wait; /* where everything was flushed already */
 	bool has_own_memory;
 	bool private_size_is_real;
+	bool profiles_any_queue; /* also one made without profiling */
+	struct profile_limits limits;
 };
 
 /* Asks the driver the first time. NULL only if memory runs out. */

@@ -4,6 +4,7 @@
 #include "settings.h"
 #include "store/pool.h"
 #include "track/checkpoint.h"
+#include "track/refusal.h"
 #include "track/wait.h"
 
 /* Smaller arrays cannot pass the threshold in bytes before their events pass it in number. */
@@ -139,6 +140,8 @@ void event_note_status(cl_event handle, cl_int status)
 
 	if (!queue)
 		return;
+	if (status < 0)
+		refusal_note_failure(queue, status);
 	if (status == CL_COMPLETE)
 		wait_learn(queue, event->mark, event_proof(event));
 	else if (status == CL_QUEUED && event->mark.commands > PEEK(queue->flushed) &&
@@ -153,7 +156,7 @@ cl_uint event_own_references(cl_event handle)
 	const struct event *event = object_find_slowly(OBJECT_EVENT, handle);
 	struct queue *queue = event ? queue_follow(event->queue) : NULL;
 
-	return queue && checkpoints_hold(queue, handle);
+	return queue ? (cl_uint)checkpoints_hold(queue, handle) + timing_holds(queue, handle) : 0;
 }
 
 static void CL_CALLBACK call_back(cl_event handle, cl_int status, void *data)

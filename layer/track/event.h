@@ -11,6 +11,7 @@ struct event {
 	const void *host_range;
 	uint32_t gate; /* a user event's own id, or that of one which its command names */
 	bool covers_all_before;
+	bool hides_profiling;
 	atomic_bool is_unset;
 	atomic_bool is_proven;
 };

@@ -117,6 +117,9 @@ struct kernel_stats *kernel_stats_find(cl_kernel handle, const char *name, uint6
 	made.static_local_bytes = has_local_arguments
 	                                  ? ask_static_local(handle, name, device)
 	                                  : ask(handle, device, CL_KERNEL_LOCAL_MEM_SIZE);
+	/* NVIDIA's answer for a kernel that has none. */
+	if (made.static_local_bytes == 1 && device->limits.registers)
+		made.static_local_bytes = 0;
 	made.max_work_group = ask(handle, device, CL_KERNEL_WORK_GROUP_SIZE);
 	if (device->private_size_is_real)
 		made.private_bytes = ask(handle, device, CL_KERNEL_PRIVATE_MEM_SIZE);

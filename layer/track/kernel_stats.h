@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "track/device.h"
+#include "track/resources.h"
 #include "track/tally.h"
 
 struct kernel_stats {
@@ -26,6 +27,10 @@ struct kernel_stats {
 	_Atomic uint64_t buffers;
 	_Atomic uint64_t buffer_bytes;
 	_Atomic uint64_t dynamic_local_bytes;
+	_Atomic uint64_t timed_launches;
+	_Atomic uint64_t device_ns;
+	_Atomic uint64_t queued_ns;
+	struct resources resources;
 };
 
 /* Asks the driver about `handle` the first time. NULL only if memory runs out. */

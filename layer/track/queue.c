@@ -1,6 +1,7 @@
 /* The registry of queues: live ones, the latest ended ones, and rows that older ones fold into. */
 #include "track/queue.h"
 
+#include "settings.h"
 #include "store/pool.h"
 #include "track/checkpoint.h"
 #include "track/gate.h"
@@ -150,6 +151,8 @@ static void end(void *record)
 	/* The release flushes it, and an event of ours would keep it alive. */
 	queue_note_flush(queue, queue_mark(queue));
 	checkpoints_release(queue, UINT64_MAX);
+	if (settings.profile.timing)
+		timing_close(queue);
 	gates_forget(queue);
 	lock_take(&queue->lock);
 	queue->released = true;

@@ -11,6 +11,7 @@
 #include "track/device.h"
 #include "track/object.h"
 #include "track/tally.h"
+#include "track/timing.h"
 
 #define QUEUE_SHARES 8
 #define QUEUE_SITES 8
@@ -104,6 +105,8 @@ struct queue {
 	struct queue_gate gates[QUEUE_GATES];
 	size_t gate_count;
 
+	struct queue_timing timing;
+
 	/* Everything from here on belongs to `lock`. */
 	bool released;
 	uint64_t folded;
@@ -176,6 +179,12 @@ static inline struct queue *queue_follow(struct queue_ref reference)
 {
 	return reference.queue && PEEK(reference.queue->id) == reference.id ? reference.queue
 	                                                                    : NULL;
+}
+
+/* Whether its events would have no times for the program, but for CLQMEM_TIMING. */
+static inline bool queue_hides_times(const struct queue *queue)
+{
+	return PEEK(queue->timing.hides_profiling) && !queue->device->profiles_any_queue;
 }
 
 void queue_set_name(struct queue *queue, const char *name);

@@ -4,6 +4,7 @@
 #include "settings.h"
 #include "track/checkpoint.h"
 #include "track/event.h"
+#include "track/refusal.h"
 
 #define QUEUES_TIMED 8
 /* A thread's CPU time takes two system calls, which only a long wait makes up for. */
@@ -63,6 +64,8 @@ void wait_end(const struct wait *wait, bool succeeded, struct mark mark, enum pr
 	lock_drop(&queue->lock);
 	if (has_checkpoints)
 		checkpoints_release(queue, PEEK(queue->likely));
+	if (settings.profile.timing)
+		timing_note_wait(queue);
 	if (!succeeded)
 		checkpoints_poll(queue);
 	/* What the driver still has after a wait is what it keeps. */
@@ -90,6 +93,8 @@ void wait_learn(struct queue *queue, struct mark mark, enum proof proof)
 	queue_prove(queue, mark, proof);
 	lock_drop(&queue->lock);
 	checkpoints_release(queue, PEEK(queue->likely));
+	if (settings.profile.timing)
+		timing_note_wait(queue);
 }
 
 cl_int wait_flush(cl_command_queue handle)
@@ -116,6 +121,8 @@ cl_int wait_flush(cl_command_queue handle)
 	/* The one moment at which any driver may be asked. */
 	if (!queue->device->pollable && PEEK(queue->poll_due))
 		checkpoints_poll(queue);
+	if (settings.profile.timing && !queue->device->pollable)
+		timing_collect(queue);
 	return error;
 }
 
@@ -138,6 +145,8 @@ cl_int wait_finish(cl_command_queue handle)
 
 	heap_leave(&scope);
 	wait_end(&wait, error == CL_SUCCESS && proves, wait.flushes, PROOF_ALL_BEFORE);
+	if (error != CL_SUCCESS)
+		refusal_note_failure(queue, error);
 	return error;
 }
 
@@ -202,6 +211,8 @@ cl_int wait_for_events(cl_uint count, const cl_event *handles)
 	heap_leave(&scope);
 	for (size_t i = 0; i < all.count; i++)
 		wait_end(&all.waits[i], error == CL_SUCCESS, all.marks[i], PROOF_AGAIN);
+	if (error != CL_SUCCESS)
+		refusal_note_wait(count, handles, error);
 	if (error == CL_SUCCESS && has_more)
 		learn_the_rest(count, handles);
 	return error;

@@ -1,0 +1,167 @@
+/* With CLQMEM_TIMING: queues are made with profiling, and the program is shown what it asked for.
+ * These wrap the hooks in queues.c, and are not installed otherwise. */
+#include "hooks/hooks.h"
+#include "settings.h"
+#include "track/event.h"
+
+#include <string.h>
+
+#define PROFILING ((cl_command_queue_properties)CL_QUEUE_PROFILING_ENABLE)
+
+static cl_api_clCreateCommandQueue plain_create;
+static cl_api_clCreateCommandQueueWithProperties plain_create_with_list;
+
+static struct queue_timing *timing_of(cl_command_queue handle)
+{
+	struct queue *queue = queue_find(thread_enter(), handle);
+
+	return queue ? &queue->timing : NULL;
+}
+
+static struct queue_timing *hiding(cl_command_queue handle)
+{
+	struct queue_timing *timing = timing_of(handle);
+
+	return timing && timing->hides_profiling ? timing : NULL;
+}
+
+static cl_command_queue CL_API_CALL create(cl_context context, cl_device_id device,
+                                           cl_command_queue_properties flags, cl_int *error)
+{
+	cl_command_queue handle = layer_on() && !(flags & PROFILING)
+	                                  ? plain_create(context, device, flags | PROFILING, error)
+	                                  : NULL;
+	struct queue_timing *timing = timing_of(handle);
+
+	if (timing)
+		timing->hides_profiling = true;
+	return handle ? handle : plain_create(context, device, flags, error);
+}
+
+/* Copies `own` with profiling added, and gives its length with the final 0. Gives false where it
+ * is to be left alone. */
+static bool add_profiling(const cl_queue_properties *own, cl_queue_properties *list, size_t *length)
+{
+	cl_queue_properties *flags = NULL;
+	size_t end = 0;
+
+	for (; own && own[end]; end += 2) {
+		if (end + 2 >= OWN_PROPERTIES_MAX)
+			return false;
+		list[end] = own[end];
+		list[end + 1] = own[end + 1];
+		if (own[end] == CL_QUEUE_PROPERTIES)
+			flags = &list[end + 1];
+	}
+	if (!flags) {
+		list[end] = CL_QUEUE_PROPERTIES;
+		flags = &list[end + 1];
+	}
+	if (*flags & (PROFILING | CL_QUEUE_ON_DEVICE))
+		return false;
+	*flags |= PROFILING;
+	*length = own ? end + 1 : 0;
+	return true;
+}
+
+static cl_command_queue CL_API_CALL create_with_list(cl_context context, cl_device_id device,
+                                                     const cl_queue_properties *own, cl_int *error)
+{
+	cl_queue_properties list[OWN_PROPERTIES_MAX + 2] = { 0 };
+	size_t length = 0;
+	cl_command_queue handle = layer_on() && add_profiling(own, list, &length)
+	                                  ? plain_create_with_list(context, device, list, error)
+	                                  : NULL;
+	struct queue_timing *timing = timing_of(handle);
+
+	if (timing) {
+		if (own)
+			memcpy(timing->own_list, own, length * sizeof *own);
+		timing->own_list_length = length;
+		timing->has_own_list = true;
+		timing->hides_profiling = true;
+	}
+	return handle ? handle : plain_create_with_list(context, device, own, error);
+}
+
+static cl_int get_own_list(cl_command_queue handle, const struct queue_timing *timing, size_t room,
+                           void *value, size_t *size)
+{
+	size_t bytes = timing->own_list_length * sizeof timing->own_list[0];
+	cl_int error = next.clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES_ARRAY, 0, NULL,
+	                                          &(size_t){ 0 });
+
+	if (error != CL_SUCCESS)
+		return error;
+	if (value && room < bytes)
+		return CL_INVALID_VALUE;
+	if (value)
+		memcpy(value, timing->own_list, bytes);
+	if (size)
+		*size = bytes;
+	return CL_SUCCESS;
+}
+
+static cl_int CL_API_CALL get_queue_info(cl_command_queue handle, cl_command_queue_info name,
+                                         size_t room, void *value, size_t *size)
+{
+	const struct queue_timing *timing = timing_of(handle);
+	cl_command_queue_properties flags;
+
+	if (name == CL_QUEUE_PROPERTIES_ARRAY && timing && timing->has_own_list)
+		return get_own_list(handle, timing, room, value, size);
+
+	cl_int error = next.clGetCommandQueueInfo(handle, name, room, value, size);
+
+	if (error == CL_SUCCESS && name == CL_QUEUE_PROPERTIES && value && room >= sizeof flags &&
+	    hiding(handle)) {
+		memcpy(&flags, value, sizeof flags);
+		flags &= ~PROFILING;
+		memcpy(value, &flags, sizeof flags);
+	}
+	return error;
+}
+
+/* OpenCL 1.0's way to ask for profiling. */
+static cl_int CL_API_CALL set_property(cl_command_queue handle, cl_command_queue_properties flags,
+                                       cl_bool enable, cl_command_queue_properties *before)
+{
+	struct queue_timing *timing = hiding(handle);
+	cl_int error = next.clSetCommandQueueProperty(handle, flags, enable, before);
+
+	if (error == CL_SUCCESS && timing && before)
+		*before &= ~PROFILING;
+	if (error == CL_SUCCESS && timing && flags & PROFILING)
+		timing->hides_profiling = false;
+	return error;
+}
+
+static cl_int CL_API_CALL get_times(cl_event handle, cl_profiling_info name, size_t room,
+                                    void *value, size_t *size)
+{
+	const struct event *event = layer_on() ? object_find_slowly(OBJECT_EVENT, handle) : NULL;
+	cl_command_queue queue = NULL;
+
+	/* A callback may be given an event that the program has released. */
+	if (!event && handle && this_thread.callbacks)
+		next.clGetEventInfo(handle, CL_EVENT_COMMAND_QUEUE, sizeof queue, &queue, NULL);
+
+	const struct queue *owner = queue ? queue_find(thread_enter(), queue) : NULL;
+
+	if (event ? event->hides_profiling : owner && queue_hides_times(owner))
+		return CL_PROFILING_INFO_NOT_AVAILABLE;
+	return next.clGetEventProfilingInfo(handle, name, room, value, size);
+}
+
+void hooks_for_profiling(struct _cl_icd_dispatch *table)
+{
+	if (!settings.profile.timing)
+		return;
+	plain_create = table->clCreateCommandQueue;
+	plain_create_with_list = table->clCreateCommandQueueWithProperties;
+	INSTALL(clCreateCommandQueue, create);
+	INSTALL(clCreateCommandQueueWithProperties, create_with_list);
+	INSTALL(clGetCommandQueueInfo, get_queue_info);
+	INSTALL(clSetCommandQueueProperty, set_property);
+	INSTALL(clGetEventProfilingInfo, get_times);
+}
