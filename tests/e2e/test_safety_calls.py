@@ -41,6 +41,6 @@ def test_enqueues_from_callbacks(run, driver, env):
 @settings
 def test_a_failed_command(run, driver, env):
     result = as_bare(run, awkward("habits"), "failed-commands", env=env)
-    assert result.facts["state"] < 0
+    assert result.facts["wait"] < 0
     assert result.facts["launches_run"] == 400
     assert_drained(result)

@@ -56,6 +56,8 @@ def test_the_layers_thread_does_not_keep_a_process_alive(run):
 
 @pytest.mark.drivers("pocl", "oclgrind", "scripted")  # rusticl hangs by then, also bare
 def test_commands_from_an_exit_handler_are_counted(run, driver):
+    if driver.name == "intel":
+        pytest.skip("Intel's CPU runtime aborts by then, also bare")
     result = as_bare(run, ENDINGS, "work-in-exit-handler")
     assert reports(result) == 1
     assert commands(result) == 2 * (BATCH + 1)

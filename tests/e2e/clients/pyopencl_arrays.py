@@ -6,7 +6,8 @@ import pyopencl
 import pyopencl.array
 import pyopencl.tools
 
-queue = pyopencl.CommandQueue(pyopencl.Context(pyopencl.get_platforms()[0].get_devices()[:1]))
+context = pyopencl.Context(pyopencl.get_platforms()[0].get_devices()[:1])
+queue = pyopencl.CommandQueue(context)
 allocator = None
 if "pool" in sys.argv:
     allocator = pyopencl.tools.MemoryPool(pyopencl.tools.ImmediateAllocator(queue))
