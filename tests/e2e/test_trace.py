@@ -4,7 +4,7 @@ import json
 import pytest
 
 import charted
-from harness import KIB, MIB
+from harness import KIB, MIB, sample
 
 
 class Trace:
@@ -85,3 +85,12 @@ def test_hostile_text_stays_text(trace):
     found = trace(charted.hostile(charted.make()))
     assert {event["name"] for event in found.of(ph="X")} == {charted.HOSTILE_SHOWN}
     assert found.of(cat="finding")[0]["args"]["message"] == charted.HOSTILE_SHOWN
+
+
+def test_the_spans_of_a_real_run_add_up_to_its_device_time(trace, run):
+    result = run(sample("two-queues"), env={"CLQMEM_TIMING": 1})
+    slices = trace(result.record_path).slices("device")
+    (kernel,) = result.record["kernels"]
+    assert {track for track, *_ in slices} == {"queue 1 on the device", "queue 2 on the device"}
+    assert len(slices) == kernel["launches"]
+    assert sum(ms for *_, ms in slices) == pytest.approx(kernel["device_ns"] / charted.MS, rel=0.01)

@@ -290,7 +290,7 @@ class Timeline {
 			near.map((finding) => el(`p.${finding.severity}`,
 				`${finding.kind} arose at ${duration(finding.time_ns)}`)));
 		this.tooltip.hidden = false;
-		this.placeTooltip(frame, this.scale.x(pointed));
+		this.placeTooltip(frame, this.scale.x(Math.min(Math.max(time, this.range[0]), this.range[1])));
 	}
 
 	placeTooltip(frame, x) {
