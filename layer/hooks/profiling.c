@@ -72,12 +72,16 @@ static cl_command_queue CL_API_CALL create_with_list(cl_context context, cl_devi
 	cl_command_queue handle = layer_on() && add_profiling(own, list, &length)
 	                                  ? plain_create_with_list(context, device, list, error)
 	                                  : NULL;
-	struct queue_timing *timing = timing_of(handle);
+	struct queue *queue = queue_find(thread_enter(), handle);
 
-	if (timing) {
+	if (queue) {
+		struct queue_timing *timing = &queue->timing;
+
 		if (own)
 			memcpy(timing->own_list, own, length * sizeof *own);
-		timing->own_list_length = length;
+		/* NVIDIA gives an empty list back without its final 0. */
+		timing->own_list_length =
+			length == 1 && queue->device->limits.registers ? 0 : length;
 		timing->has_own_list = true;
 		timing->hides_profiling = true;
 	}

@@ -147,5 +147,6 @@ void kernel_stats_reshape(struct kernel_stats *stats, const struct launch_shape 
 	counter_raise(&stats->buffers, shape->buffers);
 	counter_raise(&stats->buffer_bytes, shape->buffer_bytes);
 	counter_raise(&stats->dynamic_local_bytes, shape->dynamic_local_bytes);
+	POKE(stats->latest_dynamic_local_bytes, shape->dynamic_local_bytes);
 	POKE(stats->shape, hash);
 }

@@ -27,6 +27,7 @@ struct kernel_stats {
 	_Atomic uint64_t buffers;
 	_Atomic uint64_t buffer_bytes;
 	_Atomic uint64_t dynamic_local_bytes;
+	_Atomic uint64_t latest_dynamic_local_bytes;
 	_Atomic uint64_t timed_launches;
 	_Atomic uint64_t device_ns;
 	_Atomic uint64_t queued_ns;

@@ -9,9 +9,17 @@
 #define DEVICES_MAX 64
 #define NAME_BYTES 128
 
+/* What a refused launch adds to its kernel's row. */
+struct row {
+	const struct kernel_stats *stats;
+	uint64_t argument_bytes;
+	uint64_t buffers;
+};
+
 static struct lock lock;
 static struct entry {
 	struct profile_refusal refusal;
+	struct row row;
 	enum refusal_cause cause;
 	char unset_name[NAME_BYTES];
 } entries[REFUSALS_MAX];
@@ -34,7 +42,7 @@ static bool is_same(const struct entry *entry, const struct profile_refusal *ref
 }
 
 static void add(struct profile_refusal *refusal, const struct device *device, cl_int error,
-                const char *role)
+                const char *role, const struct row *row)
 {
 	size_t index = 0;
 
@@ -57,6 +65,8 @@ static void add(struct profile_refusal *refusal, const struct device *device, cl
 		struct entry *entry = &entries[entry_count++];
 
 		*entry = (struct entry){ .refusal = *refusal, .cause = cause };
+		if (row)
+			entry->row = *row;
 		if (refusal->unset_name)
 			entry->refusal.unset_name =
 				memcpy(entry->unset_name, refusal->unset_name, NAME_BYTES);
@@ -64,6 +74,7 @@ static void add(struct profile_refusal *refusal, const struct device *device, cl
 		unlisted++;
 	} else if (refusal->call != REFUSED_LATER) {
 		entries[index].refusal.site.count++;
+		entries[index].refusal.varied |= !same_request(refusal, &entries[index].refusal);
 	}
 	lock_drop(&lock);
 	if (is_new)
@@ -162,7 +173,8 @@ static void note_launch(const struct command *command, cl_int error)
 	                            sizeof name - 1, name, NULL) == CL_SUCCESS &&
 	    name[0])
 		refusal.unset_name = name;
-	add(&refusal, device, error, ROLE_ENQUEUED);
+	add(&refusal, device, error, ROLE_ENQUEUED,
+	    stats ? &(struct row){ stats, kernel->argument_bytes, kernel->buffer_count } : NULL);
 }
 
 /* NVIDIA allocates a buffer at its first use, and so fails there. */
@@ -176,7 +188,7 @@ static void note_storage(const struct command *command, cl_int error)
 
 		refusal.buffer_bytes = max_u64(refusal.buffer_bytes, buffer ? buffer->bytes : 0);
 	}
-	add(&refusal, command->queue->device, error, "first used at");
+	add(&refusal, command->queue->device, error, "first used at", NULL);
 }
 
 /* Codes from -30 down say that a parameter was wrong, but for those that NVIDIA gives after a
@@ -225,7 +237,7 @@ void refusal_note_buffer(cl_context context, uint64_t bytes, cl_int error)
 	struct profile_refusal refusal = { .call = REFUSED_BUFFER, .buffer_bytes = figure(bytes) };
 
 	if (thread_enter() && layer_started())
-		add(&refusal, roomiest_device(context), error, ROLE_MADE);
+		add(&refusal, roomiest_device(context), error, ROLE_MADE, NULL);
 }
 
 void refusal_note_failure(const struct queue *queue, cl_int error)
@@ -236,7 +248,7 @@ void refusal_note_failure(const struct queue *queue, cl_int error)
 		.cancelled = PEEK(has_cancelled),
 	};
 
-	add(&refusal, queue->device, error, "seen at");
+	add(&refusal, queue->device, error, "seen at", NULL);
 }
 
 void refusal_note_wait(cl_uint count, const cl_event *handles, cl_int error)
@@ -261,6 +273,29 @@ void refusal_note_cancel(void)
 	POKE(has_cancelled, true);
 }
 
+/* A kernel that never ran has no other sizes to show. */
+static void fill_row(struct profile *profile, const struct entry *entry)
+{
+	const struct profile_refusal *refusal = &entry->refusal;
+
+	if (!entry->row.stats || entry->row.stats->index >= profile->kernel_count)
+		return;
+
+	struct profile_kernel *kernel = &profile->kernels[entry->row.stats->index];
+
+	if (kernel->launches || kernel->dimensions)
+		return;
+	kernel->dimensions = min_u64(refusal->dimensions, 3);
+	memcpy(kernel->global_size, refusal->global_size, sizeof kernel->global_size);
+	memcpy(kernel->local_size, refusal->local_size, sizeof kernel->local_size);
+	kernel->argument_bytes = entry->row.argument_bytes;
+	kernel->buffers = entry->row.buffers;
+	kernel->buffer_bytes = refusal->buffer_bytes;
+	kernel->dynamic_local_bytes = refusal->dynamic_local_bytes;
+	kernel->local_bytes = figure(refusal->static_local_bytes + refusal->dynamic_local_bytes);
+	kernel->latest_local_bytes = kernel->local_bytes;
+}
+
 void refusals_describe(struct profile *profile, struct arena *arena)
 {
 	lock_take(&lock);
@@ -271,8 +306,10 @@ void refusals_describe(struct profile *profile, struct arena *arena)
 	profile->refusals = arena_array(arena, count, sizeof *profile->refusals);
 	profile->refusal_count = profile->refusals ? count : 0;
 	lock_take(&lock);
-	for (size_t i = 0; i < profile->refusal_count; i++)
+	for (size_t i = 0; i < profile->refusal_count; i++) {
 		profile->refusals[i] = entries[i].refusal;
+		fill_row(profile, &entries[i]);
+	}
 	profile->unlisted_refusals = unlisted;
 	lock_drop(&lock);
 }

@@ -18,4 +18,5 @@ void refusal_note_wait(cl_uint count, const cl_event *handles, cl_int error);
 /* The program is about to set a user event to an error. */
 void refusal_note_cancel(void);
 
+/* Once the profile has its kernels. */
 void refusals_describe(struct profile *profile, struct arena *arena);

@@ -22,21 +22,20 @@ static uint64_t group_of(const struct profile_kernel *kernel)
 	return size_product(kernel->local_size, kernel->dimensions);
 }
 
-/* Whether `limiter` leaves more than half of a compute unit empty. */
-static bool starved_by(const struct profile_kernel *kernel, enum limiter limiter)
+/* Whether local memory leaves more than half of a compute unit empty. */
+static bool short_of_local_memory(const struct profile_kernel *kernel)
 {
 	struct occupancy occupancy = occupancy_of_kernel(kernel);
 
-	return occupancy.limiter == limiter &&
+	return occupancy.limiter == LIMITER_LOCAL_MEMORY &&
 	       2 * occupancy.groups * group_of(kernel) < occupancy.unit_work_items;
 }
 
 static bool short_of_registers(const struct profile_kernel *kernel)
 {
-	return starved_by(kernel, LIMITER_REGISTERS) ||
-	       (known(kernel->registers) && kernel->limits.registers &&
-	        group_for_registers(&kernel->limits, known(kernel->registers)) <
-	                kernel->limits.work_group);
+	return known(kernel->registers) && kernel->limits.registers &&
+	       group_for_registers(&kernel->limits, known(kernel->registers)) <
+	               kernel->limits.work_group;
 }
 
 static void explain_spills(struct inquiry *inquiry, struct profile_finding *finding,
@@ -85,7 +84,7 @@ static void explain_local_memory(struct inquiry *inquiry, struct profile_finding
 		inquiry,
 		"%s takes %s of local memory for each work-group, which leaves most of a "
 		"compute unit empty",
-		finding->subject, SIZE(kernel->local_bytes));
+		finding->subject, SIZE(kernel->latest_local_bytes));
 	finding->fix = "use less local memory, or share it among more work-items in a group";
 }
 
@@ -128,7 +127,7 @@ static bool check(struct inquiry *inquiry, const struct profile_kernel *kernel)
 
 	if (spills(kernel))
 		explain = explain_spills;
-	else if (starved_by(kernel, LIMITER_LOCAL_MEMORY))
+	else if (short_of_local_memory(kernel))
 		explain = explain_local_memory;
 	else if (short_of_registers(kernel))
 		explain = explain_registers;

@@ -13,6 +13,7 @@ struct explanation {
 	struct inquiry *inquiry;
 	struct profile_finding *finding;
 	const struct profile_refusal *refusal;
+	bool varied;
 	size_t dimension;
 	uint64_t group;
 };
@@ -246,8 +247,9 @@ static void explain(struct explanation *it)
 		       refusal->local_given ? SHAPE(refusal->local_size, refusal->dimensions)
 		                            : "NULL");
 	DETAIL("error", "%s%s(-%" PRIu64 ")", name ? name : "", name ? " " : "", refusal->error);
-	it->finding->message = TEXT("%s: %s", what_happened(it, it->finding->figure),
-	                            explainers[diagnosis.cause](it));
+	it->finding->message =
+		TEXT("%s%s: %s", what_happened(it, it->finding->figure),
+	             it->varied ? "; the first" : "", explainers[diagnosis.cause](it));
 }
 
 /* The same for refusals that one finding explains. */
@@ -289,6 +291,7 @@ void rule_launch_refused(struct inquiry *inquiry)
 			groups[at].finding->subject = subject;
 			groups[at].finding->queue = refusal->queue;
 		}
+		groups[at].varied |= refusal->varied || !same_request(refusal, groups[at].refusal);
 		groups[at].finding->figure += refusal->site.count;
 		finding_site(inquiry, groups[at].finding, &refusal->site);
 	}

@@ -2,6 +2,8 @@
 
 #include "kernels/occupancy.h"
 
+#include <string.h>
+
 /* Bounds the search for a divisor, whatever limits a device claims. */
 #define LARGEST_GROUP 65536
 
@@ -153,6 +155,14 @@ struct diagnosis diagnose(const struct profile_refusal *refusal)
 	    over(refusal->buffer_bytes, refusal->limits.buffer_bytes))
 		return only(CAUSE_BUFFER_SIZE);
 	return only(CAUSE_UNKNOWN);
+}
+
+bool same_request(const struct profile_refusal *a, const struct profile_refusal *b)
+{
+	return a->dimensions == b->dimensions && a->buffer_bytes == b->buffer_bytes &&
+	       a->local_bytes == b->local_bytes && a->unset_index == b->unset_index &&
+	       memcmp(a->global_size, b->global_size, sizeof a->global_size) == 0 &&
+	       memcmp(a->local_size, b->local_size, sizeof a->local_size) == 0;
 }
 
 static uint64_t within(uint64_t value, uint64_t limit)

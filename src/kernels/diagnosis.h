@@ -40,6 +40,9 @@ struct diagnosis {
 
 struct diagnosis diagnose(const struct profile_refusal *refusal);
 
+/* Whether two refused calls asked for the same. */
+bool same_request(const struct profile_refusal *a, const struct profile_refusal *b);
+
 /* A local size near the refused one that keeps to every limit and divides the global size. */
 void fitting_size(const struct profile_refusal *refusal, uint64_t size[3]);
 

@@ -95,7 +95,7 @@ struct occupancy occupancy_of_kernel(const struct profile_kernel *kernel)
 	return occupancy_of(
 		&kernel->limits,
 		(struct group_needs){ size_product(kernel->local_size, kernel->dimensions),
-	                              (uint64_t)kernel->registers, kernel->local_bytes });
+	                              (uint64_t)kernel->registers, kernel->latest_local_bytes });
 }
 
 const char *limiter_name(enum limiter limiter)

@@ -38,6 +38,7 @@ struct profile_kernel {
 	uint64_t dynamic_local_bytes;
 	int64_t static_local_bytes;
 	uint64_t local_bytes; /* static plus dynamic */
+	uint64_t latest_local_bytes;
 	int64_t private_bytes;
 	int64_t max_work_group;
 	/* With CLQMEM_KERNELS. */
@@ -70,6 +71,7 @@ struct profile_refusal {
 	struct profile_site site; /* its count is that of the calls */
 	struct profile_limits limits;
 	uint64_t buffer_bytes; /* asked for, or in a launch's arguments */
+	bool varied;           /* a later call asked for other sizes */
 	bool cancelled;        /* the program had set a user event to an error */
 	/* The rest is of a launch. */
 	uint64_t dimensions;

@@ -16,9 +16,9 @@ static void shape_cell(struct table *table, const struct profile_kernel *kernel,
                        const uint64_t size[3])
 {
 	table_cell(table, "%s",
-	           !kernel->launches ? "-"
-	           : size[0]         ? SHAPE(size, kernel->dimensions)
-	                             : "auto");
+	           !kernel->global_size[0] ? "-"
+	           : size[0]               ? SHAPE(size, kernel->dimensions)
+	                                   : "auto");
 }
 
 static void write_sizes(struct strbuf *out, const struct profile_kernel **kernels, size_t count)

@@ -53,8 +53,10 @@ static void overlap_cell(struct table *table, const struct profile_timing *timin
 			most = pair;
 	}
 	if (most)
-		table_cell(table, "%s with queue %" PRIu64, DURATION(most->overlap_ns),
-		           most->first_queue == queue ? most->second_queue : most->first_queue);
+		table_cell(table, "%s with queue %" PRIu64 "%s", DURATION(most->overlap_ns),
+		           most->first_queue == queue ? most->second_queue : most->first_queue,
+		           most->crowded_ns > most->overlap_ns / 2 ? ", sharing a full device"
+		                                                   : "");
 	else
 		table_cell(table, "%s", timing->pair_count < TIMING_PAIRS_MAX ? "none" : "-");
 }

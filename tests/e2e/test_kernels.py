@@ -156,3 +156,9 @@ def test_timing_flushes_nothing_and_keeps_no_event(run):
     driver = scripted(submit="query", truth=1)
     command = program("loop"), "launches", "count=3000"
     assert run(*command, driver=driver, env=TIMING).facts == run(*command, driver=driver).facts
+
+
+@pytest.mark.drivers("pocl")
+def test_threads_that_share_queues_have_every_launch_timed(run, driver):
+    record = run(WORK, "threads", env=TIMING).record
+    assert record["kernels"][0]["timed_launches"] == record["timing"]["timed_commands"] == 8000

@@ -114,8 +114,15 @@ def test_static_and_dynamic_local_memory_that_fit_only_apart(run, driver, limits
 @pytest.mark.drivers("pocl", "oclgrind")
 def test_local_bytes_are_static_plus_dynamic(run, driver):
     (kernel,) = run(REFUSALS, "tile", "scratch=4096").record["kernels"]
-    assert (kernel["static_local_bytes"], kernel["dynamic_local_bytes"]) == (1024, 4096)
-    assert kernel["local_bytes"] == 5120
+    static = 1028 if driver.name == "nvidia" else 1024  # its compiler adds a word
+    assert (kernel["static_local_bytes"], kernel["dynamic_local_bytes"]) == (static, 4096)
+    assert kernel["local_bytes"] == static + 4096
+
+
+def test_a_kernel_that_never_ran_shows_what_was_asked(run, driver):
+    (kernel,) = run(REFUSALS, "tile", "scratch=4096", "gx=100", "x=16").record["kernels"]
+    assert (kernel["launches"], kernel["dynamic_local_bytes"]) == (0, 4096)
+    assert (kernel["global_size"][0], kernel["local_size"][0]) == (100, 16)
 
 
 @pytest.mark.parametrize("scenario", ["bad-wait-list", "no-kernel"])

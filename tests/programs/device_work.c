@@ -1,6 +1,7 @@
 /* Work for CLQMEM_KERNELS and CLQMEM_TIMING to look at, and what the program can see of them. */
 #include "rig.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -16,7 +17,7 @@ static const char source[] =
 	"	}\\\n"
 	"	_Pragma(\"unroll\") for (int i = 0; i < n; i++) sum += x[i];\\\n"
 	"	v[1000] = sum; }\n"
-	"LIVE(light, 4) LIVE(heavy, 108) LIVE(spilling, 300)\n"
+	"LIVE(light, 4) LIVE(heavy, 108) LIVE(spilling, 400)\n"
 	"kernel void framed(global float *v, uint rounds) {\n"
 	"	float x[256];\n"
 	"	for (int i = 0; i < 256; i++) x[i] = v[i];\n"
@@ -183,12 +184,44 @@ static void properties(void)
 	rig_close(&rig);
 }
 
+static void *launch_on_own_queues(void *data)
+{
+	const struct rig *rig = data;
+
+	for (size_t round = 0; round < 20; round++) {
+		cl_command_queue queue = session_queue(&rig->session, 0);
+
+		for (size_t i = 0; i < 50; i++) {
+			rig_launch_on(rig, queue, NULL, NULL);
+			rig_launch(rig, NULL, NULL);
+		}
+		CHECK(clFinish(queue));
+		CHECK(clReleaseCommandQueue(queue));
+	}
+	return NULL;
+}
+
+/* 8,000 launches, half on one shared queue and half on queues that come and go. */
+static void threads(void)
+{
+	struct rig rig = rig_open();
+	pthread_t ids[4];
+
+	for (size_t i = 0; i < ARRAY_LENGTH(ids); i++)
+		CHECK(pthread_create(&ids[i], NULL, launch_on_own_queues, &rig));
+	for (size_t i = 0; i < ARRAY_LENGTH(ids); i++)
+		pthread_join(ids[i], NULL);
+	CHECK(clFinish(rig.session.queue));
+	rig_close(&rig);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct scenario scenarios[] = {
 		{ "compiled", compiled },
 		{ "pair", pair },
 		{ "properties", properties },
+		{ "threads", threads },
 	};
 
 	return scenario_main(argc, argv, scenarios, ARRAY_LENGTH(scenarios));

@@ -10,6 +10,9 @@ suites = {
   'refusals': [],
   'schedule': [],
 }
+if is_variable('record_reader')
+  suites += { 'recorded': [record_reader] }
+endif
 foreach name, needs : suites
   test(name,
     executable('test_' + name, 'test_' + name + '.c',

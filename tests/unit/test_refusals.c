@@ -98,7 +98,8 @@ START_TEST(one_cause_at_two_sites_is_one_finding)
 
 	ck_assert_uint_eq(profile.finding_count, 3);
 	ck_assert_uint_eq(profile.findings[0].site_count, 2);
-	ck_assert_ptr_nonnull(strstr(profile.findings[0].message, "refused 7 launches of a:"));
+	ck_assert_ptr_nonnull(
+		strstr(profile.findings[0].message, "refused 7 launches of a; the first:"));
 }
 END_TEST
 
