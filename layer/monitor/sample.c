@@ -59,6 +59,8 @@ static void survey_queue(struct queue *queue, void *data)
 	offer_level(sample, &level);
 	sample->commands += levels.commands;
 	sample->pending += levels.pending;
+	sample->pending_on_unknown +=
+		queue->device->submission == SUBMISSION_UNKNOWN ? levels.pending : 0;
 	sample->measured_bytes += levels.pending_bytes - levels.estimated_bytes;
 	sample->estimated_bytes += levels.estimated_bytes;
 }

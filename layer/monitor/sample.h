@@ -14,7 +14,8 @@ struct sample {
 	/* Over all queues. */
 	uint64_t commands;
 	uint64_t pending;
-	uint64_t measured_bytes; /* of pending commands */
+	uint64_t pending_on_unknown; /* on drivers that we know nothing of */
+	uint64_t measured_bytes;     /* of pending commands */
 	uint64_t estimated_bytes;
 	uint64_t kept_command_bytes; /* of finished commands */
 	uint64_t kept_buffer_bytes;  /* of buffers that are neither live nor pinned */

@@ -77,8 +77,12 @@ static uint64_t unseen_per_command(const struct sample *sample, bool standing)
 	if (driver_bytes >= least_bytes &&
 	    excess(PEEK(driver->holders), shallow.driver_blocks) >= FEWEST_BLOCKS)
 		return driver_bytes / rise;
-	/* What the process takes while nothing is enqueued is no command's. */
-	return blind && !standing && unseen_bytes >= least_bytes ? unseen_bytes / rise : 0;
+	/* What the process takes while nothing is enqueued is no command's. Nor is it on the
+	 * drivers that we know, whose commands really can cost nothing: NVIDIA's go into a ring. */
+	return blind && !standing && 2 * sample->pending_on_unknown > sample->pending &&
+	                       unseen_bytes >= least_bytes
+	               ? unseen_bytes / rise
+	               : 0;
 }
 
 static void apply_estimate(struct queue *queue, void *data)
