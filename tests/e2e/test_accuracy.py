@@ -55,7 +55,11 @@ def test_after_a_finish_the_layer_keeps_no_event_and_no_buffer(run, platform):
 
 def test_storage_taken_at_first_use_is_not_charged_to_the_launch(run, driver):
     plain = run(program("loop"), "launches", "count=400", "finish=20").queue["bytes_per_command"]
-    assert plain <= run(MEASURE, "first-uses").queue["bytes_per_command"] * 1.25 <= plain * 2.5
+    first = run(MEASURE, "first-uses").queue["bytes_per_command"]
+    if driver.throttles:  # a plain launch costs next to nothing there, so go by the buffer's size
+        assert first <= 256 * KIB / 32
+    else:
+        assert plain <= first * 1.25 <= plain * 2.5
 
 
 def test_lazy_storage_leaves_the_scripted_size(run):

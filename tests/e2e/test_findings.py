@@ -37,7 +37,9 @@ def test_a_faulty_sample_gets_its_warning(run, driver, name):
     kind, call, _ = SAMPLES[name]
     result = run_sample(run, name)
     assert "the result is correct" in result.stdout
-    if (kind == "backlog" and driver.throttles) or (kind == "unflushed-poll" and driver.eager):
+    cannot_arise = {"backlog": driver.throttles, "unflushed-poll": driver.eager,
+                    "pinned-buffers": not driver.pins_buffers}
+    if cannot_arise.get(kind):
         assert_healthy(result)
         return
     warning = the_warning(result, kind)

@@ -14,12 +14,12 @@ def peak_rss(result):
 
 
 def test_released_buffers_stay_near_the_corrected_peak(run, driver):
+    if not driver.pins_buffers:
+        pytest.skip("released buffers do not pile up on this driver")
     command = sample("pinned-buffers"), "--count", 60
     run(*command[:2], 1)  # fills the driver's cache of compiled kernels
-    # Otherwise glibc keeps freed buffers, which no limit can prevent.
-    env = {"GLIBC_TUNABLES": f"glibc.malloc.mmap_threshold={MIB}"}
-    corrected = run(*command, "--fixed", "--batch", 2, env=env)
-    limited = run(*command, env={**env, "CLQMEM_LIMIT": "32M"})
+    corrected = run(*command, "--fixed", "--batch", 2)
+    limited = run(*command, env={"CLQMEM_LIMIT": "32M"})
     assert limited.stdout == corrected.stdout
     assert peak_rss(limited) <= peak_rss(corrected) + 48 * MIB
     assert limited.queue["peak_pinned_bytes"] <= 40 * MIB
