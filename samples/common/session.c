@@ -113,14 +113,14 @@ cl_program session_program(const struct session *session, const char *source)
 		fprintf(stderr, "the program does not build:\n%s\n", log);
 	}
 	CHECK(status);
-return program;
+	return program;
 }
 
 cl_kernel session_kernel(const struct session *session, const char *source, const char *name)
 {
-cl_program program = session_program(session, source);
-cl_int status;
-cl_kernel kernel = clCreateKernel(program, name, &status);
+	cl_program program = session_program(session, source);
+	cl_int status;
+	cl_kernel kernel = clCreateKernel(program, name, &status);
 
 	CHECK(status);
 	CHECK(clReleaseProgram(program));

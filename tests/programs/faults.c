@@ -136,9 +136,9 @@ static void pool(void)
 
 static void leaks_kernels(void)
 {
-begin(3000);
+	begin(3000);
 
-cl_program program = session_program(&rig.session, spin_source);
+	cl_program program = session_program(&rig.session, spin_source);
 
 	for (size_t i = 0; i < count; i++) {
 		struct rig step = rig;
@@ -151,8 +151,8 @@ cl_program program = session_program(&rig.session, spin_source);
 			CHECK(clReleaseKernel(step.kernel));
 		finish_every(50, i);
 	}
-CHECK(clReleaseProgram(program));
-end();
+	CHECK(clReleaseProgram(program));
+	end();
 }
 
 static void leaks_queues(void)

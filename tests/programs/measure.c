@@ -205,7 +205,7 @@ static void threads(void)
 	cl_event gate = parameter("gated", 0) ? session_user_event(&rig.session) : NULL;
 	pthread_t ids[THREADS];
 	struct rig own[THREADS];
-cl_program program = session_program(&rig.session, spin_source);
+	cl_program program = session_program(&rig.session, spin_source);
 
 	/* rusticl crashes when threads launch one kernel object together. */
 	for (size_t i = 0; i < THREADS; i++) {
@@ -224,7 +224,7 @@ cl_program program = session_program(&rig.session, spin_source);
 	fact("launches_run", rig_launches_run(&rig));
 	for (size_t i = 0; i < THREADS; i++)
 		CHECK(clReleaseKernel(own[i].kernel));
-CHECK(clReleaseProgram(program));
+	CHECK(clReleaseProgram(program));
 	rig_close(&rig);
 }
 
