@@ -9,8 +9,9 @@ struct followed {
 };
 
 struct account heap_accounts[ACCOUNT_KINDS];
-_Atomic uint8_t blocks_filter[BLOCKS_FILTER_SIZE];
+_Atomic uint8_t blocks_filter[BLOCKS_FILTER_SIZE / 4];
 
+static uint8_t beyond_filter[BLOCKS_FILTER_SIZE]; /* what each count has above 3 */
 static struct table table;
 static struct pool accounts = { .item_bytes = sizeof(struct account) };
 
@@ -63,10 +64,14 @@ static void discharge(const struct followed *block)
 /* A count that has filled up stays so, since it no longer knows when it would reach 0. */
 static void count_in_filter(const void *address, int change)
 {
-	_Atomic uint8_t *count = blocks_filter_of(address);
+	size_t index = blocks_filter_index(address);
+	_Atomic uint8_t *counts = &blocks_filter[index / 4];
+	uint8_t *beyond = &beyond_filter[index];
 
-	if (PEEK(*count) != UINT8_MAX)
-		POKE(*count, (uint8_t)(PEEK(*count) + change));
+	if (blocks_filter_count(index) < 3 || (change < 0 && !*beyond))
+		POKE(*counts, (uint8_t)(PEEK(*counts) + change * (1 << index % 4 * 2)));
+	else if (*beyond != UINT8_MAX)
+		*beyond = (uint8_t)(*beyond + change);
 }
 
 bool blocks_follow(const void *address, struct account *account, uint64_t bytes)

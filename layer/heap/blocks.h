@@ -6,18 +6,24 @@
 
 #define BLOCKS_FILTER_SIZE (1U << 16)
 
-/* How many followed blocks share each hash. It spares nearly every free a lock. */
-extern _Atomic uint8_t blocks_filter[BLOCKS_FILTER_SIZE];
+/* How many followed blocks share each hash, up to 3. It spares nearly every free a lock. Each hook
+ * reads it, so a count has only two bits, which helps it to stay in the cache. */
+extern _Atomic uint8_t blocks_filter[BLOCKS_FILTER_SIZE / 4];
 
-static inline _Atomic uint8_t *blocks_filter_of(const void *address)
+/* The top bits, which choose the shard as well: its lock guards that part of the filter. */
+static inline size_t blocks_filter_index(const void *address)
 {
-	/* The top bits, which choose the shard as well: its lock guards the count. */
-	return &blocks_filter[table_hash((uintptr_t)address) >> 48];
+	return table_hash((uintptr_t)address) >> 48;
+}
+
+static inline unsigned blocks_filter_count(size_t index)
+{
+	return PEEK(blocks_filter[index / 4]) >> index % 4 * 2 & 3;
 }
 
 static inline bool blocks_may_follow(const void *address)
 {
-	return PEEK(*blocks_filter_of(address)) != 0;
+	return blocks_filter_count(blocks_filter_index(address)) != 0;
 }
 
 /* `account` may be NULL until heap_charge. False if memory ran out. */

@@ -7,7 +7,7 @@ static struct profile_kernel describe_kernel(const struct kernel_stats *stats)
 	struct profile_kernel kernel = {
 		.name = stats->name,
 		.device = stats->device->name,
-		.launches = PEEK(stats->tally.count),
+		.launches = tally_count(&stats->tally),
 		.refused = PEEK(stats->refused),
 		.bytes_per_launch = tally_mean_bytes(&stats->tally),
 		.dimensions = PEEK(stats->dimensions),
@@ -54,11 +54,11 @@ static void describe_types(struct profile *profile, const struct tally *launches
 		tally_merge(&tally, &command_tallies[type]);
 		if (type == COMMAND_KERNEL)
 			tally_merge(&tally, launches);
-		if (tally.count)
+		if (tally_count(&tally))
 			profile->command_types[profile->command_type_count++] =
 				(struct profile_command_type){
 					command_type_names[type],
-					tally.count,
+					tally_count(&tally),
 					tally_measured_count(&tally)
 						? (int64_t)tally_mean_bytes(&tally)
 						: PROFILE_UNKNOWN,

@@ -29,7 +29,7 @@ static void describe_shares(const struct listing *listing, const struct queue *q
 	batch->shares = arena_array(listing->arena, QUEUE_SHARES, sizeof *batch->shares);
 	for (size_t i = 0; batch->shares && i < QUEUE_SHARES; i++) {
 		const struct kernel_stats *stats = queue->shares[i].kernel;
-		uint64_t launches = excess(PEEK(queue->shares[i].launches),
+		uint64_t launches = excess(sum_of(&queue->shares[i].launches),
 		                           PEEK(queue->shares[i].before_batch));
 
 		if (stats && launches && stats->index < listing->profile->kernel_count)
@@ -128,7 +128,7 @@ static void add_row(const struct listing *listing, const struct queue *queue,
 		.out_of_order = queue->out_of_order,
 		.released = queue->released,
 		.submission = queue->device->submission,
-		.commands = PEEK(queue->tally.count),
+		.commands = tally_count(&queue->tally),
 		.flushes = PEEK(queue->flushes),
 		.waits = waits->count,
 		.depth = levels->depth,

@@ -55,8 +55,8 @@ uint64_t trends_dearest_bytes(void)
 	uint64_t bytes = 0;
 
 	for (size_t i = 0; i < COMMAND_TYPES; i++)
-		bytes = max_u64(bytes, scale(PEEK(command_tallies[i].bytes), 1,
-		                             PEEK(command_tallies[i].count)));
+		bytes = max_u64(bytes, scale(tally_bytes(&command_tallies[i]), 1,
+		                             tally_count(&command_tallies[i])));
 	for (size_t i = 0; i < kernel_stats_count(); i++)
 		bytes = max_u64(bytes, tally_mean_bytes(&kernel_stats_at(i)->tally));
 	return bytes;

@@ -18,8 +18,9 @@ struct table_shard {
 	alignas(64) struct lock lock;
 	size_t count;
 	size_t bucket_mask;
-	struct table_node **buckets; /* NULL while `few` is enough */
-	struct table_node *few;
+	struct table_node **buckets; /* NULL while `young` is enough */
+	struct table_node *young; /* the latest few, most of which go before they need a bucket */
+	size_t young_count;
 	struct table_node *spare;
 };
 

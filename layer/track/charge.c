@@ -23,7 +23,7 @@ static bool is_one_off(const struct command *command, const struct tally *tally,
 	if (command->scope.count == command->scope.capacity)
 		return true;
 	return bytes > ONE_OFF_BYTES + copied_bytes &&
-	       (!PEEK(tally->count) || !command->before.commands) &&
+	       (!tally_count(tally) || !command->before.commands) &&
 	       bytes > 2 * tally_mean_bytes(&command->queue->tally);
 }
 
@@ -33,10 +33,11 @@ static void count_one_off(struct command *command, struct tally *tally)
 
 	charge_nobody(&command->scope,
 	              command->request->type == COMMAND_KERNEL ? ACCOUNT_COMPILE : ACCOUNT_DRIVER);
-	tally_add(tally, 0, false);
+	tally_add(tally, command->thread, 0, false);
 	lock_take(&queue->lock);
 	queue->one_offs++;
-	queue->latest_one_off = tally_add(&queue->tally, 0, false);
+	tally_add(&queue->tally, command->thread, 0, false);
+	queue->latest_one_off = tally_count(&queue->tally);
 	lock_drop(&queue->lock);
 }
 
@@ -77,7 +78,7 @@ static void charge_small_blocks(struct command *command)
 		return;
 	lock_take(&queue->lock);
 
-	uint64_t bytes = PEEK(queue->tally.bytes);
+	uint64_t bytes = tally_bytes(&queue->tally);
 	uint64_t carried_bytes = excess(bytes, PEEK(queue->followed_bytes));
 
 	counter_add(&queue->followed_bytes, carried_bytes);
@@ -98,7 +99,7 @@ uint64_t charge_command(struct command *command, struct tally *tally, uint64_t b
 	struct queue *queue = command->queue;
 	/* A blocking command is never pending when its call returns. */
 	bool measured = !command->request->blocking;
-	bool is_first = !PEEK(tally->count);
+	bool is_first = !tally_count(tally);
 
 	if (is_one_off(command, tally, bytes)) {
 		count_one_off(command, tally);
@@ -117,8 +118,8 @@ uint64_t charge_command(struct command *command, struct tally *tally, uint64_t b
 			counter_set(&tally->latest_small_bytes, small_bytes);
 		if (command->is_checkpoint || is_first)
 			counter_set(&queue->tally.latest_small_bytes, small_bytes);
-		tally_add(tally, bytes, measured);
-		tally_add(&queue->tally, bytes, measured);
+		tally_add(tally, command->thread, bytes, measured);
+		tally_add(&queue->tally, command->thread, bytes, measured);
 		if (command->scope.follow_small)
 			charge_small_blocks(command);
 	}

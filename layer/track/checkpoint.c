@@ -141,7 +141,7 @@ static void bound_peaks(struct queue *queue)
 void checkpoints_poll(struct queue *queue)
 {
 	if (this_thread.callbacks ||
-	    (!queue->device->pollable && PEEK(queue->flushed) < PEEK(queue->tally.count)))
+	    (!queue->device->pollable && PEEK(queue->flushed) < tally_count(&queue->tally)))
 		return;
 	POKE(queue->poll_due, false);
 	if (!queue->device->pollable)

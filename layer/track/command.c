@@ -83,7 +83,8 @@ void command_begin(struct command *command, const struct request *request)
 		queue && charge_follows(queue, command->before, command->is_checkpoint);
 }
 
-static void count_share(struct queue *queue, struct kernel_stats *stats)
+static void count_share(struct queue *queue, const struct thread *thread,
+                        struct kernel_stats *stats)
 {
 	for (size_t i = 0; i < QUEUE_SHARES; i++) {
 		struct queue_share *share = &queue->shares[i];
@@ -92,7 +93,7 @@ static void count_share(struct queue *queue, struct kernel_stats *stats)
 		if (seen == stats ||
 		    (!seen && (atomic_compare_exchange_strong(&share->kernel, &seen, stats) ||
 		               seen == stats))) {
-			counter_add(&share->launches, 1);
+			sum_add(&share->launches, 1, tally_claim(&queue->tally, thread));
 			return;
 		}
 	}
@@ -134,7 +135,7 @@ static struct kernel_stats *note_launch(struct command *command, struct kernel *
 	                                                request->local_size, kernel->argument_bytes,
 	                                                kernel->buffer_count, buffer_bytes,
 	                                                kernel->dynamic_local_bytes });
-	count_share(command->queue, stats);
+	count_share(command->queue, command->thread, stats);
 	object_note_use(&kernel->object, OBJECT_KERNEL);
 	command->thread->launches++;
 	return stats;

@@ -125,7 +125,7 @@ static void wait_for(struct gating *gating, struct queue *queue, uint32_t id, st
 	}
 	if (blocks_all_later && !gate->blocks_all_later) {
 		gate->blocks_all_later = true;
-		gate->commands_before = PEEK(queue->tally.count);
+		gate->commands_before = tally_count(&queue->tally);
 	}
 	gating->gate = id;
 }

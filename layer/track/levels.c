@@ -20,12 +20,12 @@ static bool is_sampled(const struct queue *queue)
 
 static uint64_t unproven_of(const struct queue *queue)
 {
-	return queue->released ? 0 : excess(PEEK(queue->tally.bytes), queue->likely_bytes);
+	return queue->released ? 0 : excess(tally_bytes(&queue->tally), queue->likely_bytes);
 }
 
 static uint64_t alive_of(const struct queue *queue)
 {
-	uint64_t unfollowed_bytes = excess(PEEK(queue->tally.bytes), PEEK(queue->followed_bytes));
+	uint64_t unfollowed_bytes = excess(tally_bytes(&queue->tally), PEEK(queue->followed_bytes));
 
 	return PEEK(queue->account->bytes) + (queue->released ? 0 : unfollowed_bytes);
 }
@@ -65,7 +65,7 @@ static void weigh(const struct queue *queue, struct levels *levels)
 
 struct levels queue_levels(const struct queue *queue)
 {
-	struct levels levels = { .commands = PEEK(queue->tally.count),
+	struct levels levels = { .commands = tally_count(&queue->tally),
 		                 .pinned_bytes = queue->pinned_bytes };
 	uint64_t blocked_after = PEEK(queue->blocked_after);
 
@@ -181,7 +181,7 @@ static void start_batch(struct queue *queue, uint64_t commands)
 	if (queue->batch_sites[0].site)
 		memset(queue->batch_sites, 0, sizeof queue->batch_sites);
 	for (size_t i = 0; i < QUEUE_SHARES && PEEK(queue->shares[i].kernel); i++)
-		POKE(queue->shares[i].before_batch, PEEK(queue->shares[i].launches));
+		POKE(queue->shares[i].before_batch, sum_of(&queue->shares[i].launches));
 	checkpoint_schedule(queue, commands);
 }
 
@@ -203,7 +203,7 @@ void queue_prove(struct queue *queue, struct mark mark, enum proof proof)
 	if (mark.commands >= queue->latest_one_off)
 		queue->one_offs = 0;
 	pins_end(queue, mark.commands);
-	if (mark.commands >= PEEK(queue->tally.count) && mark.commands <= PEEK(queue->flushed))
+	if (mark.commands >= tally_count(&queue->tally) && mark.commands <= PEEK(queue->flushed))
 		start_batch(queue, mark.commands);
 }
 

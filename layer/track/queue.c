@@ -192,7 +192,7 @@ uint64_t queues_made(void)
 
 static void add_commands(struct queue *queue, void *total)
 {
-	*(uint64_t *)total += PEEK(queue->tally.count);
+	*(uint64_t *)total += tally_count(&queue->tally);
 }
 
 uint64_t queues_commands(void)

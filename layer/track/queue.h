@@ -31,7 +31,7 @@ struct queue_ref {
 /* One kernel's launches on this queue. */
 struct queue_share {
 	struct kernel_stats *_Atomic kernel;
-	_Atomic uint64_t launches;
+	struct sum launches; /* owned as the queue's tally is */
 	_Atomic uint64_t before_batch;
 };
 
@@ -166,7 +166,7 @@ static inline struct queue *queue_find(struct thread *thread, cl_command_queue h
 
 static inline struct mark queue_mark(const struct queue *queue)
 {
-	return (struct mark){ PEEK(queue->tally.count), PEEK(queue->tally.bytes) };
+	return (struct mark){ tally_count(&queue->tally), tally_bytes(&queue->tally) };
 }
 
 static inline struct queue_ref queue_refer(struct queue *queue)

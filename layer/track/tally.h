@@ -1,36 +1,79 @@
-/* A count of commands and of their bytes. Any thread may add to one. */
+/* A count of commands and of their bytes. Any thread may add to one. Most only ever meet one
+ * thread, so the first to add becomes the owner, and adds without a locked instruction. */
 #pragma once
 
 #include "os/atomic.h"
 
-struct tally {
-	_Atomic uint64_t count;
-	_Atomic uint64_t bytes;
-	/* The part of those that says nothing about what a pending command costs. */
-	_Atomic uint64_t unmeasured_count;
-	_Atomic uint64_t unmeasured_bytes;
-	_Atomic uint64_t latest_small_bytes; /* of a command that had no event of ours */
+struct thread;
+
+struct sum {
+	_Atomic uint64_t by_owner;
+	_Atomic uint64_t by_others;
 };
 
-/* Gives the new count. */
-static inline uint64_t tally_add(struct tally *tally, uint64_t bytes, bool measured)
+struct tally {
+	const struct thread *_Atomic owner;
+	struct sum count;
+	struct sum bytes;
+	_Atomic uint64_t latest_small_bytes; /* of a command that had no event of ours */
+	/* The part that says nothing about what a pending command costs. */
+	_Atomic uint64_t unmeasured_count;
+	_Atomic uint64_t unmeasured_bytes;
+};
+
+static inline void sum_add(struct sum *sum, uint64_t amount, bool is_owner)
 {
+	if (is_owner)
+		POKE(sum->by_owner, PEEK(sum->by_owner) + amount);
+	else
+		counter_add(&sum->by_others, amount);
+}
+
+static inline uint64_t sum_of(const struct sum *sum)
+{
+	return PEEK(sum->by_owner) + PEEK(sum->by_others);
+}
+
+/* A thread that is given the record of one that has ended takes over what that owned. */
+static inline bool tally_claim(struct tally *tally, const struct thread *thread)
+{
+	const struct thread *owner = PEEK(tally->owner);
+
+	return owner ? owner == thread
+	             : atomic_compare_exchange_strong(&tally->owner, &owner, thread);
+}
+
+static inline void tally_add(struct tally *tally, const struct thread *thread, uint64_t bytes,
+                             bool measured)
+{
+	bool is_owner = tally_claim(tally, thread);
+
 	if (!measured) {
 		counter_add(&tally->unmeasured_count, 1);
 		counter_add(&tally->unmeasured_bytes, bytes);
 	}
-	counter_add(&tally->bytes, bytes);
-	return counter_add(&tally->count, 1);
+	sum_add(&tally->bytes, bytes, is_owner);
+	sum_add(&tally->count, 1, is_owner);
+}
+
+static inline uint64_t tally_count(const struct tally *tally)
+{
+	return sum_of(&tally->count);
+}
+
+static inline uint64_t tally_bytes(const struct tally *tally)
+{
+	return sum_of(&tally->bytes);
 }
 
 static inline uint64_t tally_measured_count(const struct tally *tally)
 {
-	return excess(PEEK(tally->count), PEEK(tally->unmeasured_count));
+	return excess(tally_count(tally), PEEK(tally->unmeasured_count));
 }
 
 static inline uint64_t tally_measured_bytes(const struct tally *tally)
 {
-	return excess(PEEK(tally->bytes), PEEK(tally->unmeasured_bytes));
+	return excess(tally_bytes(tally), PEEK(tally->unmeasured_bytes));
 }
 
 static inline uint64_t tally_mean_bytes(const struct tally *tally)
@@ -40,8 +83,8 @@ static inline uint64_t tally_mean_bytes(const struct tally *tally)
 
 static inline void tally_merge(struct tally *into, const struct tally *from)
 {
-	counter_add(&into->count, PEEK(from->count));
-	counter_add(&into->bytes, PEEK(from->bytes));
+	sum_add(&into->count, tally_count(from), false);
+	sum_add(&into->bytes, tally_bytes(from), false);
 	counter_add(&into->unmeasured_count, PEEK(from->unmeasured_count));
 	counter_add(&into->unmeasured_bytes, PEEK(from->unmeasured_bytes));
 }

@@ -302,7 +302,7 @@ void timing_accept(struct command *command, struct kernel_stats *stats)
 
 void timing_collect(struct queue *queue)
 {
-	if (queue->device->pollable || PEEK(queue->flushed) >= PEEK(queue->tally.count))
+	if (queue->device->pollable || PEEK(queue->flushed) >= tally_count(&queue->tally))
 		poll(queue, PENDING_PER_QUEUE + 1);
 }
 

@@ -136,7 +136,7 @@ cl_int wait_finish(cl_command_queue handle)
 		return next.clFinish(handle);
 
 	bool proves = !queue->device->finish_may_not_wait ||
-	              PEEK(queue->flushed) < PEEK(queue->tally.count);
+	              PEEK(queue->flushed) < tally_count(&queue->tally);
 
 	wait_begin(&wait, queue, UINT64_MAX);
 	heap_enter(&scope, &heap_accounts[ACCOUNT_DRIVER], NULL);
