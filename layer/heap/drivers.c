@@ -259,7 +259,7 @@ static void rescan(void)
 	scan.modules = arena_array(&scan.arena, scan.capacity, sizeof *scan.modules);
 	if (scan.modules)
 		dl_iterate_phdr(list_module, &scan);
-	if (scan.arena.failed) {
+	if (!scan.modules || scan.arena.failed) {
 		arena_release(&scan.arena);
 		heap_fail();
 		return;

@@ -15,6 +15,7 @@
 	static result hook_##name parameters
 #define REAL(name) ((__typeof__(&hook_##name))PEEK(real_##name))
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own. */
 #define ALLOCATOR(name, parameters, arguments, bytes)                                       \
 	HOOK(void *, name, parameters)                                                      \
 	{                                                                                   \
@@ -53,6 +54,7 @@
 		heap_thread.latest = NULL;                            \
 		return note_new(REAL(name) arguments, bytes, CALLER); \
 	}
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define MAPPER(name, offset_type)                                                                \
 	HOOK(void *, name,                                                                       \
@@ -176,6 +178,7 @@ TRAMPOLINE("hint 34\n" /* bti c */
 #error "clqmem's allocation hooks know only x86-64 and AArch64"
 #endif
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the prefix is joined to a string. */
 #define ENTRY(prefix, name, family) { prefix #name, family, (void (*)(void))hook_##name, &real_##name },
 #define LIST_OPERATOR(shape, name) ENTRY("_", name, FAMILY_NEW)
 const struct heap_hook heap_hooks[] = {

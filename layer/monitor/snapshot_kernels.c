@@ -49,7 +49,7 @@ static void describe_types(struct profile *profile, const struct tally *launches
 {
 	profile->command_types = arena_array(arena, COMMAND_TYPES, sizeof *profile->command_types);
 	for (size_t type = 0; profile->command_types && type < COMMAND_TYPES; type++) {
-		struct tally tally = { 0 };
+		struct tally tally = { .count = { 0 } };
 
 		tally_merge(&tally, &command_tallies[type]);
 		if (type == COMMAND_KERNEL)
@@ -69,7 +69,7 @@ static void describe_types(struct profile *profile, const struct tally *launches
 void snapshot_kernels(struct profile *profile, struct arena *arena)
 {
 	size_t count = kernel_stats_count();
-	struct tally launches = { 0 };
+	struct tally launches = { .count = { 0 } };
 
 	profile->kernels = arena_array(arena, count, sizeof *profile->kernels);
 	profile->kernel_count = profile->kernels ? count : 0;

@@ -37,7 +37,7 @@ static struct {
 
 static bool present;
 
-static bool bind(void *function, const char *name, const char *older_name)
+static bool find_symbol(void *function, const char *name, const char *older_name)
 {
 	void *address = dlsym(RTLD_DEFAULT, name);
 
@@ -51,26 +51,26 @@ static bool bind(void *function, const char *name, const char *older_name)
 
 void python_start(void)
 {
-	present = bind(&python.is_initialized, "Py_IsInitialized", NULL) &&
-	          bind(&python.is_finalizing, "Py_IsFinalizing", "_Py_IsFinalizing") &&
-	          bind(&python.own_state, "PyGILState_GetThisThreadState", NULL) &&
-	          bind(&python.running_state, "PyThreadState_GetUnchecked",
-	               "_PyThreadState_UncheckedGet") &&
-	          bind(&python.error_pending, "PyErr_Occurred", NULL) &&
-	          bind(&python.clear_error, "PyErr_Clear", NULL) &&
-	          bind(&python.state_frame, "PyThreadState_GetFrame", NULL) &&
-	          bind(&python.frame_back, "PyFrame_GetBack", NULL) &&
-	          bind(&python.frame_code, "PyFrame_GetCode", NULL) &&
-	          bind(&python.frame_line, "PyFrame_GetLineNumber", NULL) &&
-	          bind(&python.attribute, "PyObject_GetAttrString", NULL) &&
-	          bind(&python.as_utf8, "PyUnicode_AsUTF8", NULL) &&
-	          bind(&python.release, "Py_DecRef", NULL);
+	present = find_symbol(&python.is_initialized, "Py_IsInitialized", NULL) &&
+	          find_symbol(&python.is_finalizing, "Py_IsFinalizing", "_Py_IsFinalizing") &&
+	          find_symbol(&python.own_state, "PyGILState_GetThisThreadState", NULL) &&
+	          find_symbol(&python.running_state, "PyThreadState_GetUnchecked",
+	                      "_PyThreadState_UncheckedGet") &&
+	          find_symbol(&python.error_pending, "PyErr_Occurred", NULL) &&
+	          find_symbol(&python.clear_error, "PyErr_Clear", NULL) &&
+	          find_symbol(&python.state_frame, "PyThreadState_GetFrame", NULL) &&
+	          find_symbol(&python.frame_back, "PyFrame_GetBack", NULL) &&
+	          find_symbol(&python.frame_code, "PyFrame_GetCode", NULL) &&
+	          find_symbol(&python.frame_line, "PyFrame_GetLineNumber", NULL) &&
+	          find_symbol(&python.attribute, "PyObject_GetAttrString", NULL) &&
+	          find_symbol(&python.as_utf8, "PyUnicode_AsUTF8", NULL) &&
+	          find_symbol(&python.release, "Py_DecRef", NULL);
 	if (!present)
 		return;
 	image_pin((const void *)python.is_initialized);
-	bind(&python.dump_traceback, "_Py_DumpTraceback", NULL);
-	if (bind(&python.enable_gc, "PyGC_Enable", NULL))
-		bind(&python.disable_gc, "PyGC_Disable", NULL);
+	find_symbol(&python.dump_traceback, "_Py_DumpTraceback", NULL);
+	if (find_symbol(&python.enable_gc, "PyGC_Enable", NULL))
+		find_symbol(&python.disable_gc, "PyGC_Disable", NULL);
 }
 
 bool python_present(void)

@@ -140,7 +140,7 @@ void gates_enter(struct gating *gating, struct queue *queue, const cl_event *eve
 		struct queue *source = event ? queue_follow(event->queue) : NULL;
 
 		if (!event || (!event->is_unset && !(source && source->gate_site)) ||
-		    (source == queue && !queue->out_of_order))
+		    (source && source == queue && !queue->out_of_order))
 			continue;
 		lock_take(&gates_lock);
 		if (event->is_unset)

@@ -1,4 +1,5 @@
 """clqmem doctor."""
+import os
 import re
 import shutil
 
@@ -95,7 +96,8 @@ def test_stale_variables_are_pointed_out(run):
 
 def test_an_unregistered_nvidia_driver_is_pointed_out(run):
     shutil.copy(LOADING / "libbroken.so", run.folder / "libnvidia-opencl.so.1")
-    text = doctor(run, env={**register(run), "LD_LIBRARY_PATH": run.folder}, status=1)
+    folders = f"{run.folder}:{os.environ.get('LD_LIBRARY_PATH', run.folder)}"
+    text = doctor(run, env={**register(run), "LD_LIBRARY_PATH": folders}, status=1)
     assert "is installed, but the loader is not told of it" in text
 
 

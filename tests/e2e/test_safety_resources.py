@@ -6,6 +6,7 @@ import stat
 
 import pytest
 
+from drivers import EXTERNAL
 from harness import program
 from safety import EVERY_OPTION, SCRIPTED, as_bare, awkward, commands, every_driver
 
@@ -16,6 +17,8 @@ LOW_THRESHOLD = {"CLQMEM_WARN_COMMANDS": "50"}
 
 @every_driver
 def test_a_program_that_closes_every_descriptor(run, driver, tmp_path):
+    if run(HABITS, "close-descriptors", layer=False, status=None).returncode and EXTERNAL:
+        pytest.skip("this driver needs its own descriptors, so the program fails even bare")
     result = run(HABITS, "close-descriptors")
     assert result.facts["launches_run"] == 400
     assert (tmp_path / "own-file").read_bytes() == b""

@@ -2,7 +2,7 @@
  * Tests the allocation hooks on three builds of stand_in.c: a driver, a library that it loads
  * later, and one of the program's own. It uses no Check, so that a bare cross compiler builds it.
  */
-#include "heap/heap.h"
+#include "heap/blocks.h"
 #include "stand_in.h"
 
 #include <dlfcn.h>
@@ -132,6 +132,32 @@ static void test_frees_on_other_threads(const struct way *way)
 	account_close(account);
 }
 
+/* So many that the filter's counts overflow, and that the tables grow. Nothing reads the blocks. */
+static void test_a_crowd_of_blocks(void)
+{
+	const uintptr_t step = 16;
+	const uintptr_t count = 4 * BLOCKS_FILTER_SIZE;
+	struct account *account = account_open();
+	uint64_t lost = 0;
+	uint64_t left = 0;
+
+	for (size_t i = 0; i < BLOCKS_FILTER_SIZE; i++)
+		left -= blocks_filter_count(i);
+	for (uintptr_t i = 1; i <= count; i++)
+		blocks_follow((void *)(i * step), account, 1);
+	expect("followed", "a crowd", account->bytes, count, count);
+	for (uintptr_t i = 1; i <= count; i++) {
+		lost += !blocks_may_follow((void *)(i * step));
+		blocks_forget((void *)(i * step));
+	}
+	for (size_t i = 0; i < BLOCKS_FILTER_SIZE; i++)
+		left += blocks_filter_count(i);
+	expect("missing from the filter", "a crowd", lost, 0, 0);
+	expect("left in the filter", "a crowd", left, 0, 0);
+	expect("followed at the end", "a crowd", account->bytes, 0, 0);
+	account_close(account);
+}
+
 static void test_a_mapping_given_back_in_parts(const struct way *way)
 {
 	struct account *account = account_open();
@@ -195,6 +221,7 @@ int main(int argc, char **argv)
 	for (; way[1].name; way++)
 		test_frees_on_other_threads(way);
 	test_a_mapping_given_back_in_parts(way);
+	test_a_crowd_of_blocks();
 	printf("%u checks, %u failed\n", checks, failures);
 	return failures != 0;
 }
