@@ -57,7 +57,8 @@ static void discard(struct pending *pending)
 	counter_subtract(&pending_count, 1);
 }
 
-static void put(struct pending *pending, bool is_oldest)
+/* Gives false if its queue has been closed. */
+static bool put(struct pending *pending, bool is_oldest)
 {
 	lock_take(&lock);
 
@@ -77,8 +78,7 @@ static void put(struct pending *pending, bool is_oldest)
 		}
 	}
 	lock_drop(&lock);
-	if (!timing)
-		discard(pending);
+	return timing != NULL;
 }
 
 /* The caller has the lock. Whoever takes a command off its list may ask the driver about it. */
@@ -146,25 +146,34 @@ static void read_times(struct pending *pending)
 	history_add(*command, pending->host_ns);
 }
 
-/* Gives false if there is no command, or it has not ended. */
-static bool settle(struct pending *pending)
+static cl_int status_of(const struct pending *pending)
 {
 	cl_int status = CL_COMPLETE;
 
-	if (!pending)
-		return false;
 	next.clGetEventInfo(pending->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
 	                    &status, NULL);
-	if (status > CL_COMPLETE) {
-		put(pending, true);
+	return status;
+}
+
+/* Gives false if there is no command, or it is back on its list. */
+static bool settle(struct pending *pending)
+{
+	if (!pending)
 		return false;
-	}
+
+	cl_int status = status_of(pending);
+
+	if (status > CL_COMPLETE && put(pending, true))
+		return false;
+	/* Another thread may have finished and released its queue since we asked. */
+	if (status > CL_COMPLETE)
+		status = status_of(pending);
 
 	struct queue *queue = queue_follow(pending->queue);
 
 	if (status == CL_COMPLETE)
 		read_times(pending);
-	else if (queue)
+	else if (queue && status < 0)
 		refusal_note_failure(queue, status);
 	discard(pending);
 	return true;
@@ -271,7 +280,8 @@ static void keep(struct command *command, struct kernel_stats *stats, struct tim
 		.command = timed,
 	};
 	counter_add(&pending_count, 1);
-	put(pending, false);
+	if (!put(pending, false))
+		discard(pending);
 }
 
 void timing_accept(struct command *command, struct kernel_stats *stats)

@@ -161,8 +161,4 @@ def test_timing_flushes_nothing_and_keeps_no_event(run):
 @pytest.mark.drivers("pocl")
 def test_threads_that_share_queues_have_every_launch_timed(run, driver):
     record = run(WORK, "threads", env=TIMING).record
-    timing = record["timing"]
-    # NVIDIA's driver has been seen to give no times for a few, which must then be owned up to.
-    untimed = timing["untimed_commands"] if driver.name == "nvidia" else 0
-    assert record["kernels"][0]["timed_launches"] == timing["timed_commands"] == 8000 - untimed
-    assert untimed < 400
+    assert record["kernels"][0]["timed_launches"] == record["timing"]["timed_commands"] == 8000
