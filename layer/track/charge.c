@@ -109,13 +109,16 @@ uint64_t charge_command(struct command *command, struct tally *tally, uint64_t b
 		                               ? charge_large_blocks(command, bytes)
 		                               : 0;
 		uint64_t small_bytes = bytes - large_bytes;
-		uint64_t usual_bytes = PEEK(tally->latest_small_bytes);
+		bool has_latest = PEEK(tally->has_latest);
 
 		/* An event that the program did not ask for is our doing. */
-		if (command->own_event && usual_bytes)
-			bytes = large_bytes + min_u64(small_bytes, usual_bytes);
-		else if (measured)
+		if (command->own_event && has_latest) {
+			bytes = large_bytes + min_u64(small_bytes, PEEK(tally->latest_small_bytes));
+		} else if (measured) {
 			counter_set(&tally->latest_small_bytes, small_bytes);
+			if (!has_latest)
+				POKE(tally->has_latest, true);
+		}
 		if (command->is_checkpoint || is_first)
 			counter_set(&queue->tally.latest_small_bytes, small_bytes);
 		tally_add(tally, command->thread, bytes, measured);

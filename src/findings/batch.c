@@ -138,6 +138,9 @@ void batch_costs(struct inquiry *inquiry, struct profile_finding *finding,
 	else if (queue->bytes_per_command)
 		finding_detail(inquiry, finding, "each costs", "%s in the driver",
 		               SIZE(queue->bytes_per_command));
+	else
+		finding_detail(inquiry, finding, "each costs",
+		               "nothing that the driver was seen to allocate");
 	if (unexplained)
 		finding_detail(
 			inquiry, finding, "unattributed",

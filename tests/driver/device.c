@@ -82,6 +82,7 @@ static void complete(cl_event command)
 	if (command->held != command->inline_held)
 		free(command->held);
 	payload_give(command->payload);
+	free(command->event_payload);
 	unlink_command(command);
 	command->ended_ns = profiling_time(command->queue);
 	command->queue->truth.depth--;

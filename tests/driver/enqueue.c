@@ -97,6 +97,8 @@ cl_int enqueue(cl_command_queue queue, struct request request, WAIT_PARAMETERS)
 	if (status == CL_SUCCESS) {
 		cl_event command = new_command(queue, &request, wait_count, waits);
 
+		if (event && script.event_bytes)
+			command->event_payload = heap_take(script.event_bytes);
 		device_accept(command);
 		if (request.blocking)
 			device_wait(command);

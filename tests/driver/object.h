@@ -69,6 +69,7 @@ struct _cl_event {
 	bool awaited;   /* another command waits for it */
 	bool fails;
 	void *payload;
+	void *event_payload;
 	cl_ulong queued_ns;
 	cl_ulong ended_ns;
 	size_t held_count;

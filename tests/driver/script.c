@@ -48,6 +48,7 @@ void script_read(void)
 		.buffers = CHOICE("SCRIPTED_BUFFERS", "host", "lazy", "device"),
 		.command_us = number("SCRIPTED_COMMAND_US", 100),
 		.command_bytes = number("SCRIPTED_BYTES", 512),
+		.event_bytes = number("SCRIPTED_EVENT_BYTES", 0),
 		.leak_bytes = number("SCRIPTED_LEAK", 0),
 		.fail_every = number("SCRIPTED_FAIL_EVERY", 0),
 		.refuse_every = number("SCRIPTED_REFUSE_EVERY", 0),

@@ -17,6 +17,7 @@
  *       malloc, mmap       in the enqueue call (malloc is the default)
  *       thread             malloc, on a thread of the driver's
  *       private            a pool that is filled by raw system calls, which no hook sees
+ *   SCRIPTED_EVENT_BYTES   more, from malloc, for a command whose event is asked for (0)
  *   SCRIPTED_LEAK          bytes from malloc that each command never gives back
  *   SCRIPTED_FAIL_EVERY    every Nth command ends in an error, as do those that wait for it
  *   SCRIPTED_REFUSE_EVERY  every Nth enqueue call is refused
@@ -62,6 +63,7 @@ struct script {
 	enum script_buffers buffers;
 	uint64_t command_us;
 	uint64_t command_bytes;
+	uint64_t event_bytes;
 	uint64_t leak_bytes;
 	uint64_t fail_every;
 	uint64_t refuse_every;

@@ -67,6 +67,15 @@ def test_lazy_storage_leaves_the_scripted_size(run):
     assert result.queue["bytes_per_command"] == approx(1008, rel=0.02)
 
 
+@pytest.mark.parametrize("cost, footprint", [(0, 0), (1000, 1008)])
+def test_the_layer_s_own_events_are_not_counted(run, cost, footprint):
+    driver = scripted(platform=EAGER, submit="eager", bytes=cost, event_bytes=4000,
+                      device="stalled")
+    result = run(program("loop"), "launches", "count=10000", "finish=0", driver=driver)
+    assert result.queue["bytes_per_command"] == footprint
+    assert ("each costs nothing" in result.prose) == (cost == 0)
+
+
 def test_freeing_older_commands_does_not_lower_the_cost(run):
     driver = scripted(platform=EAGER, submit="eager", device="paced", command_us=0, bytes=1000)
     result = run(program("loop"), "launches", "count=5000", "finish=500", driver=driver)
