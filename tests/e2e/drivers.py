@@ -50,10 +50,24 @@ def _if_present(path):
     return path if Path(path).exists() else ""
 
 
+def _cpp_runtime(library):
+    """A driver from conda-forge does not load in a process that has the system's older libstdc++.
+    Gives the setting that makes every program take the one installed with the driver."""
+    for folder in list(Path(library).parents)[:2]:
+        if (folder / "libstdc++.so.6").exists():
+            link = BUILD / "tests" / f"runtime-{Path(library).name}" / "libstdc++.so.6"
+            link.parent.mkdir(exist_ok=True)
+            link.unlink(missing_ok=True)
+            link.symlink_to(folder / "libstdc++.so.6")
+            return {"LD_LIBRARY_PATH": link.parent}
+    return {}
+
+
 def _external(library):
     known = [name for name in ("nvidia", "intel", "pocl", "rusticl", "oclgrind")
              if name in Path(library).name.lower()]
-    return Driver(known[0] if known else "external", library, env=RUSTICL.env)
+    return Driver(known[0] if known else "external", library,
+                  env={**RUSTICL.env, **_cpp_runtime(library)})
 
 
 POCL = Driver("pocl", _registered("pocl.icd"), "pocl-opencl-icd")

@@ -27,13 +27,6 @@ queue.finish()
 """
 
 
-def need_cpp_runtime(run):
-    """A driver from conda-forge does not load in a process that has the system's older one."""
-    bare = run(program("loop"), "launches", "count=1", layer=False, status=None,
-               env={"LD_PRELOAD": "libstdc++.so.6"})
-    need(bare.returncode == 0, "a libstdc++ that suits this driver")
-
-
 def test_a_helper_is_shown_with_its_callers_ranked_by_bytes(run):
     result = run(program("sites"), driver=scripted())
     busy, rare = the_warning(result, "unflushed-batch")["sites"]
@@ -47,7 +40,6 @@ def test_a_helper_is_shown_with_its_callers_ranked_by_bytes(run):
 
 def test_the_cpp_bindings_are_passed_over(run):
     need(program("bindings").exists(), "g++ or opencl-clhpp-headers")
-    need_cpp_runtime(run)
     (site,) = the_warning(run(program("bindings")), "unflushed-batch")["sites"]
     assert "submit" in functions(site)[0]
     assert "the launch" in source_line(site["frames"][0])
@@ -55,7 +47,6 @@ def test_the_cpp_bindings_are_passed_over(run):
 
 def test_a_python_program_gets_its_own_lines(run, tmp_path):
     need(importlib.util.find_spec("pyopencl"), "python3-pyopencl")
-    need_cpp_runtime(run)
     script = tmp_path / "my job.py"
     script.write_text(PYTHON_PROGRAM)
     result = run(sys.executable, script, env={"XDG_CACHE_HOME": tmp_path})

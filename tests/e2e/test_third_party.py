@@ -45,6 +45,7 @@ def client(run, module, package, script, *arguments, **environment):
     need(importlib.util.find_spec(module), package)
     result = as_bare(run, sys.executable, CLIENTS / script, *arguments,
                      env={**CACHES, **environment})
+    need(result.facts.get("opencl", 1), f"a {package} that takes this driver, even bare,")
     assert_healthy(result)
     return result
 
