@@ -96,4 +96,5 @@ def test_piglit_ends_the_same(run, driver):
     tests = [test for test in need(PIGLIT, "piglit") if ALL or PIGLIT_QUICK.search(test.name)]
     bare, layered = ({test.name: ending(test, layer) for test in tests} for layer in (False, True))
     assert layered == bare
-    assert sum(status == 0 for status, _ in bare.values()) > len(tests) / 2
+    # That the driver ran at all. Oclgrind, which checks few arguments, passes about half.
+    assert sum(status == 0 for status, _ in bare.values()) > len(tests) / 4
