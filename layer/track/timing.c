@@ -18,6 +18,7 @@ struct pending {
 	struct queue_ref queue;
 	struct kernel_stats *stats;
 	uint64_t host_ns; /* as its enqueue call began */
+	uint64_t commands; /* on its queue, once it was counted */
 	struct timed_command command;
 };
 
@@ -161,15 +162,16 @@ static bool settle(struct pending *pending)
 	if (!pending)
 		return false;
 
+	struct queue *queue = queue_follow(pending->queue);
+	/* On rusticl a status can lag behind clFinish. An event kept for that would pin memory. */
+	bool finished = queue && pending->commands <= PEEK(queue->timing.finished);
 	cl_int status = status_of(pending);
 
-	if (status > CL_COMPLETE && put(pending, true))
+	if (status > CL_COMPLETE && !finished && put(pending, true))
 		return false;
 	/* Another thread may have finished and released its queue since we asked. */
 	if (status > CL_COMPLETE)
 		status = status_of(pending);
-
-	struct queue *queue = queue_follow(pending->queue);
 
 	if (status == CL_COMPLETE)
 		read_times(pending);
@@ -277,6 +279,7 @@ static void keep(struct command *command, struct kernel_stats *stats, struct tim
 		.queue = queue_refer(command->queue),
 		.stats = stats,
 		.host_ns = command->timing_ns,
+		.commands = tally_count(&command->queue->tally),
 		.command = timed,
 	};
 	counter_add(&pending_count, 1);
@@ -316,8 +319,9 @@ void timing_collect(struct queue *queue)
 		poll(queue, PENDING_PER_QUEUE + 1);
 }
 
-void timing_note_wait(struct queue *queue)
+void timing_note_wait(struct queue *queue, uint64_t finished_commands)
 {
+	counter_raise(&queue->timing.finished, finished_commands);
 	counter_add(&waits, 1);
 	timing_collect(queue);
 }

@@ -21,6 +21,8 @@ struct queue_timing {
 	size_t own_list_length;
 	cl_queue_properties own_list[OWN_PROPERTIES_MAX];
 
+	_Atomic uint64_t finished; /* the commands that a clFinish has covered; anyone's */
+
 	/* The rest belongs to the lock in timing.c. */
 	struct pending *oldest;
 	struct pending *newest;
@@ -38,7 +40,9 @@ void timing_accept(struct command *command, struct kernel_stats *stats);
 
 /* Takes the times of all that has ended, unless asking could flush what the program has not. */
 void timing_collect(struct queue *queue);
-void timing_note_wait(struct queue *queue);
+
+/* `finished_commands` is how many a clFinish has covered, or 0 for another wait. */
+void timing_note_wait(struct queue *queue, uint64_t finished_commands);
 
 /* Before the queue's last release. */
 void timing_close(struct queue *queue);

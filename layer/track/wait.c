@@ -65,7 +65,7 @@ void wait_end(const struct wait *wait, bool succeeded, struct mark mark, enum pr
 	if (has_checkpoints)
 		checkpoints_release(queue, PEEK(queue->likely));
 	if (settings.profile.timing)
-		timing_note_wait(queue);
+		timing_note_wait(queue, succeeded && proof == PROOF_ALL_BEFORE ? mark.commands : 0);
 	if (!succeeded)
 		checkpoints_poll(queue);
 	/* What the driver still has after a wait is what it keeps. */
@@ -94,7 +94,7 @@ void wait_learn(struct queue *queue, struct mark mark, enum proof proof)
 	lock_drop(&queue->lock);
 	checkpoints_release(queue, PEEK(queue->likely));
 	if (settings.profile.timing)
-		timing_note_wait(queue);
+		timing_note_wait(queue, 0);
 }
 
 cl_int wait_flush(cl_command_queue handle)
