@@ -6,11 +6,12 @@ static const struct sample sample = {
 	.about =
 		"Builds a new variant of its program for each batch, and releases everything. The\n"
 		"program leaks nothing, but rusticl, for one, keeps a few KiB of each build. To\n"
-		"see that in seconds, set CLQMEM_WARN_BYTES=256K. The corrected form builds once.",
+		"see that there in seconds, set CLQMEM_WARN_BYTES=256K. PoCL builds so slowly\n"
+		"that it takes minutes. The corrected form builds once.",
 	.count_means = "batches",
-	.count = 100,
+	.count = 600,
 	.batch_means = "launches in a batch",
-	.batch = 10,
+	.batch = 1,
 };
 
 static void rebuild(struct job *job, size_t variant)

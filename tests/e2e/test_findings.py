@@ -134,10 +134,10 @@ def test_a_leak_in_the_driver_is_not_blamed_on_the_program(run):
 def test_what_a_driver_keeps_of_each_build_is_driver_growth(run, driver):
     if driver.package != "mesa-opencl-icd":
         pytest.skip("only this driver is known to leak so")
-    command = sample("driver-growth"), "--batch", 1
-    env = {"CLQMEM_WARN_BYTES": "256K"}
-    the_warning(run(*command, env=env), "driver-growth")
-    assert_healthy(run(*command, "--fixed", env=env))
+    env = {"CLQMEM_WARN_BYTES": "256K", "MESA_SHADER_CACHE_DIR": run.folder / "cache"}
+    for _ in "cold", "warm":
+        the_warning(run(sample("driver-growth"), env=env), "driver-growth")
+    assert_healthy(run(sample("driver-growth"), "--fixed", env=env))
 
 
 def test_a_warning_is_repeated_only_as_its_figure_doubles(run):
