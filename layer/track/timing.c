@@ -17,7 +17,7 @@ struct pending {
 	cl_event event;
 	struct queue_ref queue;
 	struct kernel_stats *stats;
-	uint64_t host_ns; /* as its enqueue call began */
+	uint64_t host_ns;  /* as its enqueue call began */
 	uint64_t commands; /* on its queue, once it was counted */
 	struct timed_command command;
 };
