@@ -32,11 +32,9 @@ static struct profile_kernel describe_kernel(const struct kernel_stats *stats)
 	};
 
 	resources_describe(&stats->resources, &kernel);
-	kernel.local_bytes =
-		kernel.dynamic_local_bytes +
-		(kernel.static_local_bytes > 0 ? (uint64_t)kernel.static_local_bytes : 0);
-	kernel.latest_local_bytes = kernel.local_bytes - kernel.dynamic_local_bytes +
-	                            PEEK(stats->latest_dynamic_local_bytes);
+	kernel.local_bytes = kernel.dynamic_local_bytes + known_or_zero(kernel.static_local_bytes);
+	kernel.latest_local_bytes =
+		known_or_zero(kernel.static_local_bytes) + PEEK(stats->latest_dynamic_local_bytes);
 	for (size_t i = 0; i < 3; i++) {
 		kernel.global_size[i] = PEEK(stats->global_size[i]);
 		kernel.local_size[i] = PEEK(stats->local_size[i]);

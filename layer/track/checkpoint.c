@@ -2,6 +2,7 @@
 
 #include "settings.h"
 #include "store/pool.h"
+#include "track/event.h"
 #include "track/levels.h"
 #include "track/refusal.h"
 
@@ -140,17 +141,14 @@ static void bound_peaks(struct queue *queue)
 
 void checkpoints_poll(struct queue *queue)
 {
-	if (this_thread.callbacks ||
-	    (!queue->device->pollable && PEEK(queue->flushed) < tally_count(&queue->tally)))
+	if (this_thread.callbacks || !queue_may_be_asked(queue))
 		return;
 	POKE(queue->poll_due, false);
 	if (!queue->device->pollable)
 		bound_peaks(queue);
 	for (struct checkpoint *checkpoint; (checkpoint = take_oldest(queue, UINT64_MAX));) {
-		cl_int status = CL_QUEUED;
+		cl_int status = event_ask_status(checkpoint->event, CL_QUEUED);
 
-		next.clGetEventInfo(checkpoint->event, CL_EVENT_COMMAND_EXECUTION_STATUS,
-		                    sizeof status, &status, NULL);
 		if (status > CL_COMPLETE) {
 			put(queue, checkpoint, true);
 			return;

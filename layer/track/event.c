@@ -133,6 +133,15 @@ static void note_fruitless_poll(struct queue *queue)
 		monitor_review();
 }
 
+cl_int event_ask_status(cl_event handle, cl_int otherwise)
+{
+	cl_int status = otherwise;
+
+	next.clGetEventInfo(handle, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
+	                    NULL);
+	return status;
+}
+
 void event_note_status(cl_event handle, cl_int status)
 {
 	struct event *event = object_find_slowly(OBJECT_EVENT, handle);

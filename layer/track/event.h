@@ -31,6 +31,9 @@ struct event *event_add(cl_event handle, struct queue *queue, struct mark mark, 
 /* What the end of the event's command proves. Each command is counted once. */
 enum proof event_proof(struct event *event);
 
+/* Asks the driver. Gives `otherwise` if it does not answer. */
+cl_int event_ask_status(cl_event handle, cl_int otherwise);
+
 /* The program has asked for the status, and got this. */
 void event_note_status(cl_event handle, cl_int status);
 

@@ -169,6 +169,17 @@ static inline struct mark queue_mark(const struct queue *queue)
 	return (struct mark){ tally_count(&queue->tally), tally_bytes(&queue->tally) };
 }
 
+static inline bool queue_has_unflushed(const struct queue *queue)
+{
+	return PEEK(queue->flushed) < tally_count(&queue->tally);
+}
+
+/* Whether asking for a command's status would flush nothing that the program has not. */
+static inline bool queue_may_be_asked(const struct queue *queue)
+{
+	return queue->device->pollable || !queue_has_unflushed(queue);
+}
+
 static inline struct queue_ref queue_refer(struct queue *queue)
 {
 	return (struct queue_ref){ queue, PEEK(queue->id) };

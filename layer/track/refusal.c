@@ -135,8 +135,7 @@ static void read_limits(struct profile_refusal *refusal, const struct kernel *ke
 	for (size_t i = 0; i < 3; i++)
 		refusal->required_size[i] = figure(required[i]);
 	refusal->max_work_group = figure(largest);
-	refusal->static_local_bytes =
-		stats->static_local_bytes > 0 ? (uint64_t)stats->static_local_bytes : 0;
+	refusal->static_local_bytes = known_or_zero(stats->static_local_bytes);
 	refusal->dynamic_local_bytes = figure(kernel->dynamic_local_bytes);
 	refusal->local_bytes = figure(
 		max_u64(local_bytes, refusal->static_local_bytes + refusal->dynamic_local_bytes));
@@ -256,11 +255,8 @@ void refusal_note_wait(cl_uint count, const cl_event *handles, cl_int error)
 	for (cl_uint i = 0; tells_of_failure(error) && handles && i < count; i++) {
 		const struct event *event = object_find_slowly(OBJECT_EVENT, handles[i]);
 		const struct queue *queue = event ? queue_follow(event->queue) : NULL;
-		cl_int status = error;
+		cl_int status = queue ? event_ask_status(handles[i], error) : error;
 
-		if (queue)
-			next.clGetEventInfo(handles[i], CL_EVENT_COMMAND_EXECUTION_STATUS,
-			                    sizeof status, &status, NULL);
 		if (queue && (status < 0 || count == 1)) {
 			refusal_note_failure(queue, status < 0 ? status : error);
 			return;

@@ -147,15 +147,6 @@ static void read_times(struct pending *pending)
 	history_add(*command, pending->host_ns);
 }
 
-static cl_int status_of(const struct pending *pending)
-{
-	cl_int status = CL_COMPLETE;
-
-	next.clGetEventInfo(pending->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
-	                    &status, NULL);
-	return status;
-}
-
 /* Gives false if there is no command, or it is back on its list. */
 static bool settle(struct pending *pending)
 {
@@ -165,13 +156,13 @@ static bool settle(struct pending *pending)
 	struct queue *queue = queue_follow(pending->queue);
 	/* On rusticl a status can lag behind clFinish. An event kept for that would pin memory. */
 	bool finished = queue && pending->commands <= PEEK(queue->timing.finished);
-	cl_int status = status_of(pending);
+	cl_int status = event_ask_status(pending->event, CL_COMPLETE);
 
 	if (status > CL_COMPLETE && !finished && put(pending, true))
 		return false;
 	/* Another thread may have finished and released its queue since we asked. */
 	if (status > CL_COMPLETE)
-		status = status_of(pending);
+		status = event_ask_status(pending->event, CL_COMPLETE);
 
 	if (status == CL_COMPLETE)
 		read_times(pending);
@@ -250,9 +241,7 @@ static void describe_launch(struct timed_command *timed, const struct command *c
 		timed->groups *= request->global_size[i] / max_u64(request->local_size[i], 1);
 		needs.work_items *= request->local_size[i];
 	}
-	needs.local_bytes =
-		kernel->dynamic_local_bytes +
-		(stats->static_local_bytes > 0 ? (uint64_t)stats->static_local_bytes : 0);
+	needs.local_bytes = kernel->dynamic_local_bytes + known_or_zero(stats->static_local_bytes);
 	timed->group_size = narrow(needs.work_items);
 	timed->local_bytes = narrow(needs.local_bytes);
 	timed->resident_groups = narrow(resident_groups(&stats->device->limits, needs));
@@ -315,7 +304,7 @@ void timing_accept(struct command *command, struct kernel_stats *stats)
 
 void timing_collect(struct queue *queue)
 {
-	if (queue->device->pollable || PEEK(queue->flushed) >= tally_count(&queue->tally))
+	if (queue_may_be_asked(queue))
 		poll(queue, PENDING_PER_QUEUE + 1);
 }
 

@@ -135,8 +135,7 @@ cl_int wait_finish(cl_command_queue handle)
 	if (!queue)
 		return next.clFinish(handle);
 
-	bool proves = !queue->device->finish_may_not_wait ||
-	              PEEK(queue->flushed) < tally_count(&queue->tally);
+	bool proves = !queue->device->finish_may_not_wait || queue_has_unflushed(queue);
 
 	wait_begin(&wait, queue, UINT64_MAX);
 	heap_enter(&scope, &heap_accounts[ACCOUNT_DRIVER], NULL);

@@ -6,15 +6,10 @@
 
 #define MOST_NOTES 8
 
-static uint64_t known(int64_t figure)
-{
-	return figure > 0 ? (uint64_t)figure : 0;
-}
-
 static bool spills(const struct profile_kernel *kernel)
 {
-	return known(kernel->spill_store_bytes) || known(kernel->spill_load_bytes) ||
-	       known(kernel->spill_bytes);
+	return known_or_zero(kernel->spill_store_bytes) ||
+	       known_or_zero(kernel->spill_load_bytes) || known_or_zero(kernel->spill_bytes);
 }
 
 static uint64_t group_of(const struct profile_kernel *kernel)
@@ -33,20 +28,21 @@ static bool short_of_local_memory(const struct profile_kernel *kernel)
 
 static bool short_of_registers(const struct profile_kernel *kernel)
 {
-	return known(kernel->registers) && kernel->limits.registers &&
-	       group_for_registers(&kernel->limits, known(kernel->registers)) <
+	return known_or_zero(kernel->registers) && kernel->limits.registers &&
+	       group_for_registers(&kernel->limits, known_or_zero(kernel->registers)) <
 	               kernel->limits.work_group;
 }
 
 static void explain_spills(struct inquiry *inquiry, struct profile_finding *finding,
                            const struct profile_kernel *kernel)
 {
-	const char *amount = finding_text(inquiry, "%s bytes", COUNT(known(kernel->spill_bytes)));
+	const char *amount =
+		finding_text(inquiry, "%s bytes", COUNT(known_or_zero(kernel->spill_bytes)));
 
-	if (!known(kernel->spill_bytes))
+	if (!known_or_zero(kernel->spill_bytes))
 		amount = finding_text(inquiry, "%s bytes of stores and %s of loads",
-		                      COUNT(known(kernel->spill_store_bytes)),
-		                      COUNT(known(kernel->spill_load_bytes)));
+		                      COUNT(known_or_zero(kernel->spill_store_bytes)),
+		                      COUNT(known_or_zero(kernel->spill_load_bytes)));
 	finding->message = finding_text(
 		inquiry, "%s spills: values that do not fit its registers go to memory, in %s",
 		finding->subject, amount);
@@ -62,13 +58,13 @@ static void explain_spills(struct inquiry *inquiry, struct profile_finding *find
 static void explain_registers(struct inquiry *inquiry, struct profile_finding *finding,
                               const struct profile_kernel *kernel)
 {
-	finding->message =
-		finding_text(inquiry,
-	                     "%s uses %s registers for each work-item, so a work-group can have %s "
-	                     "work-items of the device's %s; it does not spill",
-	                     finding->subject, COUNT(known(kernel->registers)),
-	                     COUNT(group_for_registers(&kernel->limits, known(kernel->registers))),
-	                     COUNT(kernel->limits.work_group));
+	finding->message = finding_text(
+		inquiry,
+		"%s uses %s registers for each work-item, so a work-group can have %s "
+		"work-items of the device's %s; it does not spill",
+		finding->subject, COUNT(known_or_zero(kernel->registers)),
+		COUNT(group_for_registers(&kernel->limits, known_or_zero(kernel->registers))),
+		COUNT(kernel->limits.work_group));
 	finding->fix = finding_text(
 		inquiry,
 		"keep fewer values alive at once: private arrays and unrolled loops take a "
@@ -93,7 +89,7 @@ static void explain_frame(struct inquiry *inquiry, struct profile_finding *findi
 {
 	finding->message =
 		finding_text(inquiry, "%s has a stack frame of %s bytes, and does not spill",
-	                     finding->subject, COUNT(known(kernel->stack_frame_bytes)));
+	                     finding->subject, COUNT(known_or_zero(kernel->stack_frame_bytes)));
 	finding->fix = "index private arrays by constants only, so that they can live in registers";
 }
 
@@ -102,13 +98,13 @@ static void add_figures(struct inquiry *inquiry, struct profile_finding *finding
 {
 	struct occupancy occupancy = occupancy_of_kernel(kernel);
 
-	if (spills(kernel) && known(kernel->registers))
+	if (spills(kernel) && known_or_zero(kernel->registers))
 		finding_detail(inquiry, finding, "registers", "%s for each work-item",
-		               COUNT(known(kernel->registers)));
-	if (known(kernel->stack_frame_bytes))
+		               COUNT(known_or_zero(kernel->registers)));
+	if (known_or_zero(kernel->stack_frame_bytes))
 		finding_detail(
 			inquiry, finding, "stack frame", "%s bytes for each work-item. %s",
-			COUNT(known(kernel->stack_frame_bytes)),
+			COUNT(known_or_zero(kernel->stack_frame_bytes)),
 			spills(kernel)
 				? "It holds the spills, and any private arrays"
 				: "A frame is not a spill: it holds private arrays that are "
@@ -131,7 +127,7 @@ static bool check(struct inquiry *inquiry, const struct profile_kernel *kernel)
 		explain = explain_local_memory;
 	else if (short_of_registers(kernel))
 		explain = explain_registers;
-	else if (known(kernel->stack_frame_bytes))
+	else if (known_or_zero(kernel->stack_frame_bytes))
 		explain = explain_frame;
 	else
 		return false;

@@ -5,6 +5,11 @@
 #include "profile/site.h"
 
 #define PROFILE_UNKNOWN INT64_C(-1)
+
+static inline uint64_t known_or_zero(int64_t figure)
+{
+	return figure > 0 ? (uint64_t)figure : 0;
+}
 #define TIMING_PAIRS_MAX 32
 
 /* What a device says that it allows. 0 where it does not say. */
