@@ -29,11 +29,6 @@ class Driver:
         """Whether an enqueue blocks once the device is behind, except behind a user event."""
         return self.name == "nvidia"
 
-    @property
-    def pins_buffers(self):
-        """Whether the pinned-buffers sample piles up. On NVIDIA's driver its host keeps pace."""
-        return self.name != "nvidia"
-
 
 def scripted(**script):
     """The scripted driver; scripted(bytes=512) sets SCRIPTED_BYTES. See tests/driver/script.h."""

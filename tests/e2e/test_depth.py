@@ -110,7 +110,8 @@ def test_commands_that_fail_are_no_longer_pending(run):
     queue = result.queue
     is_near = queue["peak_depth"] <= 2 * queue["checkpoint_stride"]
     assert is_near or queue["depth_basis"] == "upper_bound"
-    assert result.warning_kinds == ["launch-refused"]
+    assert result.record["complete"]
+    the_warning(result, "launch-refused")
     assert (result.facts["true_event_references"], result.facts["true_bad_handles"]) == (0, 0)
 
 

@@ -38,7 +38,7 @@ def test_a_faulty_sample_gets_its_warning(run, driver, name):
     result = run_sample(run, name)
     assert "the result is correct" in result.stdout
     cannot_arise = {"backlog": driver.throttles, "unflushed-poll": driver.eager,
-                    "pinned-buffers": not driver.pins_buffers}
+                    "pinned-buffers": driver.throttles}
     if cannot_arise.get(kind):
         assert_healthy(result)
         return

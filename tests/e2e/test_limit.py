@@ -14,7 +14,7 @@ def peak_rss(result):
 
 
 def test_released_buffers_stay_near_the_corrected_peak(run, driver):
-    if not driver.pins_buffers:
+    if driver.throttles:
         pytest.skip("released buffers do not pile up on this driver")
     command = sample("pinned-buffers"), "--count", 60
     run(*command[:2], 1)  # fills the driver's cache of compiled kernels

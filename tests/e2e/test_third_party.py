@@ -97,4 +97,5 @@ def test_piglit_ends_the_same(run, driver):
     bare, layered = ({test.name: ending(test, layer) for test in tests} for layer in (False, True))
     assert layered == bare
     # That the driver ran at all. Oclgrind, which checks few arguments, passes about half.
-    assert sum(status == 0 for status, _ in bare.values()) > len(tests) / 4
+    share = 1 / 4 if driver.name == "oclgrind" else 1 / 2
+    assert sum(status == 0 for status, _ in bare.values()) > len(tests) * share
