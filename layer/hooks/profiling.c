@@ -8,8 +8,8 @@
 
 #define PROFILING ((cl_command_queue_properties)CL_QUEUE_PROFILING_ENABLE)
 
-static cl_api_clCreateCommandQueue plain_create;
-static cl_api_clCreateCommandQueueWithProperties plain_create_with_list;
+static __typeof__(next.clCreateCommandQueue) plain_create;
+static __typeof__(next.clCreateCommandQueueWithProperties) plain_create_with_list;
 
 static struct queue_timing *timing_of(cl_command_queue handle)
 {
