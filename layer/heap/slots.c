@@ -25,49 +25,76 @@ struct slot {
 	void *value;
 	void *target; /* where a call through it ends up */
 	const struct heap_hook *hook;
+	struct reference reference;
 };
 
-struct definition {
-	const char *name;
+struct search {
+	struct reference reference;
 	void *address;
+	bool hidden_only; /* and only in the modules before the one that holds `address` */
 };
 
 static int find_definition(struct dl_phdr_info *info, size_t size, void *data)
 {
-	struct definition *definition = data;
+	struct search *search = data;
 	struct image image;
 
 	(void)size;
 	image_read(&image, info);
-	definition->address = image_function(&image, definition->name);
-	return definition->address != NULL;
+	if (search->hidden_only && image_holds(&image, search->address))
+		return 1;
+
+	struct definition found = image_definition(&image, search->reference);
+
+	if (!found.address || (search->hidden_only && !found.hidden))
+		return 0;
+	search->address = found.address;
+	return 1;
 }
 
 /* A program that is not position-independent, such as Debian's Python, lends the address of its
  * own stub to a function that it does not define. */
-static void *past_stub(void *address, const char *name)
+static void *past_stub(void *address, struct reference reference)
 {
-	struct definition definition = { name, NULL };
+	struct search search = { reference, address, false };
 	struct image image;
 
-	if (!address || !image_at(&image, address) || *image.path)
-		return address;
-	if (!image_function(&image, name) && address == dlsym(RTLD_DEFAULT, name))
-		dl_iterate_phdr(find_definition, &definition);
-	return definition.address ? definition.address : address;
+	if (address && image_at(&image, address) && !*image.path &&
+	    !image_function(&image, reference.name) &&
+	    address == dlsym(RTLD_DEFAULT, reference.name))
+		dl_iterate_phdr(find_definition, &search);
+	return search.address;
 }
 
-/* A failure must not leave its text for the program's next
- * dlerror. */
-static void *look_up(const char *name, void *handle)
+/* What the dynamic linker would bind, which neither dlsym nor dlvsym tells alone. The first misses
+ * hidden versions, as in glibc's malloc debugging library, and takes versions that were not asked
+ * for. The second misses definitions without a version, as in jemalloc. */
+static void *look_up_in(void *handle, struct reference reference)
 {
-	void *address = dlsym(RTLD_DEFAULT, name);
+	struct search search = { reference, past_stub(dlsym(handle, reference.name), reference),
+		                 true };
+	struct image image;
+
+	if (!search.address)
+		return NULL;
+	if (reference.version && image_at(&image, search.address) &&
+	    image_function(&image, reference.name) &&
+	    image_definition(&image, reference).address != search.address)
+		return dlvsym(handle, reference.name, reference.version);
+	dl_iterate_phdr(find_definition, &search);
+	return search.address;
+}
+
+/* A failure must not leave its text for the program's next dlerror. */
+static void *look_up(struct reference reference, void *handle)
+{
+	void *address = look_up_in(RTLD_DEFAULT, reference);
 
 	if (!address && handle)
-		address = dlsym(handle, name);
+		address = look_up_in(handle, reference);
 	if (!address)
 		dlerror();
-	return past_stub(address, name);
+	return address;
 }
 
 static const struct heap_hook *hook_named(const char *name)
@@ -105,9 +132,13 @@ static bool read_slot(struct slot *slot, const struct image *image, void *handle
 	bool unbound = type == CALL_SLOT && image_holds(image, slot->value) &&
 	               slot->value != image_function(image, name);
 
-	slot->target = unbound ? look_up(name, handle) : past_stub(slot->value, name);
+	slot->reference =
+		(struct reference){ name, image_version(image, ELF64_R_SYM(relocation->r_info)) };
+	slot->target = unbound ? look_up(slot->reference, handle)
+	                       : past_stub(slot->value, slot->reference);
 	/* A pointer in the module's data is a variable, which it may have set to anything. */
-	return slot->target && (type != DATA_SLOT || slot->target == look_up(name, handle));
+	return slot->target &&
+	       (type != DATA_SLOT || slot->target == look_up(slot->reference, handle));
 }
 
 static size_t collect(struct slot *slots, const struct image *image, void *handle)
@@ -168,10 +199,10 @@ static void write_slot(const struct image *image, struct slot *slot)
 /* Sizes may only be asked of the allocator that made the block. */
 static void learn_allocator(void)
 {
-	void *usable_size = look_up("malloc_usable_size", NULL);
+	void *usable_size = look_up((struct reference){ "malloc_usable_size", NULL }, NULL);
 	struct image image;
 
-	if (!image_at(&image, look_up("malloc", NULL)))
+	if (!image_at(&image, look_up((struct reference){ "malloc", NULL }, NULL)))
 		return;
 	if (image_holds(&image, usable_size))
 		heap_allocator.usable_size = (size_t(*)(void *))usable_size;
@@ -186,7 +217,7 @@ static bool is_foreign(const struct slot *slot)
 	void *real = PEEK(*slot->hook->real);
 
 	if (!real && slot->hook->family != FAMILY_NEW)
-		real = look_up(slot->hook->name, NULL);
+		real = look_up(slot->reference, NULL);
 	return real && real != slot->target;
 }
 

@@ -76,46 +76,97 @@ const void *image_table(const struct image *image, int64_t tag)
 	return pointer(address && address < image->base ? image->base + address : address);
 }
 
-static void *defined_as(const struct image *image, uint32_t index, const char *name)
+/* In a DT_VERSYM entry: the symbol is there only for those who ask for its version. */
+#define VERSION_HIDDEN 0x8000U
+
+static const void *after(const void *entry, size_t bytes)
+{
+	return bytes ? (const char *)entry + bytes : NULL;
+}
+
+const char *image_version(const struct image *image, size_t symbol)
+{
+	const ElfW(Versym) *numbers = image_table(image, DT_VERSYM);
+	unsigned number = numbers ? numbers[symbol] & ~VERSION_HIDDEN : VER_NDX_GLOBAL;
+
+	if (number <= VER_NDX_GLOBAL)
+		return NULL;
+	for (const ElfW(Verdef) *own = image_table(image, DT_VERDEF); own;
+	     own = after(own, own->vd_next)) {
+		const ElfW(Verdaux) *name = after(own, own->vd_aux);
+
+		if (own->vd_ndx == number && name)
+			return image->strings + name->vda_name;
+	}
+	for (const ElfW(Verneed) *file = image_table(image, DT_VERNEED); file;
+	     file = after(file, file->vn_next))
+		for (const ElfW(Vernaux) *need = after(file, file->vn_aux); need;
+		     need = after(need, need->vna_next))
+			if ((need->vna_other & ~VERSION_HIDDEN) == number)
+				return image->strings + need->vna_name;
+	return NULL;
+}
+
+static bool defined_as(const struct image *image, uint32_t index, struct reference reference)
 {
 	const ElfW(Sym) *symbol = &image->symbols[index];
 
 	if (symbol->st_shndx == SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC ||
-	    strcmp(image->strings + symbol->st_name, name) != 0)
-		return NULL;
-	return pointer(image->base + symbol->st_value);
+	    strcmp(image->strings + symbol->st_name, reference.name) != 0)
+		return false;
+
+	const char *version = reference.version ? image_version(image, index) : NULL;
+
+	return !version || strcmp(version, reference.version) == 0;
 }
 
-static void *find_by_gnu_hash(const struct image *image, const uint32_t *table, const char *name)
+static uint32_t find_by_gnu_hash(const struct image *image, const uint32_t *table,
+                                 struct reference reference)
 {
 	const uint32_t *buckets = table + 4 + table[2] * (sizeof(ElfW(Addr)) / sizeof *table);
 	const uint32_t *chains = buckets + table[0];
 	uint32_t hash = 5381;
 
-	for (const char *at = name; *at; at++)
+	for (const char *at = reference.name; *at; at++)
 		hash = hash * 33 + (unsigned char)*at;
 	for (uint32_t i = table[0] ? buckets[hash % table[0]] : 0; i && i >= table[1]; i++) {
-		void *address = defined_as(image, i, name);
-
-		if (address || chains[i - table[1]] & 1)
-			return address;
+		if (defined_as(image, i, reference))
+			return i;
+		if (chains[i - table[1]] & 1)
+			break;
 	}
-	return NULL;
+	return STN_UNDEF;
+}
+
+static uint32_t find_symbol(const struct image *image, struct reference reference)
+{
+	const uint32_t *gnu_table = image_table(image, DT_GNU_HASH);
+	const uint32_t *old_table = image_table(image, DT_HASH);
+
+	if (!image->symbols || !image->strings)
+		return STN_UNDEF;
+	if (gnu_table)
+		return find_by_gnu_hash(image, gnu_table, reference);
+	for (uint32_t i = 0; old_table && i < old_table[1]; i++)
+		if (defined_as(image, i, reference))
+			return i;
+	return STN_UNDEF;
+}
+
+struct definition image_definition(const struct image *image, struct reference reference)
+{
+	const ElfW(Versym) *numbers = image_table(image, DT_VERSYM);
+	uint32_t index = find_symbol(image, reference);
+
+	if (index == STN_UNDEF)
+		return (struct definition){ 0 };
+	return (struct definition){ pointer(image->base + image->symbols[index].st_value),
+		                    numbers && numbers[index] & VERSION_HIDDEN };
 }
 
 void *image_function(const struct image *image, const char *name)
 {
-	const uint32_t *gnu_table = image_table(image, DT_GNU_HASH);
-	const uint32_t *old_table = image_table(image, DT_HASH);
-	void *address = NULL;
-
-	if (!image->symbols || !image->strings)
-		return NULL;
-	if (gnu_table)
-		return find_by_gnu_hash(image, gnu_table, name);
-	for (uint32_t i = 0; old_table && !address && i < old_table[1]; i++)
-		address = defined_as(image, i, name);
-	return address;
+	return image_definition(image, (struct reference){ name, NULL }).address;
 }
 
 void notes_build_id(const void *notes, size_t bytes, char *hex)

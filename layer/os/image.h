@@ -37,6 +37,22 @@ const void *image_table(const struct image *image, int64_t tag);
 /* The address of a function that the module itself defines, or NULL. */
 void *image_function(const struct image *image, const char *name);
 
+struct reference {
+	const char *name;
+	const char *version; /* NULL for any */
+};
+
+struct definition {
+	void *address;
+	bool hidden; /* from dlsym: it is not the default version */
+};
+
+/* The version that the module defines or needs the symbol with this index in, or NULL. */
+const char *image_version(const struct image *image, size_t symbol);
+
+/* The function of this module that the dynamic linker would accept for the reference, if any. */
+struct definition image_definition(const struct image *image, struct reference reference);
+
 /* In hexadecimal; "" where there is none. `notes` is the contents of a PT_NOTE segment. */
 void image_build_id(const struct image *image, char *hex);
 void notes_build_id(const void *notes, size_t bytes, char *hex);
