@@ -14,6 +14,7 @@ layer_sources = files(
   'entry.c',
   'heap/blocks.c',
   'heap/drivers.c',
+  'heap/extents.c',
   'heap/hooks.c',
   'heap/notes.c',
   'heap/slots.c',

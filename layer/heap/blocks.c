@@ -111,13 +111,20 @@ void blocks_forget(const void *address)
 	discharge(&taken);
 }
 
-void blocks_trim(const void *address, const void *rest, uint64_t cut_bytes)
+bool blocks_cut(struct extent whole, struct extent head, struct extent tail)
 {
-	struct followed taken = take_out(address);
+	const struct extent parts[] = { head, tail };
+	struct followed taken = take_out(whole.start);
+	bool good = true;
 
-	if (taken.bytes > cut_bytes)
-		blocks_follow(rest, taken.account, taken.bytes - cut_bytes);
+	for (size_t i = 0; i < ARRAY_LENGTH(parts); i++) {
+		uint64_t bytes = scale(taken.bytes, extent_bytes(parts[i]), extent_bytes(whole));
+
+		if (bytes)
+			good &= blocks_follow(parts[i].start, taken.account, bytes);
+	}
 	discharge(&taken);
+	return good;
 }
 
 void heap_charge(const struct heap_block *block, struct account *account, uint64_t bytes)

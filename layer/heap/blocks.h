@@ -1,6 +1,7 @@
 /* The followed blocks, by address. Any thread, from inside the allocator hooks. */
 #pragma once
 
+#include "heap/extents.h"
 #include "heap/heap.h"
 #include "store/table.h"
 
@@ -30,5 +31,5 @@ static inline bool blocks_may_follow(const void *address)
 bool blocks_follow(const void *address, struct account *account, uint64_t bytes);
 void blocks_forget(const void *address);
 
-/* Takes `cut_bytes` off a followed block, which then starts at `rest`. */
-void blocks_trim(const void *address, const void *rest, uint64_t cut_bytes);
+/* Shares what a followed mapping stands for among what is left of it. False if memory ran out. */
+bool blocks_cut(struct extent whole, struct extent head, struct extent tail);

@@ -32,6 +32,7 @@ struct scan {
 	size_t count;
 	size_t capacity;
 	uint64_t loads;
+	uint64_t unloads;
 };
 
 struct range {
@@ -130,6 +131,7 @@ static int list_module(struct dl_phdr_info *info, size_t size, void *data)
 	size_t needs = 0;
 
 	scan->loads = info->dlpi_adds;
+	scan->unloads = info->dlpi_subs;
 	image_read(&module->image, info);
 	module->image.path = arena_copy(&scan->arena, image->path);
 	module->name = module->soname = name_hash(image->path);
@@ -202,7 +204,9 @@ static void find_roots(struct scan *scan)
 			if (before->image.base == module->image.base &&
 			    before->name == module->name) {
 				module->root = before->root;
-				module->hooked = before->hooked;
+				/* It may have been unloaded, and loaded again in its old place. */
+				module->hooked =
+					before->hooked && scan->unloads == previous.unloads;
 			}
 		}
 	}

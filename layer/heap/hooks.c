@@ -81,13 +81,18 @@ static inline void *note_new(void *address, size_t bytes, const void *caller)
 	return note_allocation(address, bytes, ORIGIN_NEW, caller);
 }
 
-/* Files are not the heap, and address space that is only reserved is not memory. */
+/* Whatever is mapped takes the place of what was there: that is how allocators free a range and
+ * keep its addresses. Files are not the heap, and address space that is only reserved is not
+ * memory. */
 static void *note_mapping(void *address, size_t length, int protection, int flags,
                           const void *caller)
 {
-	if (address != MAP_FAILED && flags & MAP_ANONYMOUS &&
-	    !(flags & (MAP_NORESERVE | MAP_STACK)) && protection != PROT_NONE)
-		note_allocation(address, whole_pages(length), ORIGIN_MMAP, caller);
+	if (address == MAP_FAILED)
+		return address;
+	note_unmapping(address, whole_pages(length));
+	if (flags & MAP_ANONYMOUS && !(flags & (MAP_NORESERVE | MAP_STACK)) &&
+	    protection != PROT_NONE)
+		note_new_mapping(address, whole_pages(length), caller);
 	return address;
 }
 
@@ -102,6 +107,8 @@ REALLOCATOR(reallocarray, (void *address, size_t count, size_t bytes), (address,
 DUPLICATOR(strdup, (const char *text), (text))
 DUPLICATOR(strndup, (const char *text, size_t most), (text, most))
 DEALLOCATOR(free, (void *address), (address))
+DEALLOCATOR(free_sized, (void *address, size_t bytes), (address, bytes))
+DEALLOCATOR(free_aligned_sized, (void *address, size_t alignment, size_t bytes), (address, alignment, bytes))
 MAPPER(mmap, off_t)
 MAPPER(mmap64, off64_t)
 
@@ -193,6 +200,8 @@ const struct heap_hook heap_hooks[] = {
 	ENTRY("", strdup, FAMILY_MALLOC)
 	ENTRY("", strndup, FAMILY_MALLOC)
 	ENTRY("", free, FAMILY_MALLOC)
+	ENTRY("", free_sized, FAMILY_SIZED_FREE)
+	ENTRY("", free_aligned_sized, FAMILY_SIZED_FREE)
 	ENTRY("", mmap, FAMILY_MMAP)
 	ENTRY("", mmap64, FAMILY_MMAP)
 	ENTRY("", munmap, FAMILY_MMAP)

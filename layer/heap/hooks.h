@@ -7,6 +7,7 @@
 /* A module's slots of one family are hooked all together or not at all. */
 enum family {
 	FAMILY_MALLOC,
+	FAMILY_SIZED_FREE, /* where the C library lacks these, a module may bring its own */
 	FAMILY_NEW,
 	FAMILY_MMAP,
 	FAMILY_DLOPEN,

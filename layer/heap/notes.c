@@ -108,30 +108,40 @@ uint64_t note_reallocation(void *address)
 	return footprint_bytes(address, 0, ORIGIN_MALLOC);
 }
 
-/* Unlike a block, a mapping may be given back in parts. That is how it is aligned: map too much,
- * then unmap the head and the tail. */
-void note_unmapping(void *address, size_t length)
+void note_new_mapping(void *address, size_t length, const void *caller)
+{
+	if (PEEK(heap_watching) &&
+	    !extents_add((struct extent){ address, (char *)address + length }))
+		heap_fail();
+	note_allocation(address, length, ORIGIN_MMAP, caller);
+}
+
+static void list_part(struct heap_scope *scope, struct extent part)
+{
+	if (extent_bytes(part) && scope->count < scope->capacity)
+		scope->blocks[scope->count++] =
+			(struct heap_block){ part.start, extent_bytes(part), extent_bytes(part) };
+}
+
+static bool cut_mapping(struct extent whole, struct extent head, struct extent tail)
 {
 	struct heap_scope *scope = heap_thread.scope;
-	char *end = (char *)address + length;
 
-	if (!PEEK(heap_watching))
-		return;
 	for (unsigned i = scope ? scope->count : 0; i-- > 0;) {
-		struct heap_block *block = &scope->blocks[i];
-		char *start = block->address;
-
-		if (start >= (char *)address && start + block->bytes <= end) {
-			blocks_forget(start);
-			*block = scope->blocks[--scope->count];
-		} else if (start == address ||
-		           (start < (char *)address && start + block->bytes == end)) {
-			block->address = start == address ? end : start;
-			block->requested_bytes = block->bytes -= length;
-			blocks_trim(start, block->address, length);
-			return;
+		if (scope->blocks[i].address == whole.start) {
+			scope->blocks[i] = scope->blocks[--scope->count];
+			list_part(scope, head);
+			list_part(scope, tail);
+			break;
 		}
 	}
-	if (blocks_may_follow(address))
-		blocks_trim(address, end, length);
+	return blocks_cut(whole, head, tail);
+}
+
+/* Unlike a block, a mapping may be given back in parts, and several in one call. */
+void note_unmapping(void *address, size_t length)
+{
+	if (PEEK(heap_watching) &&
+	    !extents_cut((struct extent){ address, (char *)address + length }, cut_mapping))
+		heap_fail();
 }

@@ -24,6 +24,8 @@ void heap_fail(void);
 void note_slowly(void *address, size_t requested_bytes, enum origin origin, const void *caller);
 /* As note_free. Gives the size of a block from before the call, if the call lists its blocks. */
 uint64_t note_reallocation(void *address);
+/* Lengths are whole pages. The range of a new mapping must have been noted as unmapped. */
+void note_new_mapping(void *address, size_t length, const void *caller);
 void note_unmapping(void *address, size_t length);
 
 static inline void note_free(const void *address)

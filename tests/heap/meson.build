@@ -32,7 +32,7 @@ foreach name, flags : stand_in_flags
   }
 endforeach
 
-test_heap = executable('test_heap', 'test_heap.c', dependencies: layer_parts)
+test_heap = executable('test_heap', 'test_heap.c', dependencies: layer_parts, export_dynamic: true)
 foreach name : ['lazy', 'partial_relro', 'full_relro', 'no_plt']
   test('heap_' + name, test_heap,
     args: [stand_ins[name].full_path(), 'liblater.so', stand_ins['bystander'].full_path()],

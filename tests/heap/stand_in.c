@@ -13,6 +13,11 @@ void delete_sized(void *block, size_t bytes) __asm__("_ZdlPvm");
 void delete_array(void *block) __asm__("_ZdaPv");
 void delete_aligned(void *block, size_t alignment) __asm__("_ZdlPvSt11align_val_t");
 
+/* From C23. The test program defines them, since the C library may not. */
+void give_sized(void *block, size_t bytes) __asm__("free_sized");
+void give_aligned(void *block, size_t alignment, size_t bytes) __asm__("free_aligned_sized");
+
+#define ANONYMOUS (MAP_PRIVATE | MAP_ANONYMOUS)
 #define ALIGNMENT 16
 
 #define TAKE(name, call)                     \
@@ -39,12 +44,17 @@ TAKE(pointer, pluggable(ALIGNMENT, bytes))
 TAKE(new, new_one(bytes))
 TAKE(new_array, new_array(bytes))
 TAKE(new_aligned, new_aligned(bytes, ALIGNMENT))
-TAKE(mmap, mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))
+TAKE(mmap, mmap(NULL, bytes, PROT_READ | PROT_WRITE, ANONYMOUS, -1, 0))
 GIVE_BACK(free, free(block))
+GIVE_BACK(free_sized, give_sized(block, bytes))
+GIVE_BACK(free_aligned_sized, give_aligned(block, ALIGNMENT, bytes))
 GIVE_BACK(delete, delete_sized(block, bytes))
 GIVE_BACK(delete_array, delete_array(block))
 GIVE_BACK(delete_aligned, delete_aligned(block, ALIGNMENT))
 GIVE_BACK(munmap, munmap(block, bytes))
+GIVE_BACK(no_access, (void)mmap(block, bytes, PROT_NONE, ANONYMOUS | MAP_FIXED, -1, 0))
+GIVE_BACK(no_reserve, (void)mmap(block, bytes, PROT_READ, ANONYMOUS | MAP_FIXED | MAP_NORESERVE, -1, 0))
+GIVE_BACK(fresh_pages, (void)mmap(block, bytes, PROT_READ | PROT_WRITE, ANONYMOUS | MAP_FIXED, -1, 0))
 /* clang-format on */
 
 static void *by_posix_memalign(size_t bytes)
@@ -71,8 +81,16 @@ static const struct way ways[] = {
 	{ "new", by_new, by_delete },
 	{ "new[]", by_new_array, by_delete_array },
 	{ "aligned new", by_new_aligned, by_delete_aligned },
-	{ "mmap", by_mmap, by_munmap },
+	{ "free_sized", by_malloc, by_free_sized },
+	{ "free_aligned_sized", by_aligned_alloc, by_free_aligned_sized },
 	{ 0 },
 };
 
-const struct stand_in stand_in = { ways, load };
+static const struct way mapping_ways[] = {
+	{ "mmap", by_mmap, by_munmap },
+	{ "PROT_NONE over it", by_mmap, by_no_access },
+	{ "MAP_NORESERVE over it", by_mmap, by_no_reserve },
+	{ 0 },
+};
+
+const struct stand_in stand_in = { ways, mapping_ways, by_fresh_pages, load };

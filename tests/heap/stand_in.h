@@ -11,6 +11,8 @@ struct way {
 };
 
 struct stand_in {
-	const struct way *ways; /* malloc first, and mmap last */
+	const struct way *ways; /* malloc first */
+	const struct way *mapping_ways;
+	void (*map_again)(void *address, size_t bytes);
 	void *(*load)(const char *path);
 };

@@ -27,6 +27,21 @@ struct batch {
 static unsigned checks;
 static unsigned failures;
 
+void give_sized(void *block, size_t bytes) __asm__("free_sized");
+void give_aligned(void *block, size_t alignment, size_t bytes) __asm__("free_aligned_sized");
+
+void give_sized(void *block, size_t bytes)
+{
+	(void)bytes;
+	free(block);
+}
+
+void give_aligned(void *block, size_t alignment, size_t bytes)
+{
+	(void)alignment;
+	give_sized(block, bytes);
+}
+
 static void expect(const char *what, const char *way, uint64_t found, uint64_t least, uint64_t most)
 {
 	checks++;
@@ -70,16 +85,18 @@ static void test_each_way_is_seen(const char *what, const struct stand_in *drive
 	for (const struct way *way = driver->ways; way->name; way++) {
 		expect(what, way->name, kept_by(way, LARGE_BYTES), LARGE_BYTES,
 		       LARGE_BYTES + OVERHEAD_BYTES);
-		if (way[1].name)
-			expect(what, way->name, kept_by(way, SMALL_BYTES), SMALL_BYTES,
-			       SMALL_BYTES + OVERHEAD_BYTES);
+		expect(what, way->name, kept_by(way, SMALL_BYTES), SMALL_BYTES,
+		       SMALL_BYTES + OVERHEAD_BYTES);
 	}
+	for (const struct way *way = driver->mapping_ways; way->name; way++)
+		expect(what, way->name, kept_by(way, LARGE_BYTES), LARGE_BYTES, LARGE_BYTES);
 }
 
 static void test_no_way_is_seen(const char *what, const struct stand_in *library)
 {
 	for (const struct way *way = library->ways; way->name; way++)
 		expect(what, way->name, kept_by(way, LARGE_BYTES), 0, 0);
+	expect(what, "mmap", kept_by(library->mapping_ways, LARGE_BYTES), 0, 0);
 }
 
 static void *take_batch(void *argument)
@@ -158,21 +175,73 @@ static void test_a_crowd_of_blocks(void)
 	account_close(account);
 }
 
-static void test_a_mapping_given_back_in_parts(const struct way *way)
+/* Random ranges are given back and mapped again, against a model that knows each piece. */
+static void test_a_mapping_given_back_in_parts(const struct stand_in *driver, const struct way *way)
 {
+	enum {
+		PIECES = 256
+	};
 	struct account *account = account_open();
+	bool gone[PIECES] = { false };
 	struct heap_scope scope;
+	uint64_t wrong = 0;
+	unsigned seed = 1;
 
 	heap_enter(&scope, account, NULL);
 
-	char *mapping = way->take(4 * LARGE_BYTES);
+	char *mapping = way->take(PIECES * LARGE_BYTES);
 
+	for (int step = 0; step < 2000; step++) {
+		size_t first = (size_t)rand_r(&seed) % PIECES;
+		size_t count = min_u64(1 + (size_t)rand_r(&seed) % 8, PIECES - first);
+		bool giving = rand_r(&seed) % 2;
+		uint64_t left = 0;
+
+		(giving ? way->give_back : driver->map_again)(mapping + first * LARGE_BYTES,
+		                                              count * LARGE_BYTES);
+		memset(&gone[first], giving, count);
+		for (size_t i = 0; i < PIECES; i++)
+			left += !gone[i];
+		wrong += account->bytes != left * LARGE_BYTES;
+	}
 	heap_leave(&scope);
-	way->give_back(mapping, LARGE_BYTES);
-	expect("a mapping's rest", way->name, account->bytes, 3 * LARGE_BYTES, 3 * LARGE_BYTES);
-	way->give_back(mapping + LARGE_BYTES, 3 * LARGE_BYTES);
+	expect("steps that left a wrong figure", way->name, wrong, 0, 0);
+	way->give_back(mapping, PIECES * LARGE_BYTES);
 	expect("a mapping's end", way->name, account->bytes, 0, 0);
 	account_close(account);
+}
+
+static void test_a_call_cuts_its_own_mapping(const struct way *way)
+{
+	static struct heap_block listed[HEAP_LISTED_BLOCKS];
+	struct account *account = account_open();
+	struct heap_scope scope;
+
+	heap_enter(&scope, NULL, listed);
+
+	char *mapping = way->take(7 * LARGE_BYTES);
+
+	for (size_t piece = 0; piece < 7; piece += 3)
+		way->give_back(mapping + piece * LARGE_BYTES, LARGE_BYTES);
+	expect("kept by the call", way->name, heap_leave(&scope), 4 * LARGE_BYTES, 4 * LARGE_BYTES);
+	for (unsigned i = 0; i < scope.count; i++)
+		heap_charge(&listed[i], account, listed[i].bytes);
+	way->give_back(mapping + 5 * LARGE_BYTES, LARGE_BYTES);
+	expect("less a later cut", way->name, account->bytes, 3 * LARGE_BYTES, 3 * LARGE_BYTES);
+	account_close(account);
+}
+
+/* The kernel nearly always gives a library its old place again. */
+static void test_a_reloaded_library(const struct stand_in *driver, const char *name, void *library)
+{
+	for (int round = 0; round < 3; round++) {
+		dlclose(library);
+		expect("still loaded", "dlclose", dlopen(name, RTLD_LAZY | RTLD_NOLOAD) != NULL, 0,
+		       0);
+		library = driver->load(name);
+		heap_rescan();
+		test_each_way_is_seen("a reloaded library", stand_in_of(library));
+	}
 }
 
 /* A digest of the addresses and permissions of the file's mappings. */
@@ -214,13 +283,17 @@ int main(int argc, char **argv)
 
 	/* A bare name is found only by the driver's run path, so dlopen must still know its caller.
 	 */
-	const struct stand_in *later = stand_in_of(driver->load(argv[2]));
+	void *later = driver->load(argv[2]);
 
 	heap_rescan();
-	test_each_way_is_seen("a library loaded later", later);
-	for (; way[1].name; way++)
+	test_each_way_is_seen("a library loaded later", stand_in_of(later));
+	test_a_reloaded_library(driver, argv[2], later);
+	for (; way->name; way++)
 		test_frees_on_other_threads(way);
-	test_a_mapping_given_back_in_parts(way);
+	for (way = driver->mapping_ways; way->name; way++) {
+		test_a_mapping_given_back_in_parts(driver, way);
+		test_a_call_cuts_its_own_mapping(way);
+	}
 	test_a_crowd_of_blocks();
 	printf("%u checks, %u failed\n", checks, failures);
 	return failures != 0;
