@@ -1,5 +1,6 @@
 # Each sample has a fault, and --fixed corrects it. The tests' programs share `session`.
-opencl_arguments = ['-DCL_TARGET_OPENCL_VERSION=300', '-DCL_USE_DEPRECATED_OPENCL_1_2_APIS']
+# Headers from 2025.07 on count command buffers among the beta extensions.
+opencl_arguments = layer_arguments + ['-DCL_ENABLE_BETA_EXTENSIONS']
 session = declare_dependency(
   link_with: static_library('session', 'common/session.c', 'common/options.c', 'common/job.c', 'common/chains.c',
     c_args: opencl_arguments,

@@ -1,11 +1,7 @@
 # What tests of `clqmem run` and `clqmem doctor` load. On LD_LIBRARY_PATH, this directory makes
 # the machine like one with the CUDA toolkit.
 opencl_headers = declare_dependency(
-  compile_args: [
-    '-DCL_TARGET_OPENCL_VERSION=300',
-    '-DCL_USE_DEPRECATED_OPENCL_1_1_APIS',
-    '-DCL_USE_DEPRECATED_OPENCL_1_2_APIS',
-  ],
+  compile_args: opencl_arguments,
   dependencies: [opencl.partial_dependency(compile_args: true, includes: true), dl],
 )
 
