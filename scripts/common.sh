@@ -2,7 +2,8 @@
 # What the scripts share: installing packages and building. Source it from the project's root.
 #
 # A list in scripts/packages has a line for each Debian package: its name, or alternatives as A|B,
-# and how to tell on another system that it is there (see is_present).
+# and how to tell on another system that it is there (see is_present). A last word `optional` marks
+# one that some distributions lack; there it is passed over, and the tests that need it are skipped.
 
 build=${BUILD:-build}
 # Debian's python3-* packages are for its own interpreter, which need not be first on the path.
@@ -41,59 +42,81 @@ is_installed() {
 	return 1
 }
 
-# The first alternative that apt can install.
+has_apt() {
+	command -v apt-get >/dev/null && command -v dpkg-query >/dev/null
+}
+
+# Prints the first alternative that apt can install, and fails if there is none.
 installable() {
 	local package
 
 	for package in ${1//|/ }; do
-		[[ $(LC_ALL=C apt-cache policy "$package") == *"Candidate: "[0-9]* ]] && break
+		if [[ $(LC_ALL=C apt-cache policy "$package") == *"Candidate: "[0-9]* ]]; then
+			echo "$package"
+			return 0
+		fi
 	done
-	echo "$package"
+	return 1
 }
 
-apt_install() {
-	local as_root=() packages=() choice
+# list_lines LIST...
+list_lines() {
+	(cd scripts/packages && sed -E '/^\s*(#|$)/d' "$@")
+}
 
-	if [[ $EUID != 0 ]]; then
-		command -v sudo >/dev/null ||
-			fail "there is no sudo here; as root, install these packages: $*"
-		as_root=(sudo)
-	fi
-	say "Installing with ${as_root[*]:+sudo }apt-get: $*"
-	"${as_root[@]}" apt-get update -qq || say "apt-get update failed; trying the lists at hand"
-	for choice; do
-		packages+=("$(installable "$choice")")
-	done
-	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-		apt-get install -y -qq --no-install-recommends "${packages[@]}" ||
-		fail "apt-get could not install: ${packages[*]}"
+# lacking_packages LIST...: prints the optional packages that this distribution does not offer.
+# Before apt has fetched its lists, none is known to be lacking.
+lacking_packages() {
+	local package probe option
+
+	while read -r package probe option; do
+		if [[ $option != optional ]]; then
+			continue
+		elif ! has_apt; then
+			is_present "$probe" || echo "$package"
+		elif [[ $(apt-get indextargets) ]] && ! installable "$package" >/dev/null; then
+			echo "$package"
+		fi
+	done < <(list_lines "$@")
+}
+
+# missing_packages LIST...: prints what is still to be installed, a line for each.
+missing_packages() {
+	local lacking package probe
+
+	lacking=$(lacking_packages "$@")
+	while read -r package probe _; do
+		if grep -qxF "$package" <<<"$lacking"; then
+			continue
+		elif has_apt; then
+			is_installed "$package" || echo "$package"
+		else
+			is_present "$probe" || echo "  ${probe/:/ } (in Debian, $package)"
+		fi
+	done < <(list_lines "$@")
 }
 
 # install_packages LIST...
 install_packages() {
-	local missing=() has_apt='' list package probe
+	local as_root=() packages=() missing choice
 
-	command -v apt-get >/dev/null && command -v dpkg-query >/dev/null && has_apt=yes
-	for list; do
-		while read -r package probe; do
-			if [[ -z $package || $package == \#* ]]; then
-				continue
-			elif [[ $has_apt ]]; then
-				is_installed "$package" || missing+=("$package")
-			else
-				is_present "$probe" || missing+=("${probe/:/ } (in Debian, $package)")
-			fi
-		done <"scripts/packages/$list"
-	done
-	if [[ ${#missing[@]} == 0 ]]; then
-		return
-	elif [[ $has_apt ]]; then
-		apt_install "${missing[@]}"
-	else
-		fail "install these with your system's package manager, and run this again:$(
-			printf '\n  %s' "${missing[@]}"
-		)"
+	missing=$(missing_packages "$@")
+	[[ $missing ]] || return 0
+	has_apt ||
+		fail "install these with your system's package manager, and run this again:"$'\n'"$missing"
+	if [[ $EUID != 0 ]]; then
+		command -v sudo >/dev/null ||
+			fail "there is no sudo here; as root, install these packages: ${missing//$'\n'/ }"
+		as_root=(sudo)
 	fi
+	say "Installing with ${as_root[*]:+sudo }apt-get: ${missing//$'\n'/ }"
+	"${as_root[@]}" apt-get update -qq || say "apt-get update failed; trying the lists at hand"
+	for choice in $(missing_packages "$@"); do
+		packages+=("$(installable "$choice" || echo "${choice##*|}")")
+	done
+	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=600 \
+		install -y -qq --no-install-recommends "${packages[@]}" ||
+		fail "apt-get could not install: ${packages[*]}"
 }
 
 # configure [MESON OPTION]...

@@ -1,9 +1,18 @@
 """A test that takes `driver` runs once on each of its drivers, and `run` then uses that one."""
+import os
+
 import pytest
 
 import drivers
 
 pytest.register_assert_rewrite("harness")
+from harness import LACKING, NEEDS_NVIDIA, Runner  # noqa: E402
+
+
+def pytest_addoption(parser):
+    parser.addoption("--strict-skips", action="store_true",
+                     help="fail on a skip, unless for want of an NVIDIA GPU or of a package that "
+                          "this distribution lacks")
 
 
 def pytest_report_header():
@@ -14,13 +23,38 @@ def pytest_generate_tests(metafunc):
     if "driver" in metafunc.fixturenames:
         marker = metafunc.definition.get_closest_marker("drivers")
         chosen = drivers.chosen(marker.args if marker else ("pocl", "rusticl"))
-        metafunc.parametrize("driver", chosen, ids=[driver.name for driver in chosen])
+        cases = [pytest.param(driver, id=driver.name) for driver in chosen]
+        absent = pytest.param(None, id="nvidia", marks=pytest.mark.skip(reason=NEEDS_NVIDIA))
+        metafunc.parametrize("driver", cases or [absent])
+
+
+def pytest_collection_modifyitems(config, items):
+    if os.environ.get("THIRD_PARTY") != "all":
+        slow = [item for item in items if item.get_closest_marker("slow")]
+        config.hook.pytest_deselected(items=slow)
+        items[:] = [item for item in items if item not in slow]
+
+
+def refuse_skip(config, report):
+    if config.getoption("strict_skips") and report.skipped and not hasattr(report, "wasxfail"):
+        reason = report.longrepr[2].removeprefix("Skipped: ")
+        if not reason.startswith((LACKING, NEEDS_NVIDIA)):
+            report.outcome = "failed"
+            report.longrepr = f"--strict-skips refuses this skip: {reason}"
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    refuse_skip(item.config, (yield).get_result())
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report(collector):
+    refuse_skip(collector.config, (yield).get_result())
 
 
 @pytest.fixture
 def run(request, tmp_path):
-    from harness import Runner
-
     has_driver = "driver" in request.fixturenames
     runner = Runner(tmp_path, request.getfixturevalue("driver") if has_driver else drivers.DEFAULT)
     yield runner

@@ -1,4 +1,5 @@
 """Runs a program on a chosen driver, bare or under the layer, and reads what it left."""
+import functools
 import json
 import os
 import re
@@ -11,13 +12,16 @@ from pathlib import Path
 
 import pytest
 
-from drivers import BUILD, DEFAULT, EXTERNAL, LOADER
+from drivers import BUILD, DEFAULT, EXTERNAL, LOADER, SOURCE
 
 LAYER = BUILD / "layer/libclqmem.so"
 CLQMEM = BUILD / "src/cli/clqmem"
 KIB = 1024
 MIB = 1024 * KIB
 TIMEOUT_S = 120  # only ends a hang; no test depends on speed
+# The only reasons for a skip that --strict-skips accepts.
+LACKING = "this distribution lacks"
+NEEDS_NVIDIA = "needs an NVIDIA GPU, named by CLQMEM_TEST_DRIVER"
 
 
 def program(name):
@@ -28,9 +32,20 @@ def sample(name):
     return BUILD / "samples" / name
 
 
+@functools.cache
+def lacking_packages():
+    """The packages that scripts/packages/test calls optional, and that are not to be had here."""
+    listed = subprocess.run(["bash", "-c", "source scripts/common.sh && lacking_packages test"],
+                            cwd=SOURCE, check=True, stdout=subprocess.PIPE, text=True).stdout
+    return listed.replace("|", " ").split()
+
+
 def need(found, package):
-    """Gives `found`. If it is false the test fails, unless this is a visit to another driver."""
+    """Gives `found`. If it is false the test fails, unless the distribution lacks `package` or
+    this is a visit to another driver."""
     if not found:
+        if package in lacking_packages():
+            pytest.skip(f"{LACKING} {package}")
         (pytest.skip if EXTERNAL else pytest.fail)(f"{package} is missing; see scripts/test")
     return found
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from drivers import scripted
-from harness import program, sample
+from harness import NEEDS_NVIDIA, program, sample
 
 WORK = program("device_work")
 KERNELS = {"CLQMEM_KERNELS": 1}
@@ -19,7 +19,7 @@ def notes(result, kind):
 
 def need_nvidia(driver):
     if driver.name != "nvidia":
-        pytest.skip("needs an NVIDIA GPU")
+        pytest.skip(NEEDS_NVIDIA)
 
 
 def own_times(result):

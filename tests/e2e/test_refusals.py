@@ -4,7 +4,7 @@ import re
 import pytest
 
 from drivers import scripted
-from harness import program, sample
+from harness import NEEDS_NVIDIA, program, sample
 
 REFUSALS = program("refusals")
 
@@ -170,7 +170,7 @@ def test_the_sample_is_refused_and_its_correction_is_not(run, driver):
 @pytest.mark.drivers()
 def test_registers_explain_a_refusal_on_nvidia(run, driver):
     if driver.name != "nvidia":
-        pytest.skip("needs an NVIDIA GPU")
+        pytest.skip(NEEDS_NVIDIA)
     warning = refused(run, "heavy", x=1024)
     assert re.search(r"1\d\d registers x 1,024 work-items .* over the 65,536", warning["message"])
     assert_suggestion_launches(run, warning, "heavy")

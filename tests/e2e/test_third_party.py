@@ -17,7 +17,7 @@ from safety import as_bare, commands, every_driver
 CLIENTS = Path(__file__).with_name("clients")
 ALL = os.environ.get("THIRD_PARTY") == "all"
 LONG_S = 1800
-slow = pytest.mark.skipif(not ALL, reason="slow; THIRD_PARTY=all runs it")
+slow = pytest.mark.slow
 # Compiled kernels are kept from run to run, but not in the user's home.
 CACHES = {"XDG_CACHE_HOME": BUILD / "tests/cache", "XDG_DATA_HOME": BUILD / "tests/cache",
           "OPENCV_OPENCL_CACHE_ENABLE": "0"}
