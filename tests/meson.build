@@ -2,6 +2,7 @@
 check = dependency('check', required: get_option('tests'))
 
 subdir('driver')
+subdir('standins')
 subdir('programs')
 subdir('bench')
 if get_option('tools').allowed()

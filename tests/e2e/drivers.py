@@ -14,20 +14,30 @@ LOADER = os.environ.get("CLQMEM_TEST_LOADER")
 
 @dataclass(frozen=True)
 class Driver:
+    """Tests ask a driver's properties, and not its name. Each was seen in programs run bare."""
     name: str
     library: str
     package: str = ""
     env: dict = field(default_factory=dict)
+    # It is a vendor's driver over a stand-in: see tests/standins/standin.h.
+    on_standin: bool = False
+    # It runs commands that were never flushed.
+    eager: bool = False
+    # An enqueue blocks once the device is behind, except behind a user event.
+    throttles: bool = False
+    # Buffers are in the device's own memory.
+    discrete: bool = False
+    # How many launches a test may hold behind a user event.
+    most_blocked: int = 1_000_000
 
     @property
-    def eager(self):
-        """Whether it runs commands that were never flushed."""
-        return self.name in ("pocl", "nvidia", "intel")
+    def runs_kernels(self):
+        """If not, launches complete but results are wrong."""
+        return not self.on_standin
 
-    @property
-    def throttles(self):
-        """Whether an enqueue blocks once the device is behind, except behind a user event."""
-        return self.name == "nvidia"
+    def preloading(self, library):
+        """The setting that preloads `library` as well as the driver's stand-in, if it has one."""
+        return {"LD_PRELOAD": f"{library} {self.env.get('LD_PRELOAD', '')}".strip()}
 
 
 def scripted(**script):
@@ -61,15 +71,36 @@ def _cpp_runtime(library):
 def _external(library):
     known = [name for name in ("nvidia", "intel", "pocl", "rusticl", "oclgrind")
              if name in Path(library).name.lower()]
-    return Driver(known[0] if known else "external", library,
-                  env={**RUSTICL.env, **_cpp_runtime(library)})
+    name = known[0] if known else "external"
+    return Driver(name, library, env={**RUSTICL.env, **_cpp_runtime(library)},
+                  eager=name in ("pocl", "nvidia", "intel"), throttles=name == "nvidia",
+                  discrete=name == "nvidia")
 
 
-POCL = Driver("pocl", _registered("pocl.icd"), "pocl-opencl-icd")
+def _on_standin(name, icd, package, standin, env=None, **properties):
+    """The driver counts as missing unless its stand-in was built too."""
+    standin = BUILD / "tests/standins" / standin
+    return Driver(name, _registered(icd) if standin.exists() else "", package,
+                  {"LD_PRELOAD": str(standin), **(env or {})}, on_standin=True, **properties)
+
+
+def _intel_gpu(name, pci_id, **properties):
+    """Each launch behind a user event takes about 280 KB there."""
+    return _on_standin(name, "intel.icd", "intel-opencl-icd", "intel/libi915-standin.so",
+                       env={"STANDIN_DEVICE": pci_id}, most_blocked=3000, **properties)
+
+
+POCL = Driver("pocl", _registered("pocl.icd"), "pocl-opencl-icd", eager=True)
 RUSTICL = Driver("rusticl", _registered("rusticl.icd"), "mesa-opencl-icd",
                  {"RUSTICL_ENABLE": "llvmpipe"})
 OCLGRIND = Driver("oclgrind", _if_present("/usr/lib/oclgrind/liboclgrind-rt-icd.so"), "oclgrind")
-BY_NAME = {driver.name: driver for driver in (POCL, RUSTICL, OCLGRIND, scripted())}
+ROCM = _on_standin("rocm", "amdocl64.icd", "rocm-opencl-icd", "amd/libhsa-runtime64.so.1",
+                   eager=True, discrete=True)
+INTEL_INTEGRATED = _intel_gpu("intel-integrated", "0x9a49", eager=True, throttles=True)
+INTEL_DISCRETE = _intel_gpu("intel-discrete", "0x4905", discrete=True)
+BY_NAME = {driver.name: driver for driver in (POCL, RUSTICL, OCLGRIND, ROCM, INTEL_INTEGRATED,
+                                              INTEL_DISCRETE, scripted())}
+ON_STANDINS = tuple(name for name, driver in BY_NAME.items() if driver.on_standin)
 
 _EXTERNAL_LIBRARY = os.environ.get("CLQMEM_TEST_DRIVER")
 EXTERNAL = _external(_EXTERNAL_LIBRARY) if _EXTERNAL_LIBRARY else None

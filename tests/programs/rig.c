@@ -1,5 +1,6 @@
 #include "rig.h"
 
+#include <dlfcn.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -60,6 +61,13 @@ void open_gate(cl_event gate)
 void *rig_extension(const struct rig *rig, const char *name)
 {
 	return clGetExtensionFunctionAddressForPlatform(rig->session.platform, name);
+}
+
+int64_t standin_count(const char *function)
+{
+	uint64_t (*count)(void) = (uint64_t(*)(void))dlsym(RTLD_DEFAULT, function);
+
+	return count ? (int64_t)count() : 0;
 }
 
 void fact(const char *name, int64_t value)

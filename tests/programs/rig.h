@@ -36,6 +36,9 @@ void open_gate(cl_event gate);
 /* An extension function of the rig's platform, or NULL. */
 void *rig_extension(const struct rig *rig, const char *name);
 
+/* What a function of standins/standin.h gives, or 0 where the driver is not on a stand-in. */
+int64_t standin_count(const char *function);
+
 /* Prints `name=value` at once, for the harness's Result.facts. */
 void fact(const char *name, int64_t value);
 
