@@ -2,8 +2,9 @@
 # What the scripts share: installing packages and building. Source it from the project's root.
 #
 # A list in scripts/packages has a line for each Debian package: its name, or alternatives as A|B,
-# and how to tell on another system that it is there (see is_present). A last word `optional` marks
-# one that some distributions lack; there it is passed over, and the tests that need it are skipped.
+# and how to tell on another system that it is there (see is_present). Two more words may follow:
+#   optional  some distributions lack it; there it is passed over, and its tests are skipped
+#   unpacked  apt will not have it beside the others, so its files go in BUILD/packages/NAME
 
 build=${BUILD:-build}
 # Debian's python3-* packages are for its own interpreter, which need not be first on the path.
@@ -67,10 +68,10 @@ list_lines() {
 # lacking_packages LIST...: prints the optional packages that this distribution does not offer.
 # Before apt has fetched its lists, none is known to be lacking.
 lacking_packages() {
-	local package probe option
+	local package probe options
 
-	while read -r package probe option; do
-		if [[ $option != optional ]]; then
+	while read -r package probe options; do
+		if [[ $options != *optional* ]]; then
 			continue
 		elif ! has_apt; then
 			is_present "$probe" || echo "$package"
@@ -82,12 +83,14 @@ lacking_packages() {
 
 # missing_packages LIST...: prints what is still to be installed, a line for each.
 missing_packages() {
-	local lacking package probe
+	local lacking package probe options
 
 	lacking=$(lacking_packages "$@")
-	while read -r package probe _; do
+	while read -r package probe options; do
 		if grep -qxF "$package" <<<"$lacking"; then
 			continue
+		elif has_apt && [[ $options == *unpacked* ]]; then
+			[[ -d $build/packages/$package ]] || echo "$package"
 		elif has_apt; then
 			is_installed "$package" || echo "$package"
 		else
@@ -96,27 +99,52 @@ missing_packages() {
 	done < <(list_lines "$@")
 }
 
+# as_root_apt ARGUMENT...
+as_root_apt() {
+	local as_root=()
+
+	[[ $EUID == 0 ]] || as_root=(sudo)
+	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+		apt-get -o DPkg::Lock::Timeout=600 -y -qq --no-install-recommends "$@"
+}
+
+# unpack PACKAGE: installs what it depends on, and puts its own files in BUILD/packages/PACKAGE.
+unpack() {
+	local folder=$build/packages/$1
+
+	rm -rf "$folder.part"
+	mkdir -p "$folder.part"
+	(cd "$folder.part" && quietly apt-get download "$1")
+	as_root_apt satisfy "$(dpkg-deb --field "$folder.part"/*.deb Depends)" ||
+		fail "apt-get could not install what $1 depends on"
+	dpkg-deb --extract "$folder.part"/*.deb "$folder.part/files"
+	mv "$folder.part/files" "$folder"
+	rm -r "$folder.part"
+}
+
 # install_packages LIST...
 install_packages() {
-	local as_root=() packages=() missing choice
+	local packages=() unpacked=() missing choice
 
 	missing=$(missing_packages "$@")
 	[[ $missing ]] || return 0
 	has_apt ||
 		fail "install these with your system's package manager, and run this again:"$'\n'"$missing"
-	if [[ $EUID != 0 ]]; then
-		command -v sudo >/dev/null ||
-			fail "there is no sudo here; as root, install these packages: ${missing//$'\n'/ }"
-		as_root=(sudo)
-	fi
-	say "Installing with ${as_root[*]:+sudo }apt-get: ${missing//$'\n'/ }"
-	"${as_root[@]}" apt-get update -qq || say "apt-get update failed; trying the lists at hand"
+	[[ $EUID == 0 ]] || command -v sudo >/dev/null ||
+		fail "there is no sudo here; as root, install these packages: ${missing//$'\n'/ }"
+	say "Installing with apt-get, as root: ${missing//$'\n'/ }"
+	as_root_apt update || say "apt-get update failed; trying the lists at hand"
 	for choice in $(missing_packages "$@"); do
-		packages+=("$(installable "$choice" || echo "${choice##*|}")")
+		if [[ $(list_lines "$@" | grep "^$choice ") == *unpacked* ]]; then
+			unpacked+=("$choice")
+		else
+			packages+=("$(installable "$choice" || echo "${choice##*|}")")
+		fi
 	done
-	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=600 \
-		install -y -qq --no-install-recommends "${packages[@]}" ||
-		fail "apt-get could not install: ${packages[*]}"
+	as_root_apt install "${packages[@]}" || fail "apt-get could not install: ${packages[*]}"
+	for choice in "${unpacked[@]}"; do
+		unpack "$choice"
+	done
 }
 
 # configure [MESON OPTION]...
