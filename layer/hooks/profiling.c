@@ -11,6 +11,13 @@
 static __typeof__(next.clCreateCommandQueue) plain_create;
 static __typeof__(next.clCreateCommandQueueWithProperties) plain_create_with_list;
 
+struct probed_device {
+	struct table_node node;
+	bool gives_times;
+};
+
+static struct table probed_devices;
+
 static struct queue_timing *timing_of(cl_command_queue handle)
 {
 	struct queue *queue = queue_find(thread_enter(), handle);
@@ -25,16 +32,65 @@ static struct queue_timing *hiding(cl_command_queue handle)
 	return timing && timing->hides_profiling ? timing : NULL;
 }
 
+/* Runs a marker on a queue of our own that has no profiling, and asks for its time. */
+static bool probe_times(cl_context context, cl_device_id device)
+{
+	cl_command_queue queue = next.clCreateCommandQueue(context, device, 0, &(cl_int){ 0 });
+	cl_event event = NULL;
+	cl_ulong time;
+	bool given = false;
+
+	if (!queue)
+		return false;
+	if (next.clEnqueueMarker(queue, &event) == CL_SUCCESS) {
+		given = next.clFinish(queue) == CL_SUCCESS &&
+		        next.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof time,
+		                                     &time, NULL) == CL_SUCCESS;
+		next.clReleaseEvent(event);
+	}
+	next.clReleaseCommandQueue(queue);
+	return given;
+}
+
+/* The specification has an error for times that were not asked for, but some drivers answer. The
+ * probe submits work, so any other driver is taken to follow the specification. */
+static bool gives_times_anyway(cl_context context, const struct device *device)
+{
+	uintptr_t key = (uintptr_t)device | 1;
+
+	if (!device->may_profile_any_queue)
+		return false;
+
+	struct probed_device *probed = table_get(&probed_devices, key);
+
+	if (probed)
+		return probed->gives_times;
+
+	bool gives_times = probe_times(context, device->handle);
+	struct table_shard *shard = table_lock(&probed_devices, key);
+
+	if (!table_find(shard, key) && (probed = table_add(shard, key, sizeof *probed)))
+		probed->gives_times = gives_times;
+	table_unlock(shard);
+	return gives_times;
+}
+
+static void hide(struct queue *queue, cl_context context)
+{
+	queue->timing.gives_times_anyway = gives_times_anyway(context, queue->device);
+	queue->timing.hides_profiling = true;
+}
+
 static cl_command_queue CL_API_CALL create(cl_context context, cl_device_id device,
                                            cl_command_queue_properties flags, cl_int *error)
 {
 	cl_command_queue handle = layer_on() && !(flags & PROFILING)
 	                                  ? plain_create(context, device, flags | PROFILING, error)
 	                                  : NULL;
-	struct queue_timing *timing = timing_of(handle);
+	struct queue *queue = queue_find(thread_enter(), handle);
 
-	if (timing)
-		timing->hides_profiling = true;
+	if (queue)
+		hide(queue, context);
 	return handle ? handle : plain_create(context, device, flags, error);
 }
 
@@ -83,7 +139,7 @@ static cl_command_queue CL_API_CALL create_with_list(cl_context context, cl_devi
 		timing->own_list_length =
 			length == 1 && queue->device->limits.registers ? 0 : length;
 		timing->has_own_list = true;
-		timing->hides_profiling = true;
+		hide(queue, context);
 	}
 	return handle ? handle : plain_create_with_list(context, device, own, error);
 }

@@ -93,9 +93,8 @@ static void ask(struct device *device, char *name, char *platform_name)
 	device->finish_may_not_wait =
 		strstr(platform_name, "rusticl") &&
 		(strncmp(version, "22.", 3) == 0 || strncmp(version, "23.", 3) == 0);
-	device->profiles_any_queue =
-		strstr(platform_name, "Oclgrind") ||
-		(strstr(platform_name, "rusticl") && strncmp(version, "22.", 3) == 0);
+	device->may_profile_any_queue =
+		strstr(platform_name, "Oclgrind") || strstr(platform_name, "rusticl");
 	/* PoCL gives one figure, or none, whatever the kernel. */
 	device->private_size_is_real = !strstr(platform_name, "Portable Computing Language");
 }

@@ -15,7 +15,7 @@ struct device {
 	bool finish_may_not_wait; /* where everything was flushed already */
 	bool has_own_memory;
 	bool private_size_is_real;
-	bool profiles_any_queue; /* also one made without profiling */
+	bool may_profile_any_queue; /* also one made without profiling; it bears a probe of that */
 	struct profile_limits limits;
 };
 

@@ -195,7 +195,7 @@ static inline struct queue *queue_follow(struct queue_ref reference)
 /* Whether its events would have no times for the program, but for CLQMEM_TIMING. */
 static inline bool queue_hides_times(const struct queue *queue)
 {
-	return PEEK(queue->timing.hides_profiling) && !queue->device->profiles_any_queue;
+	return PEEK(queue->timing.hides_profiling) && !queue->timing.gives_times_anyway;
 }
 
 void queue_set_name(struct queue *queue, const char *name);

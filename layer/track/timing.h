@@ -17,7 +17,8 @@ struct queue;
 struct queue_timing {
 	/* Set as the queue is made. */
 	atomic_bool hides_profiling;
-	bool has_own_list; /* the driver would give back another list than this */
+	bool gives_times_anyway; /* as its driver does on a queue without profiling */
+	bool has_own_list;       /* the driver would give back another list than this */
 	size_t own_list_length;
 	cl_queue_properties own_list[OWN_PROPERTIES_MAX];
 
