@@ -74,7 +74,6 @@ def test_the_resource_samples_get_their_note(run, driver, name, text):
     assert not run(sample(name), "--fixed", env=KERNELS).record["findings"]
 
 
-@pytest.mark.drivers("pocl", "rusticl", "oclgrind")
 def test_profiling_that_the_layer_switched_on_stays_hidden(run, driver):
     bare = run(WORK, "properties", layer=False)
     assert run(WORK, "properties", env=TIMING).stdout == bare.stdout
