@@ -57,6 +57,14 @@ static int64_t ask_static_local(cl_kernel handle, const char *name, const struct
 	return bytes;
 }
 
+/* PoCL 6 answers 0 for local and for private memory, whatever the kernel and its arguments. */
+static bool gives_no_sizes(cl_kernel handle, const struct device *device)
+{
+	return !device->private_size_is_real &&
+	       ask(handle, device, CL_KERNEL_LOCAL_MEM_SIZE) == 0 &&
+	       ask(handle, device, CL_KERNEL_PRIVATE_MEM_SIZE) == 0;
+}
+
 static uintptr_t key_of(const char *name, uint64_t identity, const struct device *device)
 {
 	return hash_bytes(table_hash(identity ^ (uintptr_t)device), name, strlen(name)) | 1;
@@ -117,6 +125,8 @@ struct kernel_stats *kernel_stats_find(cl_kernel handle, const char *name, uint6
 	made.static_local_bytes = has_local_arguments
 	                                  ? ask_static_local(handle, name, device)
 	                                  : ask(handle, device, CL_KERNEL_LOCAL_MEM_SIZE);
+	if (made.static_local_bytes == 0 && gives_no_sizes(handle, device))
+		made.static_local_bytes = PROFILE_UNKNOWN;
 	/* NVIDIA's answer for a kernel that has none. */
 	if (made.static_local_bytes == 1 && device->limits.registers)
 		made.static_local_bytes = 0;

@@ -115,8 +115,10 @@ def test_static_and_dynamic_local_memory_that_fit_only_apart(run, driver, limits
 def test_local_bytes_are_static_plus_dynamic(run, driver):
     (kernel,) = run(REFUSALS, "tile", "scratch=4096").record["kernels"]
     static = 1028 if driver.name == "nvidia" else 1024  # its compiler adds a word
+    if not run(REFUSALS, "tile", "scratch=4096", layer=False).facts["local_bytes"]:
+        static = None  # the driver does not tell, and 0 would be false
     assert (kernel["static_local_bytes"], kernel["dynamic_local_bytes"]) == (static, 4096)
-    assert kernel["local_bytes"] == static + 4096
+    assert kernel["local_bytes"] == (static or 0) + 4096
 
 
 def test_a_kernel_that_never_ran_shows_what_was_asked(run, driver):

@@ -61,6 +61,7 @@ static void launch_own(const char *name, size_t scratch_bytes)
 {
 	struct rig rig = rig_open();
 	const char *text = source;
+	cl_ulong local_bytes;
 	cl_int status;
 	cl_program program =
 		clCreateProgramWithSource(rig.session.context, 1, &text, NULL, &status);
@@ -75,6 +76,9 @@ static void launch_own(const char *name, size_t scratch_bytes)
 	CHECK(clSetKernelArg(kernel, 0, sizeof rig.buffer, &rig.buffer));
 	if (scratch_bytes)
 		CHECK(clSetKernelArg(kernel, 1, scratch_bytes, NULL));
+	CHECK(clGetKernelWorkGroupInfo(kernel, rig.session.device, CL_KERNEL_LOCAL_MEM_SIZE,
+	                               sizeof local_bytes, &local_bytes, NULL));
+	fact("local_bytes", (int64_t)local_bytes);
 	launch(&rig, kernel);
 	CHECK(clReleaseKernel(kernel));
 	CHECK(clReleaseProgram(program));
