@@ -140,10 +140,9 @@ int main(int argc, char **argv)
 	for (size_t i = 0; i < options.count; i++)
 		wrong += periods[i] != true_period(i);
 	printf("%zu frames in %zu batches\n", options.count, batches);
-	printf("the result is %s\n", wrong ? "wrong" : "correct");
 
 	free(periods);
 	free(recording);
 	pipeline_close(&line);
-	return wrong != 0;
+	return options_verdict(&options, wrong == 0);
 }

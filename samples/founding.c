@@ -74,11 +74,10 @@ int main(int argc, char **argv)
 	for (size_t i = 0; i < CELLS; i++)
 		wrong += cells[i] != options.count;
 	printf("%zu items in %zu launches\n", options.count, 2 * batches);
-	printf("the result is %s\n", wrong ? "wrong" : "correct");
 
 	CHECK(clReleaseKernel(kernel1));
 	CHECK(clReleaseKernel(kernel2));
 	CHECK(clReleaseMemObject(buffer));
 	session_close(&session);
-	return wrong != 0;
+	return options_verdict(&options, wrong == 0);
 }

@@ -49,10 +49,9 @@ int job_close(struct job *job, size_t launches)
 	CHECK(clReleaseKernel(job->kernel));
 	CHECK(clReleaseMemObject(job->buffer));
 	session_close(&job->session);
-	if (ran != launches) {
+	if (ran != launches && !job->options.unchecked) {
 		fprintf(stderr, "wrong result: %u launches ran, not %zu\n", ran, launches);
 		return 1;
 	}
-	printf("the result is correct\n");
-	return 0;
+	return options_verdict(&job->options, ran == launches);
 }

@@ -23,6 +23,7 @@ static _Noreturn void help(const struct sample *sample)
 	}
 	printf("  --device NAME  gpu, cpu, or part of a device's or a platform's name\n"
 	       "                 (default: a GPU, or else PoCL)\n"
+	       "  --unchecked    accept any result, for a device that runs no kernels\n"
 	       "  --help         show this text\n");
 	exit(0);
 }
@@ -54,6 +55,7 @@ struct options options_parse(int argc, char **argv, const struct sample *sample)
 		{ "count", required_argument, NULL, 'c' },
 		{ "batch", required_argument, NULL, 'b' },
 		{ "device", required_argument, NULL, 'd' },
+		{ "unchecked", no_argument, NULL, 'u' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
@@ -73,6 +75,9 @@ struct options options_parse(int argc, char **argv, const struct sample *sample)
 		case 'd':
 			options.device = optarg;
 			break;
+		case 'u':
+			options.unchecked = true;
+			break;
 		case 'h':
 			help(sample);
 		default:
@@ -85,4 +90,14 @@ struct options options_parse(int argc, char **argv, const struct sample *sample)
 		options.batch =
 			options.fixed && sample->fixed_batch ? sample->fixed_batch : sample->batch;
 	return options;
+}
+
+int options_verdict(const struct options *options, bool is_correct)
+{
+	if (options->unchecked) {
+		printf("the result was not checked\n");
+		return 0;
+	}
+	printf("the result is %s\n", is_correct ? "correct" : "wrong");
+	return is_correct ? 0 : 1;
 }

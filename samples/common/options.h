@@ -16,6 +16,7 @@ struct sample {
 
 struct options {
 	bool fixed;
+	bool unchecked;
 	size_t count;
 	size_t batch;
 	const char *device; /* for session_open */
@@ -23,3 +24,6 @@ struct options {
 
 /* Exits after --help, and with status 2 on bad usage. */
 struct options options_parse(int argc, char **argv, const struct sample *sample);
+
+/* Prints whether the result is correct, and gives the exit status. */
+int options_verdict(const struct options *options, bool is_correct);

@@ -31,6 +31,12 @@ static int64_t heap_bytes(void)
 	return (int64_t)(heap.uordblks + heap.hblkhd);
 }
 
+/* The heap, and what a driver on a stand-in has taken from beneath it in the host's memory. */
+static int64_t host_bytes(void)
+{
+	return heap_bytes() + standin_count("standin_host_object_bytes");
+}
+
 static void widen(struct rig *rig)
 {
 	const cl_uint8 value = { { 1 } };
@@ -77,12 +83,14 @@ static void *allocate_noisily(void *unused)
 	return unused;
 }
 
-/* What the heap grows by while `count` commands are held behind a user event. */
+/* What host memory grows by while `count` commands are held behind a user event. With flush=1 each
+ * is flushed. */
 static void blocked(void)
 {
 	struct rig rig = rig_open();
 	size_t count = parameter("count", 5000);
 	bool write = parameter("write", 0);
+	bool flush = parameter("flush", 0);
 	bool noisy = parameter("noisy", 0);
 	pthread_t thread;
 
@@ -94,15 +102,51 @@ static void blocked(void)
 		pthread_create(&thread, NULL, allocate_noisily, NULL);
 
 	cl_event gate = session_user_event(&rig.session);
-	int64_t before = heap_bytes();
+	int64_t heap_before = heap_bytes();
+	int64_t host_before = host_bytes();
+	int64_t objects_before = standin_count("standin_object_bytes");
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		command(&rig, write, i == 0 ? gate : NULL);
-	fact("heap_growth", heap_bytes() - before);
+		if (flush)
+			CHECK(clFlush(rig.session.queue));
+	}
+
+	int64_t heap_after = heap_bytes();
+	int64_t host_after = host_bytes();
+
+	fact("heap_growth", heap_after - heap_before);
+	fact("host_growth", host_after - host_before);
+	fact("object_growth", standin_count("standin_object_bytes") - objects_before);
 	quiet = true;
 	if (noisy)
 		pthread_join(thread, NULL);
 	open_gate(gate);
+	CHECK(clFinish(rig.session.queue));
+	rig_close(&rig);
+}
+
+/* What host memory grows by while `count` launches queue up for a slow device, with no user event.
+ * With flush=1 each is flushed. */
+static void lagging(void)
+{
+	struct rig rig = rig_open();
+	size_t count = parameter("count", 5000);
+	bool flush = parameter("flush", 0);
+
+	rig_launch(&rig, NULL, NULL);
+	CHECK(clFinish(rig.session.queue));
+
+	int64_t before = host_bytes();
+	int64_t retired = standin_count("standin_retired");
+
+	for (size_t i = 0; i < count; i++) {
+		rig_launch(&rig, NULL, NULL);
+		if (flush)
+			CHECK(clFlush(rig.session.queue));
+	}
+	fact("host_growth", host_bytes() - before);
+	fact("pending", (int64_t)count - (standin_count("standin_retired") - retired));
 	CHECK(clFinish(rig.session.queue));
 	rig_close(&rig);
 }
@@ -316,7 +360,7 @@ int main(int argc, char **argv)
 	static const struct scenario scenarios[] = {
 		{ "blocked", blocked },       { "finished", finished }, { "watched", watched },
 		{ "threads", threads },       { "waiting", waiting },   { "causes", causes },
-		{ "first-uses", first_uses },
+		{ "first-uses", first_uses }, { "lagging", lagging },
 	};
 
 	return scenario_main(argc, argv, scenarios, ARRAY_LENGTH(scenarios));

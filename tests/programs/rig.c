@@ -49,7 +49,10 @@ void rig_launch_on(const struct rig *rig, cl_command_queue queue, cl_event after
 
 cl_uint rig_launches_run(const struct rig *rig)
 {
-	return spin_launches(rig->session.queue, rig->buffer);
+	cl_uint counted = spin_launches(rig->session.queue, rig->buffer);
+	int64_t retired = standin_count("standin_retired");
+
+	return retired ? (cl_uint)retired : counted;
 }
 
 void open_gate(cl_event gate)
