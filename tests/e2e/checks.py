@@ -1,11 +1,31 @@
 """What the tests of the layer's behaviour ask of a run."""
 import subprocess
 
-from drivers import SOURCE
-from harness import need_command
+import pytest
+
+from drivers import ON_STANDINS, SOURCE
+from harness import need_command, sample
 
 POLLED = "rusticl"  # a platform name under which the layer polls unflushed commands
 EAGER = "Portable Computing Language"
+
+
+def with_standins(*names):
+    """Marks a test to run on these drivers, by default the usual two, and on the vendors' own."""
+    return pytest.mark.drivers(*(names or ("pocl", "rusticl")), *ON_STANDINS)
+
+
+def kernels_take(microseconds):
+    """The setting for a stand-in's kernels, whose length no argument changes."""
+    return {"STANDIN_KERNEL_US": microseconds}
+
+
+def run_checked(run, name, *options, **settings):
+    """Runs a sample, which must find its result correct wherever kernels run."""
+    runs_kernels = run.driver.runs_kernels
+    result = run(sample(name), *options, *([] if runs_kernels else ["--unchecked"]), **settings)
+    assert ("the result is correct" if runs_kernels else "was not checked") in result.stdout
+    return result
 
 
 def the_warning(result, kind):

@@ -23,8 +23,12 @@ class Driver:
     on_standin: bool = False
     # It runs commands that were never flushed.
     eager: bool = False
-    # An enqueue blocks once the device is behind, except behind a user event.
+    # Asking for an event's status starts the commands up to it.
+    query_flushes: bool = False
+    # An enqueue or a flush blocks once the device is behind, except behind a user event.
     throttles: bool = False
+    # Buffers that were released pile up behind the commands that use them.
+    piles_buffers: bool = True
     # Buffers are in the device's own memory.
     discrete: bool = False
     # How many launches a test may hold behind a user event.
@@ -74,29 +78,36 @@ def _external(library):
     name = known[0] if known else "external"
     return Driver(name, library, env={**RUSTICL.env, **_cpp_runtime(library)},
                   eager=name in ("pocl", "nvidia", "intel"), throttles=name == "nvidia",
-                  discrete=name == "nvidia")
+                  piles_buffers=name != "nvidia", discrete=name == "nvidia")
 
 
-def _on_standin(name, icd, package, standin, env=None, **properties):
+def _on_standin(name, library, package, standin, env=None, **properties):
     """The driver counts as missing unless its stand-in was built too."""
     standin = BUILD / "tests/standins" / standin
-    return Driver(name, _registered(icd) if standin.exists() else "", package,
+    return Driver(name, library if standin.exists() else "", package,
                   {"LD_PRELOAD": str(standin), **(env or {})}, on_standin=True, **properties)
 
 
+def _rocm_library():
+    """The one that scripts/test has unpacked, or else the system's."""
+    unpacked = sorted(BUILD.glob("packages/rocm-opencl-icd/usr/lib/*/libamdocl64.so*"))
+    return str(unpacked[0]) if unpacked else _registered("amdocl64.icd")
+
+
 def _intel_gpu(name, pci_id, **properties):
-    """Each launch behind a user event takes about 280 KB there."""
-    return _on_standin(name, "intel.icd", "intel-opencl-icd", "intel/libi915-standin.so",
-                       env={"STANDIN_DEVICE": pci_id}, most_blocked=3000, **properties)
+    """Each launch behind a user event takes about 290 KB there."""
+    return _on_standin(name, _registered("intel.icd"), "intel-opencl-icd",
+                       "intel/libi915-standin.so", env={"STANDIN_DEVICE": pci_id},
+                       query_flushes=True, throttles=True, most_blocked=3000, **properties)
 
 
 POCL = Driver("pocl", _registered("pocl.icd"), "pocl-opencl-icd", eager=True)
 RUSTICL = Driver("rusticl", _registered("rusticl.icd"), "mesa-opencl-icd",
                  {"RUSTICL_ENABLE": "llvmpipe"})
 OCLGRIND = Driver("oclgrind", _if_present("/usr/lib/oclgrind/liboclgrind-rt-icd.so"), "oclgrind")
-ROCM = _on_standin("rocm", "amdocl64.icd", "rocm-opencl-icd", "amd/libhsa-runtime64.so.1",
-                   eager=True, discrete=True)
-INTEL_INTEGRATED = _intel_gpu("intel-integrated", "0x9a49", eager=True, throttles=True)
+ROCM = _on_standin("rocm", _rocm_library(), "rocm-opencl-icd", "amd/libhsa-runtime64.so.1",
+                   eager=True, query_flushes=True, discrete=True)
+INTEL_INTEGRATED = _intel_gpu("intel-integrated", "0x9a49", eager=True)
 INTEL_DISCRETE = _intel_gpu("intel-discrete", "0x4905", discrete=True)
 BY_NAME = {driver.name: driver for driver in (POCL, RUSTICL, OCLGRIND, ROCM, INTEL_INTEGRATED,
                                               INTEL_DISCRETE, scripted())}

@@ -3,10 +3,10 @@ import re
 
 import pytest
 
-from drivers import scripted
+from drivers import ON_STANDINS, scripted
 from harness import program
 
-every_driver = pytest.mark.drivers("pocl", "rusticl", "oclgrind")
+every_driver = pytest.mark.drivers("pocl", "rusticl", "oclgrind", *ON_STANDINS)
 # It has no threads or exit handlers of its own, so a fault there is the layer's.
 SCRIPTED = scripted()
 EVERY_OPTION = {"CLQMEM_TIMING": "1", "CLQMEM_KERNELS": "1", "CLQMEM_LIMIT": "64M"}

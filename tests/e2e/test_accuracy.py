@@ -2,8 +2,8 @@
 import pytest
 from pytest import approx
 
-from checks import EAGER, assert_healthy, the_warning
-from drivers import scripted
+from checks import EAGER, assert_healthy, kernels_take, the_warning, with_standins
+from drivers import ON_STANDINS, scripted
 from harness import KIB, MIB, program, sample
 
 MEASURE = program("measure")
@@ -12,24 +12,43 @@ NO_CACHE = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
 COUNT = 4000
 
 
-@pytest.mark.parametrize("work", ["", "wide=1", "write=1", "noisy=1"], ids=lambda w: w or "small")
+@with_standins()
+@pytest.mark.parametrize("work", ["", "wide=1", "write=1", "noisy=1", "flush=1"],
+                         ids=lambda work: work or "small")
 def test_blocked_commands_cost_what_the_bare_heap_grows_by(run, driver, work):
-    command = MEASURE, "blocked", f"count={COUNT}", work
-    growth = run(*command[:3], "noisy=0", work, layer=False, env=NO_CACHE).facts["heap_growth"]
+    count = min(COUNT, driver.most_blocked)
+    command = MEASURE, "blocked", f"count={count}", work
+    growth = run(*command[:3], "noisy=0", work, layer=False, env=NO_CACHE).facts["host_growth"]
+    cost = approx(growth / count, rel=0.01 if driver.on_standin else 0.02)
     result = run(*command, env=NO_CACHE)
     queue = result.queue
     assert queue["bytes_basis"] == "measured"
-    assert queue["bytes_per_command"] == approx(growth / COUNT, rel=0.02)
+    assert queue["bytes_per_command"] == cost
     assert queue["peak_held_bytes"] == approx(growth, rel=0.10)
-    assert queue["peak_depth"] == COUNT
+    assert queue["peak_depth"] == count
     (kind,) = result.record["command_types"]
-    assert kind["commands"] == COUNT + 1
-    assert kind["bytes_per_command"] == approx(growth / COUNT, rel=0.02)
+    assert kind["commands"] == count + 1
+    assert kind["bytes_per_command"] == cost
     launched = [kernel for kernel in result.record["kernels"] if kernel["launches"]]
     costs = [kernel["bytes_per_launch"] for kernel in launched]
-    assert costs == ([] if work == "write=1" else [approx(growth / COUNT, rel=0.02)])
+    assert costs == ([] if work == "write=1" else [cost])
 
 
+@pytest.mark.drivers(*ON_STANDINS)
+@pytest.mark.parametrize("flush", [0, 1])
+def test_launches_behind_a_slow_device_hold_what_they_do_bare(run, driver, flush):
+    command = MEASURE, "lagging", "count=6000", f"flush={flush}"
+    env = {**NO_CACHE, **kernels_take(300)}
+    growth = run(*command, layer=False, env=env).facts["host_growth"]
+    queue = run(*command, env=env).queue
+    if driver.throttles and (flush or driver.eager):
+        # Nothing piles up. What grows is a few command buffers, which the driver reuses.
+        assert queue["peak_held_bytes"] <= 1.1 * growth
+    else:
+        assert queue["peak_held_bytes"] == approx(growth, rel=0.10)
+
+
+@with_standins()
 def test_a_kernel_s_arguments_are_counted(run, driver):
     record = run(MEASURE, "blocked", "count=10", "wide=1").record
     (wide,) = [kernel for kernel in record["kernels"] if kernel["name"] == "wide"]
@@ -38,6 +57,7 @@ def test_a_kernel_s_arguments_are_counted(run, driver):
     assert wide["dynamic_local_bytes"] == 2048
 
 
+@with_standins()
 def test_after_a_finish_the_heap_is_as_it_is_bare(run, driver):
     run(MEASURE, "finished", layer=False)  # fills the driver's cache of compiled kernels
     bare = run(MEASURE, "finished", layer=False, env=NO_CACHE).facts["heap_growth"]
@@ -53,6 +73,7 @@ def test_after_a_finish_the_layer_keeps_no_event_and_no_buffer(run, platform):
     assert (result.queue["held_bytes"], result.queue["pinned_bytes"]) == (0, 0)
 
 
+@with_standins()
 def test_storage_taken_at_first_use_is_not_charged_to_the_launch(run, driver):
     plain = run(program("loop"), "launches", "count=400", "finish=20").queue["bytes_per_command"]
     first = run(MEASURE, "first-uses").queue["bytes_per_command"]

@@ -1,9 +1,11 @@
 """Counts, depth and time in waits."""
+import re
+
 import pytest
 from pytest import approx
 
-from checks import EAGER, assert_healthy, the_warning
-from drivers import scripted
+from checks import EAGER, assert_healthy, kernels_take, the_warning, with_standins
+from drivers import ON_STANDINS, scripted
 from harness import program
 
 LOOP = program("loop")
@@ -11,7 +13,7 @@ MEASURE = program("measure")
 COMMANDS = program("commands")
 
 
-@pytest.mark.drivers("pocl", "rusticl", "oclgrind")
+@with_standins("pocl", "rusticl", "oclgrind")
 def test_a_healthy_loop_is_counted_exactly(run, driver):
     result = run(LOOP, "launches", "count=600", "finish=150")
     queue = result.queue
@@ -26,7 +28,7 @@ def test_a_healthy_loop_is_counted_exactly(run, driver):
     assert_healthy(result)
 
 
-@pytest.mark.drivers("pocl", "rusticl", "oclgrind")
+@with_standins("pocl", "rusticl", "oclgrind")
 def test_every_kind_of_command_counts_and_a_refused_one_does_not(run, driver):
     result = run(COMMANDS, "core")
     assert result.facts == run(COMMANDS, "core", layer=False).facts
@@ -48,14 +50,30 @@ def test_extension_enqueues_count(run, driver):
     assert sum(queue["commands"] for queue in result.record["queues"]) == result.facts["accepted"]
 
 
+@with_standins()
 def test_depth_follows_a_device_that_lags(run, driver):
-    result = run(MEASURE, "watched", "count=4000", "lead=700", "flush=20", "rounds=50000")
+    result = run(MEASURE, "watched", "count=4000", "lead=700", "flush=20", "rounds=50000",
+                 env=kernels_take(200))
     queue = result.queue
     assert queue["depth_basis"] != "upper_bound"
     assert queue["checkpoint_stride"] <= 128
     margin = 2 * queue["checkpoint_stride"]
     assert queue["peak_depth"] == approx(result.facts["peak_depth"], abs=margin)
     assert queue["peak_unflushed"] == 20
+
+
+@pytest.mark.drivers(*ON_STANDINS)
+@pytest.mark.parametrize("flush", [0, 1])
+def test_depth_is_what_the_device_has_left_or_is_called_a_bound(run, driver, flush):
+    result = run(MEASURE, "lagging", "count=12000", f"flush={flush}", env=kernels_take(100))
+    queue, peak = result.queue, result.facts["peak_depth"]
+    margin = 2 * queue["checkpoint_stride"]
+    if queue["depth_basis"] == "upper_bound":
+        assert not flush
+        assert queue["peak_depth"] >= peak
+        assert not re.search(r"about [\d,]+ are pending", result.prose)
+    else:
+        assert queue["peak_depth"] == approx(peak, abs=margin)
 
 
 @pytest.mark.drivers("pocl")
@@ -69,10 +87,10 @@ def test_a_device_that_keeps_up_has_many_unflushed_and_few_pending(run, driver):
     assert "keeps up" in result.prose
 
 
-@pytest.mark.drivers("pocl", "rusticl", "scripted")
+@with_standins("pocl", "rusticl", "scripted")
 @pytest.mark.parametrize("gated", [0, 1])
 def test_counts_are_exact_with_eight_threads(run, driver, gated):
-    each = 25000 if driver.name == "scripted" else 500
+    each = 25000 if driver.name == "scripted" else 500 if driver.most_blocked > 4000 else 250
     result = run(MEASURE, "threads", f"count={each}", f"gated={gated}")
     queue = result.queue
     launches = sum(kernel["launches"] for kernel in result.record["kernels"])
@@ -123,8 +141,9 @@ def assert_waits_match(result):
     assert busy["wait_cpu_ns"] == approx(result.facts["cpu_ns"], abs=0.1 * wall_ns)
 
 
+@with_standins("pocl")
 @pytest.mark.parametrize("how", ["by_finish", "by_event", "by_read"])
-def test_time_in_a_wait_is_what_the_program_measures(run, how):
+def test_time_in_a_wait_is_what_the_program_measures(run, driver, how):
     assert_waits_match(run(MEASURE, "waiting", f"{how}=1"))
 
 

@@ -2,7 +2,8 @@
 import pytest
 from pytest import approx
 
-from checks import EAGER, assert_healthy, functions, source_line, the_warning
+from checks import (EAGER, assert_healthy, functions, kernels_take, run_checked, source_line,
+                    the_warning, with_standins)
 from drivers import scripted
 from harness import MIB, program, sample
 
@@ -23,22 +24,27 @@ SAMPLES = {
     "open-mapping": ("open-mapping", "clEnqueueMapBuffer", 1000),
     "unflushed-poll": ("unflushed-poll", "clGetEventInfo", None),
 }
+# How long kernels take on a stand-in, in the samples whose fault needs a device that lags.
+KERNEL_US = {"backlog": 150, "pinned-buffers": 10000}
 
 
 def run_sample(run, name, *options):
     count = SAMPLES[name][2]
-    if run.driver.name == "rusticl" and count:
-        return run(sample(name), "--count", count, *options, env={"CLQMEM_WARN_COMMANDS": 1000})
-    return run(sample(name), *options)
+    env = kernels_take(KERNEL_US.get(name, 0))
+    blocks_too_many = name == "blocked-queue" and run.driver.most_blocked < 30000
+    if (run.driver.name == "rusticl" or blocks_too_many) and count:
+        options = "--count", count, *options
+        env["CLQMEM_WARN_COMMANDS"] = 1000
+    return run_checked(run, name, *options, env=env)
 
 
+@with_standins()
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_faulty_sample_gets_its_warning(run, driver, name):
     kind, call, _ = SAMPLES[name]
     result = run_sample(run, name)
-    assert "the result is correct" in result.stdout
-    cannot_arise = {"backlog": driver.throttles, "unflushed-poll": driver.eager,
-                    "pinned-buffers": driver.throttles}
+    cannot_arise = {"backlog": driver.throttles, "pinned-buffers": not driver.piles_buffers,
+                    "unflushed-poll": driver.eager or driver.query_flushes}
     if cannot_arise.get(kind):
         assert_healthy(result)
         return
@@ -47,10 +53,10 @@ def test_a_faulty_sample_gets_its_warning(run, driver, name):
     assert all(len(line) <= 80 for line in result.stderr.splitlines() if "/" not in line)
 
 
+@with_standins()
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_corrected_sample_gets_none(run, driver, name):
     result = run_sample(run, name, "--fixed")
-    assert "the result is correct" in result.stdout
     assert_healthy(result)
 
 
@@ -62,7 +68,7 @@ def test_a_corrected_sample_gets_none(run, driver, name):
     ("leaks-contexts", "object-leak", "context"),
     ("releases-mapped", "open-mapping", "buffer"),
 ])
-@pytest.mark.drivers("pocl", "scripted")
+@with_standins("pocl", "scripted")
 def test_other_leaks_faulty_and_corrected(run, driver, scenario, kind, objects):
     if scenario == "leaks-contexts" and driver.name == "nvidia":
         pytest.skip("150 contexts do not fit on a GPU")
@@ -75,6 +81,7 @@ def test_other_leaks_faulty_and_corrected(run, driver, scenario, kind, objects):
     assert_healthy(fixed)
 
 
+@with_standins()
 def test_an_event_leak_names_the_forgotten_event_only(run, driver):
     result = run(FAULTS, "forgets-one-event")
     (site,) = the_warning(result, "event-leak")["sites"]
@@ -83,6 +90,7 @@ def test_an_event_leak_names_the_forgotten_event_only(run, driver):
     assert (events["created"], events["live"]) == (24000, 12000)
 
 
+@with_standins()
 @pytest.mark.parametrize("scenario", ["hoards-events", "keeps-transfers"])
 def test_events_that_are_released_only_at_the_end_still_warn(run, driver, scenario):
     result = run(FAULTS, scenario)
@@ -90,6 +98,7 @@ def test_events_that_are_released_only_at_the_end_still_warn(run, driver, scenar
     assert result.record["objects"]["event"]["live"] == 0
 
 
+@with_standins()
 @pytest.mark.parametrize("scenario", [
     "pool", "pool fixed=1", "keeps-transfers shared=1", "uploads-slices",
 ])
@@ -97,17 +106,19 @@ def test_healthy_programs_that_look_like_leaks(run, driver, scenario):
     assert_healthy(run(FAULTS, *scenario.split()))
 
 
+@with_standins()
 @pytest.mark.parametrize("relayed", [0, 1])
 def test_a_queue_left_behind_a_user_event(run, driver, relayed):
-    result = run(FAULTS, "never-opens-gate", f"relayed={relayed}")
+    count = min(20000, driver.most_blocked)
+    result = run(FAULTS, "never-opens-gate", f"relayed={relayed}", f"count={count}")
     warning = the_warning(result, "blocked-queue")
     (gate,) = [site for site in warning["sites"] if site["role"] == "event made at"]
     assert "the gate" in source_line(gate["frames"][0])
     queue = result.record["queues"][0]
-    assert (queue["depth"], queue["peak_depth"], queue["depth_basis"]) == (20000, 20000, "exact")
+    assert (queue["depth"], queue["peak_depth"], queue["depth_basis"]) == (count, count, "exact")
 
 
-@pytest.mark.drivers("pocl", "scripted")
+@with_standins("pocl", "scripted")
 def test_refused_launches_are_no_commands(run, driver):
     result = run(FAULTS, "ignores-refusals")
     the_warning(result, "launch-refused")

@@ -1,9 +1,9 @@
 """CLQMEM_LIMIT bounds a queue's memory, and never hangs a correct program."""
 import pytest
 
-from checks import EAGER, assert_healthy
-from drivers import scripted
-from harness import KIB, MIB, program, sample
+from checks import EAGER, assert_healthy, kernels_take, run_checked, with_standins
+from drivers import ON_STANDINS, scripted
+from harness import KIB, MIB, program
 
 LAUNCHES = 1500  # as in limit.c
 TIGHT = {"CLQMEM_LIMIT": "128K"}
@@ -13,13 +13,14 @@ def peak_rss(result):
     return result.record["process"]["peak_rss_bytes"]
 
 
+@with_standins()
 def test_released_buffers_stay_near_the_corrected_peak(run, driver):
-    if driver.throttles:
+    if not driver.piles_buffers:
         pytest.skip("released buffers do not pile up on this driver")
-    command = sample("pinned-buffers"), "--count", 60
-    run(*command[:2], 1)  # fills the driver's cache of compiled kernels
-    corrected = run(*command, "--fixed", "--batch", 2)
-    limited = run(*command, env={"CLQMEM_LIMIT": "32M"})
+    command, slow = (run, "pinned-buffers", "--count"), kernels_take(10000)
+    run_checked(*command, 1)  # fills the driver's cache of compiled kernels
+    corrected = run_checked(*command, 60, "--fixed", "--batch", 2, env=slow)
+    limited = run_checked(*command, 60, env={**slow, "CLQMEM_LIMIT": "32M"})
     assert limited.stdout == corrected.stdout
     assert peak_rss(limited) <= peak_rss(corrected) + 48 * MIB
     assert limited.queue["peak_pinned_bytes"] <= 40 * MIB
@@ -43,12 +44,21 @@ def test_the_driver_s_own_count_stays_under_the_limit(run, script):
     assert (result.facts["true_event_references"], result.facts["true_bad_handles"]) == (0, 0)
 
 
+@pytest.mark.drivers(*ON_STANDINS)
+@pytest.mark.parametrize("flush", [0, 1])
+def test_a_vendor_s_driver_stays_under_the_limit(run, driver, flush):
+    result = run(program("measure"), "lagging", "count=12000", f"flush={flush}",
+                 env={**kernels_take(100), "CLQMEM_LIMIT": "1M"})
+    assert result.facts["host_growth"] <= 1.5 * MIB
+    assert result.queue["limit_stalls"] == 0
+
+
 def test_a_queue_under_the_limit_is_left_alone(run):
     result = run(program("loop"), "launches", driver=scripted(truth=1), env={"CLQMEM_LIMIT": "1M"})
     assert (result.facts["true_flushes"], result.queue["limit_waits"]) == (0, 0)
 
 
-@pytest.mark.drivers("pocl", "rusticl", "scripted")
+@with_standins("pocl", "rusticl", "scripted")
 @pytest.mark.parametrize("scenario", [
     "callback-takes-mutex", "callback-enqueues", "user-event", "relayed-user-event",
     "unflushed-producer",

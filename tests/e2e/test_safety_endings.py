@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from drivers import ON_STANDINS
 from harness import CLQMEM, program, wait_until
 from safety import EVERY_OPTION, SCRIPTED, as_bare, awkward, commands, every_driver, reports
 
@@ -54,7 +55,8 @@ def test_the_layers_thread_does_not_keep_a_process_alive(run):
     assert result.record["complete"]
 
 
-@pytest.mark.drivers("pocl", "oclgrind", "scripted")  # rusticl hangs by then, also bare
+# rusticl hangs by then, also bare.
+@pytest.mark.drivers("pocl", "oclgrind", "scripted", *ON_STANDINS)
 def test_commands_from_an_exit_handler_are_counted(run, driver):
     if driver.name == "intel":
         pytest.skip("Intel's CPU runtime aborts by then, also bare")
@@ -71,7 +73,7 @@ def test_a_forked_child_does_not_repeat_the_report(run, driver):
     assert commands(result) == 2 * (BATCH + 1)
 
 
-@pytest.mark.drivers("pocl", "rusticl", "oclgrind", "scripted")
+@pytest.mark.drivers("pocl", "rusticl", "oclgrind", "scripted", *ON_STANDINS)
 def test_fork_while_another_thread_enqueues(run, driver):
     result = run(ENDINGS, "fork-amid-enqueues", f"handlers={int(driver.name == 'scripted')}")
     assert result.facts["children"] == 30

@@ -1,7 +1,7 @@
 """Threads that share everything lose no count. scripts/sanitize runs these to find races."""
 import pytest
 
-from drivers import scripted
+from drivers import ON_STANDINS, scripted
 from safety import EVERY_OPTION, assert_drained, awkward, commands
 
 # Thresholds so low that warnings, records and back-pressure all happen amid the calls.
@@ -31,6 +31,7 @@ def test_on_the_scripted_driver(run, script, env):
 
 
 @settings
-@pytest.mark.drivers("pocl", "rusticl")  # Oclgrind runs one kernel at a time, and aborts
+# Oclgrind runs one kernel at a time, and aborts.
+@pytest.mark.drivers("pocl", "rusticl", *ON_STANDINS)
 def test_on_a_real_driver(run, driver, env):
-    check_mix(run, 3000 if driver.eager else 150, env=env)
+    check_mix(run, 3000 if driver.eager or driver.on_standin else 150, env=env)

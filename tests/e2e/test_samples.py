@@ -23,6 +23,12 @@ def test_a_wrong_result_is_noticed(run, name):
     assert "the result is wrong" in result.stdout
 
 
+@pytest.mark.parametrize("name", ["founding", "batched-job", "backlog"])
+def test_an_unchecked_result_is_not_called_correct(run, name):
+    result = run(sample(name), "--count", 8, "--unchecked", driver=scripted(), layer=False)
+    assert result.stdout.endswith("the result was not checked\n")
+
+
 @pytest.mark.parametrize("words, status, cause", [
     ("--batch 0", 2, "--batch '0': not between 1 and"),
     ("--count many", 2, "--count 'many': not a whole number"),

@@ -126,8 +126,8 @@ static void blocked(void)
 	rig_close(&rig);
 }
 
-/* What host memory grows by while `count` launches queue up for a slow device, with no user event.
- * With flush=1 each is flushed. */
+/* What host memory grows by while `count` launches queue up for a stand-in's slow device, and the
+ * true peak depth. With flush=1 each is flushed. */
 static void lagging(void)
 {
 	struct rig rig = rig_open();
@@ -138,15 +138,20 @@ static void lagging(void)
 	CHECK(clFinish(rig.session.queue));
 
 	int64_t before = host_bytes();
-	int64_t retired = standin_count("standin_retired");
+	uint64_t retired_before = (uint64_t)standin_count("standin_retired");
+	uint64_t peak = 0;
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t launched = 1; launched <= count; launched++) {
 		rig_launch(&rig, NULL, NULL);
 		if (flush)
 			CHECK(clFlush(rig.session.queue));
+
+		uint64_t retired = (uint64_t)standin_count("standin_retired") - retired_before;
+
+		peak = max_u64(peak, launched - retired);
 	}
 	fact("host_growth", host_bytes() - before);
-	fact("pending", (int64_t)count - (standin_count("standin_retired") - retired));
+	fact("peak_depth", (int64_t)peak);
 	CHECK(clFinish(rig.session.queue));
 	rig_close(&rig);
 }

@@ -1,5 +1,6 @@
 #include "rig.h"
 
+#include <CL/cl_icd.h>
 #include <dlfcn.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -9,11 +10,17 @@
 
 static char **parameters;
 
+/* On a stand-in, the kernels that the driver has run for the rig's own uploads and reads. */
+static int64_t transfer_kernels;
+
 struct rig rig_open(void)
 {
 	struct rig rig = { .session = session_open(NULL) };
 
+	int64_t retired = standin_count("standin_retired");
+
 	rig.kernel = spin_kernel(&rig.session, 0, &rig.buffer);
+	transfer_kernels += standin_count("standin_retired") - retired;
 	return rig;
 }
 
@@ -47,12 +54,27 @@ void rig_launch_on(const struct rig *rig, cl_command_queue queue, cl_event after
 	                             after ? &after : NULL, event));
 }
 
+/* Some drivers read a buffer by a kernel of their own. This finds out by reading once more,
+ * straight through the driver, so that the layer sees nothing of it. */
+static int64_t kernels_per_read(const struct rig *rig)
+{
+	const cl_icd_dispatch *driver = *(const cl_icd_dispatch *const *)rig->buffer;
+	int64_t before = standin_count("standin_retired");
+	cl_uint cell;
+
+	CHECK(driver->clEnqueueReadBuffer(rig->session.queue, rig->buffer, CL_TRUE, 0, sizeof cell,
+	                                  &cell, 0, NULL, NULL));
+	return standin_count("standin_retired") - before;
+}
+
 cl_uint rig_launches_run(const struct rig *rig)
 {
 	cl_uint counted = spin_launches(rig->session.queue, rig->buffer);
-	int64_t retired = standin_count("standin_retired");
 
-	return retired ? (cl_uint)retired : counted;
+	if (!standin_count("standin_retired"))
+		return counted;
+	transfer_kernels += 2 * kernels_per_read(rig);
+	return (cl_uint)(standin_count("standin_retired") - transfer_kernels);
 }
 
 void open_gate(cl_event gate)
