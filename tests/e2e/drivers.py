@@ -31,6 +31,8 @@ class Driver:
     piles_buffers: bool = True
     # Buffers are in the device's own memory.
     discrete: bool = False
+    # Each transfer takes longer to enqueue, the more of them have not been waited for.
+    transfers_slow_down: bool = False
     # How many launches a test may hold behind a user event.
     most_blocked: int = 1_000_000
 
@@ -98,7 +100,8 @@ def _intel_gpu(name, pci_id, **properties):
     """Each launch behind a user event takes about 290 KB there."""
     return _on_standin(name, _registered("intel.icd"), "intel-opencl-icd",
                        "intel/libi915-standin.so", env={"STANDIN_DEVICE": pci_id},
-                       query_flushes=True, throttles=True, most_blocked=3000, **properties)
+                       query_flushes=True, throttles=True, transfers_slow_down=True,
+                       most_blocked=3000, **properties)
 
 
 POCL = Driver("pocl", _registered("pocl.icd"), "pocl-opencl-icd", eager=True)

@@ -6,6 +6,8 @@ import pytest
 from drivers import ON_STANDINS, scripted
 from harness import program
 
+# For programs that check what their kernels compute, which no driver on a stand-in does.
+drivers_that_compute = pytest.mark.drivers("pocl", "rusticl", "oclgrind")
 every_driver = pytest.mark.drivers("pocl", "rusticl", "oclgrind", *ON_STANDINS)
 # It has no threads or exit handlers of its own, so a fault there is the layer's.
 SCRIPTED = scripted()

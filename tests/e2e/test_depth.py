@@ -55,7 +55,8 @@ def test_depth_follows_a_device_that_lags(run, driver):
     result = run(MEASURE, "watched", "count=4000", "lead=700", "flush=20", "rounds=50000",
                  env=kernels_take(200))
     queue = result.queue
-    assert queue["depth_basis"] != "upper_bound"
+    # Where asking would flush, the layer cannot ask about the last few.
+    assert queue["depth_basis"] != "upper_bound" or driver.query_flushes
     assert queue["checkpoint_stride"] <= 128
     margin = 2 * queue["checkpoint_stride"]
     assert queue["peak_depth"] == approx(result.facts["peak_depth"], abs=margin)
@@ -67,13 +68,11 @@ def test_depth_follows_a_device_that_lags(run, driver):
 def test_depth_is_what_the_device_has_left_or_is_called_a_bound(run, driver, flush):
     result = run(MEASURE, "lagging", "count=12000", f"flush={flush}", env=kernels_take(100))
     queue, peak = result.queue, result.facts["peak_depth"]
-    margin = 2 * queue["checkpoint_stride"]
-    if queue["depth_basis"] == "upper_bound":
-        assert not flush
+    if queue["depth_basis"] == "upper_bound" and not flush:
         assert queue["peak_depth"] >= peak
         assert not re.search(r"about [\d,]+ are pending", result.prose)
     else:
-        assert queue["peak_depth"] == approx(peak, abs=margin)
+        assert queue["peak_depth"] == approx(peak, abs=2 * queue["checkpoint_stride"])
 
 
 @pytest.mark.drivers("pocl")

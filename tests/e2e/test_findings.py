@@ -31,8 +31,9 @@ KERNEL_US = {"backlog": 150, "pinned-buffers": 10000}
 def run_sample(run, name, *options):
     count = SAMPLES[name][2]
     env = kernels_take(KERNEL_US.get(name, 0))
-    blocks_too_many = name == "blocked-queue" and run.driver.most_blocked < 30000
-    if (run.driver.name == "rusticl" or blocks_too_many) and count:
+    is_too_long = {"blocked-queue": run.driver.most_blocked < 30000,
+                   "batched-job": run.driver.transfers_slow_down}
+    if count and (run.driver.name == "rusticl" or is_too_long.get(name)):
         options = "--count", count, *options
         env["CLQMEM_WARN_COMMANDS"] = 1000
     return run_checked(run, name, *options, env=env)
