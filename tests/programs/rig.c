@@ -10,17 +10,15 @@
 
 static char **parameters;
 
-/* On a stand-in, the kernels that the driver has run for the rig's own uploads and reads. */
-static int64_t transfer_kernels;
+/* On a stand-in, the kernels that ran before the latest rig was open, or for its reads. */
+static int64_t other_kernels;
 
 struct rig rig_open(void)
 {
 	struct rig rig = { .session = session_open(NULL) };
 
-	int64_t retired = standin_count("standin_retired");
-
 	rig.kernel = spin_kernel(&rig.session, 0, &rig.buffer);
-	transfer_kernels += standin_count("standin_retired") - retired;
+	other_kernels = standin_count("standin_retired");
 	return rig;
 }
 
@@ -73,8 +71,8 @@ cl_uint rig_launches_run(const struct rig *rig)
 
 	if (!standin_count("standin_retired"))
 		return counted;
-	transfer_kernels += 2 * kernels_per_read(rig);
-	return (cl_uint)(standin_count("standin_retired") - transfer_kernels);
+	other_kernels += 2 * kernels_per_read(rig);
+	return (cl_uint)(standin_count("standin_retired") - other_kernels);
 }
 
 void open_gate(cl_event gate)

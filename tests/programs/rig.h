@@ -28,7 +28,7 @@ void rig_launch(const struct rig *rig, cl_event after, cl_event *event);
 void rig_launch_on(const struct rig *rig, cl_command_queue queue, cl_event after, cl_event *event);
 
 /* How many launches have run on the rig's buffer. It is one blocking read. On a stand-in, where
- * kernels write nothing, it is how many the device has completed in all. */
+ * kernels write nothing, it is how many the device has completed since the latest rig_open. */
 cl_uint rig_launches_run(const struct rig *rig);
 
 /* Sets a user event to CL_COMPLETE, and releases it. */
