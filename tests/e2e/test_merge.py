@@ -18,10 +18,11 @@ def rank_record(folder, host, rank, **fields):
 
 
 def test_an_mpi_job_is_merged_with_its_faulty_rank_first(run):
-    healthy = [program("loop"), "launches", "count=10000"]
+    # One command for all ranks: Debian 13's mpirun crashes on several that are joined by colons.
+    rank = 'exec "$0" launches count=10000 gated=$((OMPI_COMM_WORLD_RANK == 2))'
     run(need_command("mpirun", "openmpi-bin"), "--allow-run-as-root", "--oversubscribe",
-        "--host", "localhost:4", "--mca", "oob_tcp_if_include", "lo", "--mca", "plm", "isolated",
-        "-n", "2", *healthy, ":", "-n", "1", *healthy, "gated=1", ":", "-n", "1", *healthy,
+        "--host", "localhost:4", "--mca", "plm_rsh_agent", "false",  # one host needs no ssh
+        "-n", "4", "sh", "-c", rank, program("loop"),
         env={"CLQMEM_OUTPUT": run.folder / "job-%h-%r.json", "HWLOC_COMPONENTS": "-opencl"})
     records = sorted(run.folder.glob("job-*.json"))
     text = clqmem("report", *records).stdout

@@ -20,7 +20,9 @@ class Terminal:
         return subprocess.run(command, check=check, capture_output=True, encoding="utf-8").stdout
 
     def start(self, *records, env="NO_COLOR="):
-        top = shlex.join(["env", "LC_ALL=C.UTF-8", env, str(CLQMEM), "top", *map(str, records)])
+        # Some versions of pytest load readline, which exports a size that curses would keep to.
+        top = shlex.join(["env", "-u", "LINES", "-u", "COLUMNS", "LC_ALL=C.UTF-8", env,
+                          str(CLQMEM), "top", *map(str, records)])
         self.tmux("new-session", "-d", "-x", "80", "-y", "24", "sh", "-c",
                   f"{top}; echo status $?; stty -a; read line")
 
