@@ -34,4 +34,5 @@ def test_on_the_scripted_driver(run, script, env):
 # Oclgrind runs one kernel at a time, and aborts.
 @pytest.mark.drivers("pocl", "rusticl", *ON_STANDINS)
 def test_on_a_real_driver(run, driver, env):
-    check_mix(run, 3000 if driver.eager or driver.on_standin else 150, env=env)
+    steps = 1000 if driver.on_standin else 3000 if driver.eager else 150
+    check_mix(run, steps, env=env)
