@@ -1,11 +1,13 @@
 """Each fault gets its one warning, and its corrected form none."""
+import re
+
 import pytest
 from pytest import approx
 
 from checks import (EAGER, assert_healthy, functions, kernels_take, run_checked, source_line,
                     the_warning, with_standins)
 from drivers import scripted
-from harness import MIB, program, sample
+from harness import MIB, need_command, program, sample
 
 FAULTS = program("faults")
 LOOP = program("loop")
@@ -147,8 +149,13 @@ def test_what_a_driver_keeps_of_each_build_is_driver_growth(run, driver):
     if driver.package != "mesa-opencl-icd":
         pytest.skip("only this driver is known to leak so")
     env = {"CLQMEM_WARN_BYTES": "256K", "MESA_SHADER_CACHE_DIR": run.folder / "cache"}
+    described = run(need_command("clinfo"), "--raw", layer=False).stdout
+    mesa = int(re.search(r"CL_DRIVER_VERSION +(\d+)", described)[1])
     for _ in "cold", "warm":
-        the_warning(run(sample("driver-growth"), env=env), "driver-growth")
+        if mesa == 22:
+            the_warning(run(sample("driver-growth"), env=env), "driver-growth")
+        else:  # Mesa 25 keeps next to nothing of a build, and takes far longer over each
+            assert_healthy(run(sample("driver-growth"), "--count", 30, env=env))
     assert_healthy(run(sample("driver-growth"), "--fixed", env=env))
 
 
