@@ -1,22 +1,28 @@
 #include "log.h"
 
 #include "base/utf8.h"
+#include "os/errand.h"
 #include "os/file.h"
+#include "os/stderr.h"
 #include "settings.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define LINE_BYTES 768
 
-static struct stat first_stderr;
+struct entry {
+	const char *text;
+	size_t length;
+	bool written;
+};
+
 static bool colour_wanted;
 static atomic_bool log_file_failed;
 
@@ -25,21 +31,8 @@ void log_start(void)
 	const char *no_colour = secure_getenv("NO_COLOR");
 	const char *terminal = secure_getenv("TERM");
 
-	fstat(STDERR_FILENO, &first_stderr);
+	stderr_start();
 	colour_wanted = !(no_colour && *no_colour) && terminal && strcmp(terminal, "dumb") != 0;
-}
-
-/* A program that closes standard error may get descriptor 2 for its next data file or socket. */
-static bool stderr_takes_text(void)
-{
-	struct stat now;
-
-	if (fstat(STDERR_FILENO, &now) != 0)
-		return false;
-	if (now.st_dev == first_stderr.st_dev && now.st_ino == first_stderr.st_ino)
-		return true;
-	return S_ISFIFO(now.st_mode) || isatty(STDERR_FILENO) ||
-	       (S_ISREG(now.st_mode) && fcntl(STDERR_FILENO, F_GETFL) & O_APPEND);
 }
 
 static size_t format_line(char *line, const char *text)
@@ -60,20 +53,29 @@ static size_t format_line(char *line, const char *text)
 	return length;
 }
 
-static bool to_log_file(const char *text, size_t length)
+/* Not inlined, to keep the path off the stack of a thread that only hands this on. */
+__attribute__((noinline)) static void append(void *data)
 {
+	struct entry *entry = data;
 	char path[PATH_MAX];
 
-	if (!settings.log[0] || log_file_failed)
-		return false;
 	settings_expand(path, settings.log);
 
-	int error = file_write(path, O_APPEND, text, length);
+	int error = file_write(path, O_APPEND, entry->text, entry->length);
 
 	if (error && !atomic_exchange(&log_file_failed, true))
 		log_line("cannot write CLQMEM_LOG=%s: %s; using standard error", path,
 		         strerror(error));
-	return !error;
+	entry->written = !error;
+}
+
+static bool to_log_file(const char *text, size_t length)
+{
+	struct entry entry = { text, length, false };
+
+	if (settings.log[0] && !log_file_failed && !errand_run(append, &entry))
+		append(&entry);
+	return entry.written;
 }
 
 void log_text(const char *text, size_t length)
@@ -82,8 +84,8 @@ void log_text(const char *text, size_t length)
 	int cancel_state;
 
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	if (length && !to_log_file(text, length) && stderr_takes_text())
-		file_write_all(STDERR_FILENO, text, length);
+	if (length && !to_log_file(text, length))
+		stderr_write(text, length);
 	pthread_setcancelstate(cancel_state, NULL);
 	errno = saved;
 }
@@ -102,5 +104,5 @@ void log_line(const char *format, ...)
 
 bool log_has_colour(void)
 {
-	return colour_wanted && !settings.log[0] && isatty(STDERR_FILENO);
+	return colour_wanted && !settings.log[0] && stderr_is_terminal();
 }

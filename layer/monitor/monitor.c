@@ -4,11 +4,13 @@
 #include "layer.h"
 #include "monitor/review.h"
 #include "os/clock.h"
+#include "os/errand.h"
 #include "os/process.h"
+#include "os/spawn.h"
+#include "os/stderr.h"
 #include "site/symbols.h"
 
-#include <pthread.h>
-#include <signal.h>
+#include <unistd.h>
 
 #define TICK_NS (100 * MILLISECOND_NS)
 #define TICKS_PER_REVIEW 10
@@ -16,12 +18,20 @@
 /* exit may be called from a signal handler that has interrupted the holder of one of our locks. */
 #define FINISH_PATIENCE_NS (5 * SECOND_NS)
 #define WATCHED_HEAP_BYTES (4 * MIB)
+#define MONITOR_STACK_BYTES MIB
+/* If it is the process's last thread, the program's exit handlers run on it. */
+#define WRITER_STACK_BYTES (8 * MIB)
+#define OWN_THREADS 2
+#define NO_THREAD "clqmem's thread could not be started"
 
 static atomic_uint requested;
 static atomic_uint served;
 static atomic_bool running;
 static atomic_bool finishing;
 static atomic_bool lagging;
+static atomic_uint begun;
+static _Atomic pid_t owner; /* the process that has the threads, which a forked child is not */
+static pthread_t writer;
 
 static void serve(unsigned ticket)
 {
@@ -30,12 +40,23 @@ static void serve(unsigned ticket)
 	clock_wake(&served);
 }
 
+static void announce(void)
+{
+	begun = true;
+	clock_wake(&begun);
+}
+
 static void *run(void *unused)
 {
 	uint64_t tick_ns = clock_now_ns() + TICK_NS;
 
+	pthread_setname_np(pthread_self(), "clqmem");
+	errands_begin();
+	announce();
 	for (uint64_t ticks = 0; layer_on();) {
-		clock_wait(&requested, served, excess(tick_ns, clock_now_ns()));
+		errands_serve(excess(tick_ns, clock_now_ns()));
+		if (!layer_on())
+			break;
 
 		unsigned ticket = requested;
 
@@ -52,13 +73,35 @@ static void *run(void *unused)
 
 		uint64_t threads = review(++ticks % TICKS_PER_REVIEW ? REVIEW_TICK : REVIEW_SECOND);
 
-		/* A process ends with its last thread, and must not be kept waiting for this one.
+		/* A process ends with its last thread, and must not be kept waiting for ours.
 		 */
-		if (threads == 2 && process_main_has_ended()) {
+		if (threads == OWN_THREADS + 1 && process_main_has_ended()) {
 			review(REVIEW_FINAL);
 			break;
 		}
 		tick_ns = clock_now_ns() + TICK_NS;
+	}
+	errands_end();
+	stderr_close();
+	return unused;
+}
+
+/* This thread outlives the monitor, whose descriptors are not the program's: the last thread of a
+ * process runs its exit handlers and flushes its streams. */
+static void *write_text(void *unused)
+{
+	pthread_t monitor;
+
+	pthread_setname_np(pthread_self(), "clqmem-text");
+	stderr_open();
+	if (spawn(&monitor, MONITOR_STACK_BYTES, run)) {
+		stderr_serve();
+		pthread_join(monitor, NULL);
+	} else {
+		layer_fail(NO_THREAD);
+		stderr_close();
+		stderr_serve();
+		announce();
 	}
 	running = false;
 	serve(requested + 1);
@@ -67,25 +110,16 @@ static void *run(void *unused)
 
 void monitor_start(void)
 {
-	pthread_t thread;
-	sigset_t all;
-	sigset_t before;
-
 	symbols_start();
 	running = true;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-
-	int error = pthread_create(&thread, NULL, run, NULL);
-
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	if (error) {
+	if (!spawn(&writer, WRITER_STACK_BYTES, write_text)) {
 		running = false;
-		layer_fail("clqmem's thread could not be started");
+		layer_fail(NO_THREAD);
 		return;
 	}
-	pthread_setname_np(thread, "clqmem");
-	pthread_detach(thread);
+	owner = getpid();
+	/* The monitor holds the program's files for a moment as it leaves their table. */
+	clock_wait(&begun, false, REVIEW_PATIENCE_NS);
 }
 
 /* Gives false if the wait ran out. The final wait is for the thread's end. */
@@ -94,7 +128,7 @@ static bool ask(uint64_t patience_ns, bool to_the_end)
 	unsigned ticket = atomic_fetch_add(&requested, 1) + 1;
 	uint64_t deadline_ns = clock_now_ns() + patience_ns;
 
-	clock_wake(&requested);
+	errands_wake();
 	for (unsigned seen = served; running && (to_the_end || (int)(seen - ticket) < 0);
 	     seen = served) {
 		if (clock_now_ns() >= deadline_ns)
@@ -121,6 +155,9 @@ void monitor_watch_heap(void)
 
 void monitor_finish(void)
 {
-	if (running && layer_on() && !atomic_exchange(&finishing, true))
-		ask(FINISH_PATIENCE_NS, true);
+	if (owner != getpid() || atomic_exchange(&finishing, true) ||
+	    pthread_equal(writer, pthread_self()))
+		return;
+	if (ask(FINISH_PATIENCE_NS, true))
+		spawn_reap(writer);
 }

@@ -1,17 +1,13 @@
 #include "monitor/sample.h"
 
 #include "base/pages.h"
+#include "monitor/freed.h"
 #include "monitor/trends.h"
 #include "os/clock.h"
 #include "track/buffer.h"
 #include "track/event.h"
 #include "track/gate.h"
 #include "track/phase.h"
-
-#include <malloc.h>
-
-/* mallinfo2 walks the free lists under their locks, so it gets this small a part of the time. */
-#define MALLINFO_DUTY 200
 
 static struct profile_memory peak;
 
@@ -65,25 +61,6 @@ static void survey_queue(struct queue *queue, void *data)
 	sample->estimated_bytes += levels.estimated_bytes;
 }
 
-static uint64_t freed_bytes(bool is_final)
-{
-	static uint64_t due_ns;
-	static uint64_t free_bytes;
-	static uint64_t heap_bytes;
-	uint64_t start_ns = clock_now_ns();
-
-	if (start_ns >= due_ns || is_final) {
-		uint64_t start_cpu_ns = clock_thread_cpu_ns();
-
-		free_bytes = mallinfo2().fordblks;
-		heap_bytes = heap_total_bytes();
-		due_ns = start_ns + MALLINFO_DUTY * (clock_thread_cpu_ns() - start_cpu_ns);
-	}
-	/* Since then, what the drivers took may have come out of it, and what they freed is in it.
-	 */
-	return excess(free_bytes + heap_bytes, heap_total_bytes());
-}
-
 static uint64_t account_bytes(enum account_kind kind)
 {
 	return PEEK(heap_accounts[kind].bytes);
@@ -127,11 +104,13 @@ static void divide_resident(struct sample *sample, bool is_final)
 
 	uint64_t left_bytes = excess(memory->rss_bytes,
 	                             memory->file_bytes + memory->clqmem_bytes + allocated_bytes);
+	struct freed freed = freed_now(&sample->usage, is_final);
 
-	memory->freed_bytes = min_u64(freed_bytes(is_final), left_bytes);
+	memory->freed_bytes = min_u64(freed.bytes, left_bytes);
+	memory->freed_unknown = freed.unknown;
 	memory->rest_bytes = left_bytes - memory->freed_bytes;
 	if (first_rest_bytes == UINT64_MAX)
-		first_rest_bytes = memory->rest_bytes;
+		first_rest_bytes = freed.unknown ? left_bytes : memory->rest_bytes;
 	memory->unattributed_bytes = excess(memory->rest_bytes, first_rest_bytes);
 	sample->unseen_bytes = excess(memory->rss_bytes, memory->file_bytes + memory->clqmem_bytes +
 	                                                         heap_total_bytes());

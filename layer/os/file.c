@@ -7,21 +7,58 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+/* Descriptors go by bare system calls. Sanitizers and I/O tracers that wrap the C library know a
+ * file by its number, and would take one in the layer's own table for the program's. */
+int file_open(const char *path, int flags)
+{
+	/* O_NONBLOCK, or a FIFO without a reader would hang the program. */
+	return (int)syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK,
+	                    0666);
+}
+
+bool file_pipe(int ends[2])
+{
+	return syscall(SYS_pipe2, ends, O_CLOEXEC | O_NONBLOCK) == 0;
+}
+
+int file_close(int descriptor)
+{
+	return syscall(SYS_close, descriptor) == 0 ? 0 : errno;
+}
+
+size_t file_read_at(int descriptor, uint64_t offset, void *buffer, size_t bytes)
+{
+	long got = syscall(SYS_pread64, descriptor, buffer, bytes, offset);
+
+	return got > 0 ? (size_t)got : 0;
+}
+
+size_t file_read_on(int descriptor, char *buffer, size_t capacity)
+{
+	size_t length = 0;
+
+	for (long got = 1; got > 0 && length + 1 < capacity;) {
+		got = syscall(SYS_read, descriptor, buffer + length, capacity - 1 - length);
+		length += got > 0 ? (size_t)got : 0;
+	}
+	buffer[length] = '\0';
+	return length;
+}
 
 size_t file_read(const char *path, char *buffer, size_t capacity)
 {
-	int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-	size_t length = 0;
+	int descriptor = file_open(path, O_RDONLY);
 
-	if (descriptor >= 0) {
-		for (ssize_t got = 1; got > 0 && length + 1 < capacity;) {
-			got = read(descriptor, buffer + length, capacity - 1 - length);
-			length += got > 0 ? (size_t)got : 0;
-		}
-		close(descriptor);
-	}
-	buffer[length] = '\0';
+	*buffer = '\0';
+	if (descriptor < 0)
+		return 0;
+
+	size_t length = file_read_on(descriptor, buffer, capacity);
+
+	file_close(descriptor);
 	return length;
 }
 
@@ -36,7 +73,7 @@ int file_write_all(int descriptor, const char *data, size_t length)
 	sigaddset(&fatal, SIGXFSZ);
 	pthread_sigmask(SIG_BLOCK, &fatal, &before);
 	while (length && !error) {
-		ssize_t written = write(descriptor, data, length);
+		long written = syscall(SYS_write, descriptor, data, length);
 
 		if (written > 0) {
 			data += written;
@@ -53,16 +90,15 @@ int file_write_all(int descriptor, const char *data, size_t length)
 
 int file_write(const char *path, int flags, const char *data, size_t length)
 {
-	/* O_NONBLOCK, or a FIFO without a reader would hang the program. */
-	int descriptor =
-		open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK | flags, 0666);
+	int descriptor = file_open(path, O_WRONLY | O_CREAT | flags);
 
 	if (descriptor < 0)
 		return errno;
 
 	int error = file_write_all(descriptor, data, length);
+	int late_error = file_close(descriptor);
 
-	return close(descriptor) != 0 && !error ? errno : error;
+	return error ? error : late_error;
 }
 
 int file_replace(const char *path, const char *data, size_t length)

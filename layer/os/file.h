@@ -1,8 +1,17 @@
-/* Files, each opened for the length of one call: the program may close or reuse any descriptor.
- * Those that give an int give 0, or an errno value. Any thread. */
+/* Files. Those functions that give an int give 0, or an errno value, unless they say otherwise.
+ * Any thread may call them, but opening is for the monitor and for errands: see os/errand.h. */
 #pragma once
 
 #include "base/util.h"
+
+/* Gives a descriptor, or -1. Neither it nor a pipe's ends ever block. */
+int file_open(const char *path, int flags);
+bool file_pipe(int ends[2]);
+int file_close(int descriptor);
+
+/* Both give the bytes read. The second reads what fits from where it was, and terminates it. */
+size_t file_read_at(int descriptor, uint64_t offset, void *buffer, size_t bytes);
+size_t file_read_on(int descriptor, char *buffer, size_t capacity);
 
 /* Reads what fits of a small file, and terminates it. Gives its length; 0 on failure. */
 size_t file_read(const char *path, char *buffer, size_t capacity);

@@ -1,8 +1,10 @@
 #include "os/process.h"
 
 #include "base/parse.h"
+#include "os/errand.h"
 #include "os/file.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,6 +13,8 @@
 
 #define SMALL_FILE_BYTES 8192
 #define COMMAND_BYTES 1024
+/* glibc maps each heap of a thread's arena at a multiple of this. */
+#define ARENA_ALIGNMENT (64 * MIB)
 
 /* The number on the line that starts with `key`; 0 if there is none. */
 static uint64_t keyed_number(const char *text, const char *key)
@@ -21,14 +25,14 @@ static uint64_t keyed_number(const char *text, const char *key)
 	return 0;
 }
 
-struct process_usage process_usage(void)
+static void read_usage(void *usage)
 {
 	char text[SMALL_FILE_BYTES];
 
 	/* /proc/self has no figures once the main thread has ended. */
 	if (!file_read("/proc/thread-self/status", text, sizeof text))
 		file_read("/proc/self/status", text, sizeof text);
-	return (struct process_usage){
+	*(struct process_usage *)usage = (struct process_usage){
 		.rss_bytes = keyed_number(text, "VmRSS:") * KIB,
 		.peak_rss_bytes = keyed_number(text, "VmHWM:") * KIB,
 		.file_bytes = keyed_number(text, "RssFile:") * KIB,
@@ -37,15 +41,57 @@ struct process_usage process_usage(void)
 	};
 }
 
+struct process_usage process_usage(void)
+{
+	struct process_usage usage = { 0 };
+
+	errand_run(read_usage, &usage);
+	return usage;
+}
+
+/* Lines read: START-END rw-p OFFSET DEVICE INODE NAME, where anonymous memory has device 00:00. */
+static uint64_t heap_bytes_in(const char *line)
+{
+	char *rest;
+	uint64_t start = strtoull(line, &rest, 16);
+	uint64_t end = strtoull(rest + (*rest == '-'), &rest, 16);
+
+	if (strncmp(rest, " rw-p ", strlen(" rw-p ")) != 0 || !strstr(rest, " 00:00 "))
+		return 0;
+	return start % ARENA_ALIGNMENT == 0 || strstr(rest, "[heap]") ? end - start : 0;
+}
+
+uint64_t process_malloc_heaps_bytes(void)
+{
+	int maps = file_open("/proc/thread-self/maps", O_RDONLY);
+	char text[SMALL_FILE_BYTES];
+	uint64_t bytes = 0;
+
+	if (maps < 0)
+		return UINT64_MAX;
+	for (size_t kept = 0; file_read_on(maps, text + kept, sizeof text - kept);) {
+		char *line = text;
+
+		for (char *end; (end = strchr(line, '\n')); line = end + 1) {
+			*end = '\0';
+			bytes += heap_bytes_in(line);
+		}
+		kept = strlen(line);
+		memmove(text, line, kept);
+	}
+	file_close(maps);
+	return bytes;
+}
+
 struct cgroup_layout {
 	const char *line; /* how its line in /proc/self/cgroup goes on after the number */
 	const char *root;
-	const char *limit;
+	const char *limits[2];
 	const char *usage;
 	const char *reclaimable[2];
 };
 
-static bool read_cgroup(const char *folder, const char *name, char *text)
+static bool read_in(const char *folder, const char *name, char *text)
 {
 	char path[PATH_MAX + 32];
 
@@ -53,61 +99,77 @@ static bool read_cgroup(const char *folder, const char *name, char *text)
 	return file_read(path, text, SMALL_FILE_BYTES) > 0;
 }
 
+/* UINT64_MAX for a group without a limit, which reads "max", or nearly 2^63 in version 1. */
+static uint64_t room_in_group(const struct cgroup_layout *layout, const char *folder)
+{
+	char text[SMALL_FILE_BYTES];
+	uint64_t limit = UINT64_MAX;
+
+	for (size_t i = 0; i < ARRAY_LENGTH(layout->limits) && layout->limits[i]; i++)
+		if (read_in(folder, layout->limits[i], text) && *text >= '0' && *text <= '9')
+			limit = min_u64(limit, keyed_number(text, ""));
+	if (limit > INT64_MAX / 2 || !read_in(folder, layout->usage, text))
+		return UINT64_MAX;
+
+	uint64_t usage = keyed_number(text, "");
+
+	read_in(folder, "memory.stat", text);
+	for (size_t i = 0; i < ARRAY_LENGTH(layout->reclaimable); i++)
+		usage = excess(usage, keyed_number(text, layout->reclaimable[i]));
+	return excess(limit, usage);
+}
+
 /* A limit may sit on any ancestor. In a container, only the root of the tree may be visible. */
-static uint64_t cgroup_room(const struct cgroup_layout *layout, const char *groups, uint64_t room)
+static uint64_t cgroup_room(const char *root, const struct cgroup_layout *layout,
+                            const char *groups)
 {
 	const char *group = strstr(groups, layout->line);
-	char text[SMALL_FILE_BYTES];
+	uint64_t room = UINT64_MAX;
 	char folder[PATH_MAX];
 
 	if (!group)
 		return room;
 	group += strlen(layout->line);
-	snprintf(folder, sizeof folder, "%s/%.*s", layout->root, (int)strcspn(group, "\n"), group);
-	for (; strlen(folder) >= strlen(layout->root); *strrchr(folder, '/') = '\0') {
-		uint64_t limit =
-			read_cgroup(folder, layout->limit, text) ? keyed_number(text, "") : 0;
-
-		if (!limit || limit > INT64_MAX / 2 || !read_cgroup(folder, layout->usage, text))
-			continue;
-
-		uint64_t usage = keyed_number(text, "");
-
-		read_cgroup(folder, "memory.stat", text);
-		for (size_t i = 0; i < ARRAY_LENGTH(layout->reclaimable); i++)
-			usage = excess(usage, keyed_number(text, layout->reclaimable[i]));
-		room = min_u64(room, excess(limit, usage));
-	}
+	snprintf(folder, sizeof folder, "%s%s/%.*s", root, layout->root, (int)strcspn(group, "\n"),
+	         group);
+	for (; strlen(folder) >= strlen(root) + strlen(layout->root); *strrchr(folder, '/') = '\0')
+		room = min_u64(room, room_in_group(layout, folder));
 	return room;
 }
 
-int64_t process_available_bytes(const char **where)
+int64_t process_available_under(const char *root, const char **where)
 {
+	/* Past memory.high a process is not killed, but is throttled nearly to a halt. */
 	static const struct cgroup_layout layouts[] = {
 		{ "::/",
 		  "/sys/fs/cgroup",
-		  "memory.max",
+		  { "memory.max", "memory.high" },
 		  "memory.current",
 		  { "inactive_file ", "active_file " } },
 		{ ":memory:/",
 		  "/sys/fs/cgroup/memory",
-		  "memory.limit_in_bytes",
+		  { "memory.limit_in_bytes" },
 		  "memory.usage_in_bytes",
 		  { "total_inactive_file ", "total_active_file " } },
 	};
 	char text[SMALL_FILE_BYTES];
 	uint64_t machine = UINT64_MAX;
 
-	if (file_read("/proc/meminfo", text, sizeof text) && strstr(text, "MemAvailable:"))
+	if (read_in(root, "proc/meminfo", text) && strstr(text, "MemAvailable:"))
 		machine = keyed_number(text, "MemAvailable:") * KIB;
 
 	uint64_t room = machine;
 
-	file_read("/proc/self/cgroup", text, sizeof text);
+	read_in(root, "proc/self/cgroup", text);
 	for (size_t i = 0; i < ARRAY_LENGTH(layouts); i++)
-		room = cgroup_room(&layouts[i], text, room);
+		room = min_u64(room, cgroup_room(root, &layouts[i], text));
 	*where = room < machine ? "its cgroup" : "the machine";
 	return room == UINT64_MAX ? -1 : (int64_t)room;
+}
+
+int64_t process_available_bytes(const char **where)
+{
+	return process_available_under("", where);
 }
 
 bool process_main_has_ended(void)
@@ -140,9 +202,11 @@ const char *process_host(void)
 
 int64_t process_rank(void)
 {
+	/* A launcher's own comes before what it inherits: MPICH's ranks, whose own is PMI_RANK, all
+	 * get the PMIX_RANK and SLURM_PROCID of the proxy that Slurm started on their node. */
 	static const char *const variables[] = {
-		"OMPI_COMM_WORLD_RANK", "PMIX_RANK",   "PMI_RANK",
-		"MV2_COMM_WORLD_RANK",  "PALS_RANKID", "SLURM_PROCID",
+		"OMPI_COMM_WORLD_RANK", "MV2_COMM_WORLD_RANK", "PMI_RANK",
+		"PALS_RANKID",          "PMIX_RANK",           "SLURM_PROCID",
 	};
 
 	for (size_t i = 0; i < ARRAY_LENGTH(variables); i++) {

@@ -27,12 +27,13 @@ static enum module_role role_of(const struct image *image)
 	return MODULE_LIBRARY;
 }
 
+/* The room for the path is not on the stack, which is the program's and may be small. */
 static const char *absolute_path(const struct image *image)
 {
-	char path[PATH_MAX];
+	char *path = *image->path == '/' ? NULL : lasting_take(PATH_MAX);
 
-	if (*image->path != '/' && realpath(*image->path ? image->path : "/proc/self/exe", path))
-		return lasting_copy(path);
+	if (path && realpath(*image->path ? image->path : "/proc/self/exe", path))
+		return path;
 	return lasting_copy(image->path);
 }
 

@@ -1,18 +1,17 @@
 #include "site/python.h"
 
+#include "os/errand.h"
+#include "os/file.h"
 #include "os/image.h"
 
 #include <dlfcn.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define DEEPEST 32
 #define DUMP_BYTES 4096
+#define VERSION_3_12 0x030c0000
 
 /* Everything here is opaque, so no version's layout matters. */
 static struct {
@@ -51,6 +50,8 @@ static bool find_symbol(void *function, const char *name, const char *older_name
 
 void python_start(void)
 {
+	const unsigned long *version;
+
 	present = find_symbol(&python.is_initialized, "Py_IsInitialized", NULL) &&
 	          find_symbol(&python.is_finalizing, "Py_IsFinalizing", "_Py_IsFinalizing") &&
 	          find_symbol(&python.own_state, "PyGILState_GetThisThreadState", NULL) &&
@@ -69,6 +70,10 @@ void python_start(void)
 		return;
 	image_pin((const void *)python.is_initialized);
 	find_symbol(&python.dump_traceback, "_Py_DumpTraceback", NULL);
+	/* From 3.12 on, an allocation starts no collection. Without a GIL, turning the collector
+	 * off and on would also race with the program's other threads. */
+	if (find_symbol(&version, "Py_Version", NULL) && *version >= VERSION_3_12)
+		return;
 	if (find_symbol(&python.enable_gc, "PyGC_Enable", NULL))
 		find_symbol(&python.disable_gc, "PyGC_Disable", NULL);
 }
@@ -155,28 +160,26 @@ static void parse_dump(struct python_stack *stack, char *dump)
 	}
 }
 
-/* Without the GIL. The thread's own frames stand still during its call, and this is the function
- * with which faulthandler reads them from a signal handler. */
-static void dump_frames(struct python_stack *stack, void *state)
+struct dump {
+	struct python_stack *stack;
+	void *state;
+};
+
+/* Without the GIL, as an errand. The frames stand still while their thread waits, and this is the
+ * function with which faulthandler reads them from another thread. */
+static void dump_frames(void *data)
 {
-	char dump[DUMP_BYTES];
-	int saved = errno;
-	int cancel_state;
+	const struct dump *dump = data;
+	char text[DUMP_BYTES];
 	int ends[2];
 
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) == 0) {
-		python.dump_traceback(ends[1], state);
-
-		ssize_t length = read(ends[0], dump, sizeof dump - 1);
-
-		close(ends[0]);
-		close(ends[1]);
-		dump[length > 0 ? length : 0] = '\0';
-		parse_dump(stack, dump);
-	}
-	pthread_setcancelstate(cancel_state, NULL);
-	errno = saved;
+	if (!file_pipe(ends))
+		return;
+	python.dump_traceback(ends[1], dump->state);
+	file_read_on(ends[0], text, sizeof text);
+	file_close(ends[0]);
+	file_close(ends[1]);
+	parse_dump(dump->stack, text);
 }
 
 void python_capture(struct python_stack *stack)
@@ -190,5 +193,5 @@ void python_capture(struct python_stack *stack)
 	if (python.running_state() == state && !python.error_pending())
 		walk_frames(stack, state);
 	else if (python.dump_traceback)
-		dump_frames(stack, state);
+		errand_run(dump_frames, &(struct dump){ stack, state });
 }

@@ -1,12 +1,12 @@
 #include "site/symbols.h"
 
+#include "os/file.h"
 #include "store/pool.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define TABLE_BYTES_MAX (64 * MIB)
 #define NOTES_BYTES_MAX (64 * KIB)
@@ -35,7 +35,7 @@ static void *read_part(int file, uint64_t offset, uint64_t bytes, struct arena *
 	void *part = bytes <= TABLE_BYTES_MAX && offset <= INT64_MAX ? arena_array(arena, bytes, 1)
 	                                                             : NULL;
 
-	return part && pread(file, part, bytes, (off_t)offset) == (ssize_t)bytes ? part : NULL;
+	return part && file_read_at(file, offset, part, bytes) == bytes ? part : NULL;
 }
 
 static void read_table(struct symbol_table *table, int file, const char *build_id,
@@ -70,8 +70,8 @@ static void read_table(struct symbol_table *table, int file, const char *build_i
 
 const char *symbols_name(struct site_module *module, uint64_t offset, struct arena *arena)
 {
-	int file = open(module->role == MODULE_PROGRAM ? "/proc/thread-self/exe" : module->path,
-	                O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	int file = file_open(
+		module->role == MODULE_PROGRAM ? "/proc/thread-self/exe" : module->path, O_RDONLY);
 	char name[NAME_BYTES] = "";
 
 	if (file < 0)
@@ -83,11 +83,11 @@ const char *symbols_name(struct site_module *module, uint64_t offset, struct are
 
 		if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF &&
 		    offset - symbol->st_value < symbol->st_size &&
-		    pread(file, name, sizeof name - 1,
-		          (off_t)(module->symbols->strings_offset + symbol->st_name)) > 0)
+		    file_read_at(file, module->symbols->strings_offset + symbol->st_name, name,
+		                 sizeof name - 1))
 			break;
 	}
-	close(file);
+	file_close(file);
 	/* The compiler's variants of a function: main.cold, launch.constprop.0. */
 	name[strcspn(name, ".")] = '\0';
 	return *name ? lasting_copy(name) : NULL;

@@ -81,6 +81,7 @@ struct profile_memory {
 	uint64_t unattributed_bytes; /* how much the rest has grown since the first context */
 	uint64_t rss_bytes;
 	uint64_t device_bytes; /* buffers in a device's own memory; no part of the others */
+	bool freed_unknown;    /* freed_bytes may as well be in use: malloc was not asked */
 };
 
 struct profile_command_type {

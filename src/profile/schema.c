@@ -59,7 +59,7 @@ static const struct field memory_fields[] = {
 	NUMBER(buffer_bytes), NUMBER(object_bytes),  NUMBER(compile_bytes),
 	NUMBER(driver_bytes), NUMBER(freed_bytes),   NUMBER(file_bytes),
 	NUMBER(clqmem_bytes), NUMBER(rest_bytes),    NUMBER(unattributed_bytes),
-	NUMBER(rss_bytes),    NUMBER(device_bytes),
+	NUMBER(rss_bytes),    NUMBER(device_bytes),  BOOL(freed_unknown),
 };
 static const struct schema memory_schema = SCHEMA(memory_fields);
 #undef OWNER

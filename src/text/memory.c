@@ -32,7 +32,9 @@ void text_memory(struct strbuf *out, const struct profile *profile)
 	add_row(&table, "  pending commands", "", peak->command_bytes);
 	add_pair(&table, "  libraries and files", "", peak->file_bytes);
 	add_row(&table, "  pinned buffers", "", peak->pinned_bytes);
-	add_pair(&table, "  freed, kept by malloc", "<=", peak->freed_bytes);
+	add_pair(&table,
+	         peak->freed_unknown ? "  malloc, used or freed" : "  freed, kept by malloc",
+	         "<=", peak->freed_bytes);
 	add_row(&table, "  live buffers", "", peak->buffer_bytes);
 	add_pair(&table, "  clqmem", "<=", peak->clqmem_bytes);
 	add_row(&table, "  events, other objects", "~", peak->object_bytes);
@@ -47,9 +49,13 @@ void text_memory(struct strbuf *out, const struct profile *profile)
 	if (peak->device_bytes)
 		layout_printf(out, 2, "  Apart from that, %s of buffers belonged in device memory.",
 		              SIZE(peak->device_bytes));
-	if (profile->memory.freed_bytes > max_u64(NOTABLE_BYTES, profile->memory.rss_bytes / 5))
-		layout_printf(out, 2,
-		              "  Of the %s resident at the end, up to %s had been freed and the "
-		              "allocator kept it: no leak, and malloc_trim(0) may give it back.",
-		              SIZE(profile->memory.rss_bytes), SIZE(profile->memory.freed_bytes));
+	if (profile->memory.freed_bytes <= max_u64(NOTABLE_BYTES, profile->memory.rss_bytes / 5))
+		return;
+	layout_printf(out, 2, "  Of the %s resident at the end, up to %s %s",
+	              SIZE(profile->memory.rss_bytes), SIZE(profile->memory.freed_bytes),
+	              profile->memory.freed_unknown
+	                      ? "was in malloc's heap. How much of that is free is unknown, since "
+	                        "asking could stall the program; malloc_trim(0) may give it back."
+	                      : "had been freed and the allocator kept it; malloc_trim(0) may give "
+	                        "it back.");
 }

@@ -28,6 +28,11 @@ function allocatedCauses(profile) {
 	return ALLOCATED.map((cause) => (cause.key === "command_bytes" ? { ...cause, sign } : cause));
 }
 
+function residentParts(memory) {
+	return RESIDENT_PARTS.map((part) => (part.key === "freed_bytes" && memory.freed_unknown
+		? { ...part, label: "In the allocator, used or freed" } : part));
+}
+
 function breakdown(title, note, causes, memory) {
 	const most = largest([...ALLOCATED, RESIDENT].map((cause) => memory[cause.key]));
 
@@ -49,7 +54,7 @@ function peakSection(profile) {
 			breakdown("Allocated on the host", "By the driver. It need not all be resident.",
 				allocatedCauses(profile), memory),
 			breakdown("Resident on the host", "In RAM, and the parts that are not the driver’s.",
-				[RESIDENT, ...RESIDENT_PARTS], memory)),
+				[RESIDENT, ...residentParts(memory)], memory)),
 		memory.device_bytes > 0 && el("p.card.banner", el("strong", size(memory.device_bytes)),
 			" of buffers belonged in a device’s own memory, and are no part of the figures above."));
 }

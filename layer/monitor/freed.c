@@ -1,0 +1,45 @@
+#include "monitor/freed.h"
+
+#include "heap/heap.h"
+#include "os/clock.h"
+
+#include <malloc.h>
+
+/* mallinfo2 walks every free chunk under the allocator's locks, which takes seconds in a large and
+ * fragmented heap. Only the heap's size limits their number, so a larger one is not asked. */
+#define WALKED_BYTES (32 * MIB)
+/* Looking gets this small a part of the time. */
+#define DUTY 200
+
+static struct freed ask(const struct process_usage *usage)
+{
+	uint64_t heaps_bytes = excess(usage->rss_bytes, usage->file_bytes);
+
+	if (!usage->rss_bytes || heaps_bytes > WALKED_BYTES)
+		heaps_bytes = process_malloc_heaps_bytes();
+	/* What commands hold is in use, and so has no free chunks in it. */
+	if (excess(heaps_bytes, PEEK(heap_accounts[ACCOUNT_COMMANDS].bytes)) > WALKED_BYTES)
+		return (struct freed){ heaps_bytes, true };
+	return (struct freed){ mallinfo2().fordblks, false };
+}
+
+struct freed freed_now(const struct process_usage *usage, bool is_final)
+{
+	static uint64_t due_ns;
+	static struct freed then;
+	static uint64_t driver_bytes;
+	uint64_t start_ns = clock_now_ns();
+
+	if (start_ns >= due_ns || is_final) {
+		uint64_t start_cpu_ns = clock_thread_cpu_ns();
+
+		then = ask(usage);
+		driver_bytes = heap_total_bytes();
+		due_ns = start_ns + DUTY * (clock_thread_cpu_ns() - start_cpu_ns);
+	}
+	if (then.unknown)
+		return then;
+	/* Since then, what the drivers took may have come out of it, and what they freed is in it.
+	 */
+	return (struct freed){ excess(then.bytes + driver_bytes, heap_total_bytes()), false };
+}
