@@ -62,6 +62,17 @@ def test_the_output_path_is_expanded(run, tmp_path):
     assert json.loads(path.read_text())["process"]["rank"] == 7
 
 
+@pytest.mark.parametrize("env", [
+    {"PMI_RANK": 5, "PMIX_RANK": 1, "SLURM_PROCID": 1},
+    {"OMPI_COMM_WORLD_RANK": 5, "PMI_RANK": 1, "SLURM_PROCID": 1},
+    {"PMIX_RANK": 5, "SLURM_PROCID": 1},
+    {"SLURM_PROCID": 5},
+], ids=["mpich-in-slurm", "open-mpi-in-slurm", "pmix", "slurm"])
+def test_a_rank_is_its_launchers_and_not_one_inherited(run, tmp_path, env):
+    run(*LOOP, driver=scripted(), env={"CLQMEM_OUTPUT": "rank-%r.json", **env})
+    assert json.loads((tmp_path / "rank-5.json").read_text())["process"]["rank"] == 5
+
+
 def test_a_log_takes_all_the_text(run, tmp_path):
     result = run(*FAULTY, driver=scripted(), env={"CLQMEM_LOG": tmp_path / "log"})
     assert result.stderr == ""

@@ -74,7 +74,7 @@ def starved(run, first, last, settings):
     assert result.facts["launches_run"] == 3000
     if result.record_path.exists():
         assert result.record["format"] == "clqmem"
-    return "refused" in result.facts
+    return (run.folder / f"refused-{first}").exists()
 
 
 @pytest.mark.parametrize("lasting", [0, 1 << 30], ids=["once", "from-then-on"])

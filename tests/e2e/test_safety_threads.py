@@ -16,9 +16,10 @@ SCRIPTS = {
 settings = pytest.mark.parametrize("env", [{}, TIGHT], ids=["default", "tight"])
 
 
-def check_mix(run, steps, **options):
-    result = run(awkward("stress"), "mix", f"steps={steps}", **options)
+def check_mix(run, steps, *parameters, **options):
+    result = run(awkward("stress"), "mix", f"steps={steps}", *parameters, **options)
     assert commands(result) == result.facts["commands"]
+    assert result.facts["callbacks"] > 0
     assert_drained(result)
     assert result.record["objects"]["event"]["live"] == 0
 
@@ -34,5 +35,6 @@ def test_on_the_scripted_driver(run, script, env):
 # Oclgrind runs one kernel at a time, and aborts.
 @pytest.mark.drivers("pocl", "rusticl", *ON_STANDINS)
 def test_on_a_real_driver(run, driver, env):
+    """Not every driver bears enqueues from callbacks amid other threads', even bare."""
     steps = 1000 if driver.on_standin else 3000 if driver.eager else 150
-    check_mix(run, steps, env=env)
+    check_mix(run, steps, f"callbacks_enqueue={int(driver.name == 'pocl')}", env=env)

@@ -5,6 +5,8 @@ layer_parts = declare_dependency(
   dependencies: [core, dl, threads],
 )
 
+executable('room', 'room.c', dependencies: layer_parts) # for tests/e2e/test_cgroups.py
+
 # These need neither OpenCL nor Check, so that scripts/cross can run them on AArch64.
 cxx_library = ['-Wl,--no-as-needed', '-l:libstdc++.so.6']
 if not cc.has_multi_link_arguments(cxx_library)

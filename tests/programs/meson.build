@@ -24,7 +24,7 @@ subdir('loading')
 
 subdir('safety')
 
-shared_module('full_disk', 'full_disk.c')
+shared_module('full_disk', 'full_disk.c', dependencies: dl)
 if add_languages('cpp', required: false, native: false)
   if meson.get_compiler('cpp').has_header('CL/opencl.hpp', dependencies: opencl)
     # Unoptimized, so that the bindings' own frames are on the stack.

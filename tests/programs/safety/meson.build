@@ -1,7 +1,14 @@
 # Awkward programs, and the libraries that surround the layer in tests/e2e/test_safety_*.py.
-foreach name : ['answers', 'endings', 'habits', 'own_loader', 'stress']
+foreach name : ['answers', 'descriptors', 'endings', 'habits', 'own_loader', 'stress']
   executable(name, name + '.c', dependencies: rig)
 endforeach
+foreach name : ['cramped', 'mock_python']
+  executable(name, name + '.c', dependencies: rig, export_dynamic: true)
+endforeach
+executable('cramped_by_thread_locals', 'cramped.c',
+  c_args: '-DTHREAD_LOCAL_BYTES=(16 * MIB)',
+  dependencies: rig,
+)
 executable('plugin_host', 'plugin_host.c', dependencies: dl)
 shared_module('plugin', 'plugin.c', dependencies: rig)
 shared_module('other_layer', 'other_layer.c',

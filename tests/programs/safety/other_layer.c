@@ -19,10 +19,13 @@ static void note_exit(void)
 	printf("other_layer_launches=%lu\n", launches);
 }
 
+/* It aborts as well, since the thread of the layer above has no standard output. */
 static void watch(const char *call)
 {
-	if (exiting || gettid() != getpid())
+	if (exiting || gettid() != getpid()) {
 		dprintf(STDOUT_FILENO, "stray call: %s\n", call);
+		abort();
+	}
 }
 
 static cl_int CL_API_CALL launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,

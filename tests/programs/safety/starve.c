@@ -1,6 +1,6 @@
 /* Preloaded, it refuses the layer's own requests for pages and threads. Call stacks are numbered
  * from 1 as they first ask; those from $STARVE_FIRST to $STARVE_LAST are refused, and the first of
- * them prints `refused=N`. Any thread. */
+ * them makes the folder `refused-N`: the layer's thread has no standard output. Any thread. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <execinfo.h>
@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -73,8 +74,12 @@ __attribute__((noinline)) static bool refuses(void)
 
 	if (number < first || number > last)
 		return false;
-	if (number == first)
-		dprintf(STDOUT_FILENO, "refused=%lu\n", number);
+	if (number == first) {
+		char mark[32];
+
+		snprintf(mark, sizeof mark, "refused-%lu", number);
+		mkdir(mark, 0700);
+	}
 	return true;
 }
 

@@ -13,6 +13,8 @@ static struct session session;
 static cl_command_queue queues[SHARED_QUEUES];
 static cl_event _Atomic passed_on; /* made by one thread, and released by another */
 static atomic_int commands;
+static atomic_int callbacks_set;
+static atomic_int callbacks_run;
 
 struct worker {
 	pthread_t thread;
@@ -36,10 +38,46 @@ static void pass_on(cl_event event)
 	}
 }
 
+/* It runs on whichever thread ends the command: the driver's, or a worker inside another call. */
+static void CL_CALLBACK enqueue_more(cl_event event, cl_int status, void *queue)
+{
+	(void)event;
+	CHECK(status);
+	if (parameter("callbacks_enqueue", 1)) {
+		CHECK(clEnqueueMarkerWithWaitList(queue, 0, NULL, NULL));
+		atomic_fetch_add_explicit(&commands, 1, memory_order_relaxed);
+	}
+	callbacks_run++;
+}
+
+static void launch_with_callback(const struct rig *rig, cl_command_queue queue,
+                                 cl_command_queue other)
+{
+	cl_event event;
+
+	launch(rig, queue, NULL, &event);
+	atomic_fetch_add_explicit(&callbacks_set, 1, memory_order_relaxed);
+	CHECK(clSetEventCallback(event, CL_COMPLETE, enqueue_more, other));
+	CHECK(clReleaseEvent(event));
+}
+
+static void CL_CALLBACK free_note(cl_mem buffer, void *note)
+{
+	(void)buffer;
+	free(note);
+}
+
+static void finish_all(void)
+{
+	for (size_t i = 0; i < SHARED_QUEUES; i++)
+		CHECK(clFinish(queues[i]));
+}
+
 static void use_new_buffer(const struct rig *rig, cl_command_queue queue)
 {
 	cl_mem buffer = session_buffer(&session, 64 * KIB, NULL);
 
+	CHECK(clSetMemObjectDestructorCallback(buffer, free_note, malloc(1)));
 	rig_set_buffer(rig, buffer);
 	launch(rig, queue, NULL, NULL);
 	rig_set_buffer(rig, rig->buffer);
@@ -70,8 +108,10 @@ static void *work(void *argument)
 		int choice = rand_r(&worker->seed) % 100;
 		cl_event event;
 
-		if (choice < 75) {
+		if (choice < 70) {
 			launch(rig, queue, NULL, NULL);
+		} else if (choice < 75) {
+			launch_with_callback(rig, queue, queues[choice % SHARED_QUEUES]);
 		} else if (choice < 80) {
 			launch(rig, queue, NULL, &event);
 			pass_on(event);
@@ -111,8 +151,10 @@ static void mix(void)
 	for (size_t i = 0; i < THREADS; i++)
 		pthread_join(workers[i].thread, NULL);
 	pass_on(NULL);
-	for (size_t i = 0; i < SHARED_QUEUES; i++)
-		CHECK(clFinish(queues[i]));
+	for (finish_all(); callbacks_run < callbacks_set; finish_all())
+		sleep_ms(1);
+	finish_all();
+	fact("callbacks", callbacks_run);
 	fact("commands", commands);
 }
 
