@@ -62,7 +62,13 @@ installable() {
 
 # list_lines LIST...
 list_lines() {
-	(cd scripts/packages && sed -E '/^\s*(#|$)/d' "$@")
+	local list line
+
+	for list; do
+		while read -r line; do
+			[[ -z $line || $line == \#* ]] || echo "$line"
+		done <"scripts/packages/$list"
+	done
 }
 
 # lacking_packages LIST...: prints the optional packages that this distribution does not offer.
@@ -87,7 +93,7 @@ missing_packages() {
 
 	lacking=$(lacking_packages "$@")
 	while read -r package probe options; do
-		if grep -qxF "$package" <<<"$lacking"; then
+		if [[ $'\n'$lacking$'\n' == *$'\n'"$package"$'\n'* ]]; then
 			continue
 		elif has_apt && [[ $options == *unpacked* ]]; then
 			[[ -d $build/packages/$package ]] || echo "$package"
