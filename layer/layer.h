@@ -21,6 +21,9 @@ static inline bool layer_on(void)
 void layer_fail(const char *reason);
 void layer_out_of_memory(void);
 
+/* True for one caller after such a fault, and never in a forked child. */
+bool layer_claim_clean_up(void);
+
 /* Begins to measure, once. Called as a context is made. */
 void layer_start(void);
 bool layer_started(void);

@@ -11,11 +11,13 @@ foreach version : ['1_0', '1_1', '1_2', '2_0', '2_1', '2_2']
 endforeach
 
 layer_sources = files(
+  'blocking.c',
   'entry.c',
   'heap/blocks.c',
   'heap/drivers.c',
   'heap/extents.c',
   'heap/hooks.c',
+  'heap/nodes.c',
   'heap/notes.c',
   'heap/slots.c',
   'hooks/events.c',
@@ -71,6 +73,7 @@ layer_sources = files(
   'track/history.c',
   'track/kernel.c',
   'track/kernel_stats.c',
+  'track/leftovers.c',
   'track/levels.c',
   'track/limit.c',
   'track/mapping.c',

@@ -1,4 +1,5 @@
-/* What the layer keeps for each thread that calls OpenCL. Only that thread touches it. */
+/* What the layer keeps for each thread that calls OpenCL. Only that thread touches it, but for its
+ * atomic members. A record is never unmapped, and goes to another thread when its own ends. */
 #pragma once
 
 #include "heap/heap.h"
@@ -8,7 +9,12 @@
 #define THREAD_CACHE_BITS 6
 
 struct thread {
-	void *spare; /* the pool's */
+	struct thread *older; /* constant: the list of all records */
+	struct thread *spare;
+	_Atomic uint64_t call_ns; /* blocking.h's, like the next three */
+	uint64_t calls_to_time;
+	uint64_t calls_to_skip;
+	uint64_t vigil_end_ns;
 	uint64_t random;
 	uint64_t launches;
 	/* How many of each have been offered for a stack sample. */
@@ -31,6 +37,9 @@ extern FAST_THREAD_LOCAL struct thread_slot this_thread;
 /* Called once, before any hook can run. */
 bool thread_start(void);
 struct thread *thread_create(void);
+
+/* The newest of all records, of ended threads too. */
+struct thread *threads_newest(void);
 
 /* The calling thread's record, or NULL if the layer is off. */
 static inline struct thread *thread_enter(void)

@@ -6,6 +6,7 @@ struct followed {
 	struct table_node node;
 	struct account *account;
 	uint64_t bytes;
+	struct heap_watch *watch;
 };
 
 struct account heap_accounts[ACCOUNT_KINDS];
@@ -15,12 +16,12 @@ static uint8_t beyond_filter[BLOCKS_FILTER_SIZE]; /* what each count has above 3
 static struct table table;
 static struct pool accounts = { .item_bytes = sizeof(struct account) };
 
-struct account *account_open(void)
+struct account *account_open(struct account *parent)
 {
 	struct account *account = pool_take(&accounts);
 
 	if (account) {
-		account->parent = &heap_accounts[ACCOUNT_COMMANDS];
+		account->parent = parent;
 		account->holders = 1;
 	}
 	return account;
@@ -28,7 +29,8 @@ struct account *account_open(void)
 
 void account_close(struct account *account)
 {
-	bool pooled = account->parent != NULL;
+	/* The accounts of each kind count only their blocks, and are never given back. */
+	bool pooled = (uintptr_t)account - (uintptr_t)heap_accounts >= sizeof heap_accounts;
 
 	if (atomic_fetch_sub(&account->holders, 1) == 1 && pooled)
 		pool_give(&accounts, account);
@@ -59,6 +61,8 @@ static void discharge(const struct followed *block)
 		counter_subtract(&account->bytes, block->bytes);
 	if (block->account)
 		account_close(block->account);
+	if (block->watch)
+		block->watch->freed(block->watch);
 }
 
 /* A count that has filled up stays so, since it no longer knows when it would reach 0. */
@@ -97,6 +101,7 @@ static struct followed take_out(const void *address)
 	if (block) {
 		taken.account = block->account;
 		taken.bytes = block->bytes;
+		taken.watch = block->watch;
 		count_in_filter(address, -1);
 		table_remove(shard, &block->node);
 	}
@@ -135,4 +140,16 @@ void heap_charge(const struct heap_block *block, struct account *account, uint64
 	if (followed && !followed->account)
 		charge(followed, account, bytes);
 	table_unlock(shard);
+}
+
+bool heap_watch_block(const void *address, struct heap_watch *watch)
+{
+	struct table_shard *shard = table_lock(&table, (uintptr_t)address);
+	struct followed *followed = table_find(shard, (uintptr_t)address);
+	bool watched = followed && !followed->watch;
+
+	if (watched)
+		followed->watch = watch;
+	table_unlock(shard);
+	return watched;
 }

@@ -32,29 +32,35 @@ struct account {
 
 extern struct account heap_accounts[ACCOUNT_KINDS];
 
-/* An account within ACCOUNT_COMMANDS. It lasts until it is closed and its blocks are freed. */
-struct account *account_open(void);
+/* It lasts until it is closed and its blocks are freed. `parent` may be NULL. */
+struct account *account_open(struct account *parent);
 void account_close(struct account *account);
 uint64_t heap_total_bytes(void);
 
 struct heap_block {
 	void *address;
 	uint64_t requested_bytes;
-	uint64_t bytes; /* with the allocator's overhead */
+	uint64_t bytes; /* with the allocator's overhead; 0 for an object in a device's memory */
 };
 
 struct heap_scope {
-	struct heap_scope *outer;
+	const void *frame;       /* the stack address of its call; NULL outside any call */
 	struct account *account; /* NULL where the caller charges the listed blocks afterwards */
 	struct heap_block *blocks;
 	unsigned count;
 	unsigned capacity;
 	uint64_t regrown_bytes; /* what blocks that realloc has enlarged had before this call */
-	bool follow_small;      /* without an account: whether small blocks are followed as well */
+	/* Takes what the call maps from the node of a device that has memory of its own. */
+	struct account *node_account;
+	unsigned first;    /* how much of the thread's room the scopes around it have filled */
+	bool follow_small; /* without an account: whether small blocks are followed as well */
+	bool has_mapped;   /* something has gone to `node_account` */
 };
 
+/* It holds no pointer into the stack: cancellation, longjmp or an exception can end a call without
+ * its heap_leave. */
 struct heap_thread {
-	struct heap_scope *scope;
+	struct heap_scope scope;
 	const void *latest;
 	int32_t until_sample_bytes;
 	bool of_program;
@@ -62,6 +68,13 @@ struct heap_thread {
 
 extern FAST_THREAD_LOCAL struct heap_thread heap_thread;
 extern atomic_uint heap_rescans_due;
+
+/* Whether what drivers map from their device nodes is known to be host memory, in any call that
+ * has no `node_account`. Otherwise it is passed over there. */
+extern atomic_bool heap_nodes_are_host;
+
+/* Whether a driver has been seen to make a GEM object. */
+extern atomic_bool heap_sees_gem;
 
 /* Hooks the module that holds `address` as a driver, with what it alone depends on. `loader` is
  * an address in the loader. It takes effect at the next heap_rescan. */
@@ -80,32 +93,51 @@ static inline void heap_claim_thread(void)
 	heap_thread.of_program = true;
 }
 
-/* `blocks` is the thread's room for HEAP_LISTED_BLOCKS, or NULL to list nothing. */
-static inline void heap_enter(struct heap_scope *scope, struct account *account,
-                              struct heap_block *blocks)
+/* `blocks` is the thread's room for HEAP_LISTED_BLOCKS, or NULL to list nothing. `scope` must be on
+ * the caller's stack, and keeps the scope around this one until heap_leave. Gives the open scope.
+ */
+static inline struct heap_scope *heap_enter(struct heap_scope *scope, struct account *account,
+                                            struct heap_block *blocks)
 {
-	*scope = (struct heap_scope){
-		heap_thread.scope, account, blocks, 0, blocks ? HEAP_LISTED_BLOCKS : 0, 0, false
-	};
-	/* A callback that runs inside a call makes do with what is left of the room. */
-	for (const struct heap_scope *outer = scope->outer; outer && blocks; outer = outer->outer) {
-		scope->blocks += outer->count;
-		scope->capacity -= outer->count;
+	struct heap_scope *open = &heap_thread.scope;
+	unsigned first = 0;
+
+	/* A callback inside a call makes do with what is left of the room. An open scope that does
+	 * not lie above this one on the stack was abandoned. */
+	scope->frame = NULL;
+	if ((uintptr_t)open->frame > (uintptr_t)scope) {
+		*scope = *open;
+		first = open->first + open->count;
 	}
-	heap_thread.scope = scope;
+	*open = (struct heap_scope){
+		.frame = scope,
+		.account = account,
+		.blocks = blocks ? blocks + first : NULL,
+		.capacity = blocks ? HEAP_LISTED_BLOCKS - first : 0,
+		.first = first,
+	};
+	return open;
 }
 
-/* Gives the bytes listed. The list stays valid until the thread enters another scope. */
-static inline uint64_t heap_leave(const struct heap_scope *scope)
+/* Gives the bytes listed, and leaves the list in `scope` until the thread enters another. */
+static inline uint64_t heap_leave(struct heap_scope *scope)
 {
+	struct heap_scope ended = heap_thread.scope;
 	uint64_t bytes = 0;
 
-	heap_thread.scope = scope->outer;
+	heap_thread.scope = scope->frame ? *scope : (struct heap_scope){ 0 };
+	*scope = ended;
 	for (unsigned i = 0; i < scope->count; i++)
 		bytes += scope->blocks[i].bytes;
 	if (PEEK(heap_rescans_due))
 		heap_rescan();
 	return excess(bytes, scope->regrown_bytes);
+}
+
+/* For a thread that gives its room back. */
+static inline void heap_abandon(void)
+{
+	heap_thread.scope = (struct heap_scope){ 0 };
 }
 
 static inline bool heap_follows(const struct heap_scope *scope, const struct heap_block *block)
@@ -116,3 +148,13 @@ static inline bool heap_follows(const struct heap_scope *scope, const struct hea
 /* Lets a followed block of a scope without an account stand for `bytes` in `account`. Nothing
  * happens if it has been freed meanwhile. */
 void heap_charge(const struct heap_block *block, struct account *account, uint64_t bytes);
+
+/* Lets one party hear when a followed block is freed. */
+struct heap_watch {
+	/* Runs once, in the allocator hook of the thread that frees, which holds no lock of ours.
+	 */
+	void (*freed)(struct heap_watch *watch);
+};
+
+/* False if the block is no longer followed. */
+bool heap_watch_block(const void *address, struct heap_watch *watch);

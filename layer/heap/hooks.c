@@ -1,6 +1,7 @@
 #include "heap/hooks.h"
 
 #include "heap/drivers.h"
+#include "heap/nodes.h"
 #include "heap/notes.h"
 
 #include <string.h>
@@ -36,7 +37,7 @@
 	{                                                                                   \
 		uint64_t old_bytes = note_reallocation(address);                            \
 		if (old_bytes)                                                              \
-			heap_thread.scope->regrown_bytes += min_u64(old_bytes, bytes);      \
+			heap_thread.scope.regrown_bytes += min_u64(old_bytes, bytes);       \
 		return note_allocation(REAL(name) arguments, bytes, ORIGIN_MALLOC, CALLER); \
 	}
 
@@ -61,7 +62,7 @@
 	     (void *wanted, size_t length, int protection, int flags, int file, offset_type at)) \
 	{                                                                                        \
 		return note_mapping(REAL(name)(wanted, length, protection, flags, file, at),     \
-		                    length, protection, flags, CALLER);                          \
+		                    length, protection, flags, file, CALLER);                    \
 	}
 
 static size_t whole_pages(size_t length)
@@ -84,15 +85,18 @@ static inline void *note_new(void *address, size_t bytes, const void *caller)
 /* Whatever is mapped takes the place of what was there: that is how allocators free a range and
  * keep its addresses. Files are not the heap, and address space that is only reserved is not
  * memory. */
-static void *note_mapping(void *address, size_t length, int protection, int flags,
+static void *note_mapping(void *address, size_t length, int protection, int flags, int file,
                           const void *caller)
 {
 	if (address == MAP_FAILED)
 		return address;
 	note_unmapping(address, whole_pages(length));
-	if (flags & MAP_ANONYMOUS && !(flags & (MAP_NORESERVE | MAP_STACK)) &&
-	    protection != PROT_NONE)
+	if (protection == PROT_NONE || flags & (MAP_NORESERVE | MAP_STACK))
+		return address;
+	if (flags & MAP_ANONYMOUS)
 		note_new_mapping(address, whole_pages(length), caller);
+	else if (flags & MAP_SHARED)
+		nodes_note_mapping(address, whole_pages(length), file, caller);
 	return address;
 }
 
@@ -146,6 +150,20 @@ HOOK(int, munmap, (void *address, size_t length))
 {
 	note_unmapping(address, whole_pages(length));
 	return REAL(munmap)(address, length);
+}
+
+/* The third argument of any request is one word. */
+HOOK(int, ioctl, (int file, unsigned long request, void *argument))
+{
+	int (*real)(int, unsigned long, ...) = PEEK(real_ioctl);
+
+	nodes_note_request(file, request, argument);
+
+	int result = real(file, request, argument);
+
+	if (result == 0)
+		nodes_note_answer(file, request, argument, CALLER);
+	return result;
 }
 
 /* dlopen finds a library by its caller's run path, and knows its caller by the return address. So
@@ -205,6 +223,7 @@ const struct heap_hook heap_hooks[] = {
 	ENTRY("", mmap, FAMILY_MMAP)
 	ENTRY("", mmap64, FAMILY_MMAP)
 	ENTRY("", munmap, FAMILY_MMAP)
+	ENTRY("", ioctl, FAMILY_IOCTL)
 	ENTRY("", dlopen, FAMILY_DLOPEN)
 	OPERATORS(LIST_OPERATOR)
 };

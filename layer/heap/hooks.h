@@ -10,6 +10,7 @@ enum family {
 	FAMILY_SIZED_FREE, /* where the C library lacks these, a module may bring its own */
 	FAMILY_NEW,
 	FAMILY_MMAP,
+	FAMILY_IOCTL,
 	FAMILY_DLOPEN,
 	FAMILIES,
 };

@@ -38,7 +38,7 @@ static struct account *account_for(const struct heap_scope *scope, const void *c
 
 	if (kind == CALLER_COMPILER)
 		return &heap_accounts[ACCOUNT_COMPILE];
-	if (scope)
+	if (scope->frame)
 		return scope->account ? scope->account : &heap_accounts[ACCOUNT_DRIVER];
 	if (kind == CALLER_SHARED)
 		return NULL;
@@ -70,8 +70,8 @@ static uint64_t sample(const void *address, size_t requested_bytes, uint64_t byt
 
 void note_slowly(void *address, size_t requested_bytes, enum origin origin, const void *caller)
 {
-	struct heap_scope *scope = heap_thread.scope;
-	bool listed = scope && scope->count < scope->capacity;
+	struct heap_scope *scope = &heap_thread.scope;
+	bool listed = scope->count < scope->capacity;
 
 	if (!PEEK(heap_watching))
 		return;
@@ -99,11 +99,11 @@ void note_slowly(void *address, size_t requested_bytes, enum origin origin, cons
 
 uint64_t note_reallocation(void *address)
 {
-	const struct heap_scope *scope = heap_thread.scope;
-	unsigned listed = scope ? scope->count : 0;
+	const struct heap_scope *scope = &heap_thread.scope;
+	unsigned listed = scope->count;
 
 	note_free(address);
-	if (!address || !scope || !scope->capacity || scope->count < listed)
+	if (!address || !scope->capacity || scope->count < listed)
 		return 0;
 	return footprint_bytes(address, 0, ORIGIN_MALLOC);
 }
@@ -125,9 +125,9 @@ static void list_part(struct heap_scope *scope, struct extent part)
 
 static bool cut_mapping(struct extent whole, struct extent head, struct extent tail)
 {
-	struct heap_scope *scope = heap_thread.scope;
+	struct heap_scope *scope = &heap_thread.scope;
 
-	for (unsigned i = scope ? scope->count : 0; i-- > 0;) {
+	for (unsigned i = scope->count; i-- > 0;) {
 		if (scope->blocks[i].address == whole.start) {
 			scope->blocks[i] = scope->blocks[--scope->count];
 			list_part(scope, head);

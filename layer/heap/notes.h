@@ -30,9 +30,9 @@ void note_unmapping(void *address, size_t length);
 
 static inline void note_free(const void *address)
 {
-	struct heap_scope *scope = heap_thread.scope;
+	struct heap_scope *scope = &heap_thread.scope;
 
-	for (unsigned i = scope ? scope->count : 0; i-- > 0;) {
+	for (unsigned i = scope->count; i-- > 0;) {
 		if (scope->blocks[i].address == address) {
 			scope->blocks[i] = scope->blocks[--scope->count];
 			break;
@@ -56,13 +56,13 @@ static inline uint64_t footprint_bytes(void *address, size_t requested_bytes, en
 static inline void *note_allocation(void *address, size_t requested_bytes, enum origin origin,
                                     const void *caller)
 {
-	struct heap_scope *scope = heap_thread.scope;
+	struct heap_scope *scope = &heap_thread.scope;
 
 	heap_thread.latest = address;
 	if (!address)
 		return NULL;
 	if (requested_bytes < HEAP_LARGE_BYTES / 2 && !blocks_may_follow(address)) {
-		if (!scope || !scope->capacity) {
+		if (!scope->capacity) {
 			if (heap_thread.until_sample_bytes > (int32_t)requested_bytes + 16) {
 				heap_thread.until_sample_bytes -= (int32_t)requested_bytes + 16;
 				return address;

@@ -2,7 +2,7 @@
  * into the table that the loader is given. They run on the program's threads. */
 #pragma once
 
-#include "thread.h"
+#include "blocking.h"
 
 /* Where the table below has no such entry, neither do we. */
 #define INSTALL(entry, hook) (table->entry = next.entry ? (hook) : NULL)
@@ -27,12 +27,20 @@ void hooks_for_interop(struct _cl_icd_dispatch *table);
 /* What to give the program for an extension function that the driver has at `real`. */
 void *extension_wrap(cl_platform_id platform, const char *name, void *real);
 
-/* Opens the scope of a call that makes an object; heap_leave then gives what it took. */
+/* Opens the scope of a call that makes an object; creation_end then gives what it took. */
 static inline void creation_begin(struct heap_scope *scope, enum account_kind kind)
 {
 	struct thread *thread = thread_enter();
 
 	heap_enter(scope, &heap_accounts[kind], thread ? thread->blocks : NULL);
+	if (thread)
+		blocking_begin(thread);
+}
+
+static inline uint64_t creation_end(struct heap_scope *scope)
+{
+	blocking_end_into(this_thread.thread, &blocked_creating_ns);
+	return heap_leave(scope);
 }
 
 /* These two end that scope, and give the handle. */

@@ -10,7 +10,7 @@ static cl_kernel CL_API_CALL create(cl_program program, const char *name, cl_int
 
 	cl_kernel handle = next.clCreateKernel(program, name, error);
 
-	kernel_add(handle, program, NULL, heap_leave(&scope));
+	kernel_add(handle, program, NULL, creation_end(&scope));
 	return handle;
 }
 
@@ -25,7 +25,7 @@ static cl_int CL_API_CALL create_all(cl_program program, cl_uint room, cl_kernel
 	creation_begin(&scope, ACCOUNT_OBJECTS);
 
 	cl_int error = next.clCreateKernelsInProgram(program, room, handles, count);
-	uint64_t bytes = heap_leave(&scope);
+	uint64_t bytes = creation_end(&scope);
 
 	for (cl_uint i = 0; error == CL_SUCCESS && handles && i < *count && i < room; i++)
 		kernel_add(handles[i], program, NULL, bytes / *count);
@@ -40,7 +40,7 @@ static cl_kernel CL_API_CALL clone_kernel(cl_kernel original, cl_int *error)
 
 	cl_kernel handle = next.clCloneKernel(original, error);
 
-	kernel_add(handle, NULL, original, heap_leave(&scope));
+	kernel_add(handle, NULL, original, creation_end(&scope));
 	return handle;
 }
 

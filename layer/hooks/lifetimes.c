@@ -1,19 +1,42 @@
 /* Retains and releases. */
 #include "hooks/hooks.h"
-#include "track/object.h"
+#include "track/leftovers.h"
+#include "track/wait.h"
 
-#define LIFETIME(Name, type, kind)                            \
-	static cl_int CL_API_CALL retain_##Name(type handle)  \
-	{                                                     \
-		cl_int error = next.clRetain##Name(handle);   \
-		if (error == CL_SUCCESS)                      \
-			object_retain(kind, handle);          \
-		return error;                                 \
-	}                                                     \
-	static cl_int CL_API_CALL release_##Name(type handle) \
-	{                                                     \
-		object_release(kind, handle);                 \
-		return next.clRelease##Name(handle);          \
+static struct thread *release_begin(enum object_kind kind, void *handle)
+{
+	struct thread *thread = thread_enter();
+
+	if (!thread) {
+		leftovers_release();
+		return NULL;
+	}
+	object_release(kind, handle);
+	/* Ending a context takes long on any driver, and is no news. */
+	if (kind == OBJECT_CONTEXT)
+		return NULL;
+	blocking_begin(thread);
+	return thread;
+}
+
+static cl_int release_end(struct thread *thread, cl_int error)
+{
+	blocking_end_into(thread, &blocked_releasing_ns);
+	return error;
+}
+
+#define LIFETIME(Name, type, kind)                                        \
+	static cl_int CL_API_CALL retain_##Name(type handle)              \
+	{                                                                 \
+		cl_int error = next.clRetain##Name(handle);               \
+		if (error == CL_SUCCESS)                                  \
+			object_retain(kind, handle);                      \
+		return error;                                             \
+	}                                                                 \
+	static cl_int CL_API_CALL release_##Name(type handle)             \
+	{                                                                 \
+		struct thread *thread = release_begin(kind, handle);      \
+		return release_end(thread, next.clRelease##Name(handle)); \
 	}
 
 #define INSTALL_LIFETIME(Name) \
@@ -27,10 +50,16 @@ LIFETIME(Program, cl_program, OBJECT_PROGRAM)
 LIFETIME(Kernel, cl_kernel, OBJECT_KERNEL)
 LIFETIME(Event, cl_event, OBJECT_EVENT)
 
+static cl_int CL_API_CALL release_queue(cl_command_queue handle)
+{
+	return wait_release(handle, release_CommandQueue);
+}
+
 void hooks_for_lifetimes(struct _cl_icd_dispatch *table)
 {
 	INSTALL_LIFETIME(Context);
-	INSTALL_LIFETIME(CommandQueue);
+	INSTALL(clRetainCommandQueue, retain_CommandQueue);
+	INSTALL(clReleaseCommandQueue, release_queue);
 	INSTALL_LIFETIME(MemObject);
 	INSTALL_LIFETIME(Sampler);
 	INSTALL_LIFETIME(Program);

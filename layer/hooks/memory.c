@@ -5,7 +5,7 @@
 
 cl_mem memory_made(struct heap_scope *scope, const struct buffer_origin *origin, cl_mem handle)
 {
-	buffer_add(handle, origin, heap_leave(scope));
+	buffer_add(handle, origin, creation_end(scope), scope);
 	return handle;
 }
 

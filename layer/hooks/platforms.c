@@ -39,6 +39,9 @@ static void context_begin(size_t loader, struct heap_scope *scope)
 
 static cl_context context_made(struct heap_scope *scope, cl_context handle)
 {
+	/* Starting a device takes long on any driver, and is no news. */
+	if (this_thread.thread)
+		blocking_end(this_thread.thread);
 	context_add(handle, heap_leave(scope));
 	return handle;
 }

@@ -15,7 +15,7 @@ static void compile_begin(struct heap_scope *scope)
 	heap_enter(scope, &heap_accounts[ACCOUNT_COMPILE], NULL);
 }
 
-static void compile_end(const struct heap_scope *scope)
+static void compile_end(struct heap_scope *scope)
 {
 	heap_leave(scope);
 	counter_subtract(&programs_building, 1);

@@ -4,7 +4,7 @@
 
 cl_command_queue queue_made(struct heap_scope *scope, cl_command_queue handle)
 {
-	uint64_t bytes = heap_leave(scope);
+	uint64_t bytes = creation_end(scope);
 
 	if (handle)
 		queue_add(handle, bytes);

@@ -1,6 +1,7 @@
 #include "monitor/sample.h"
 
 #include "base/pages.h"
+#include "blocking.h"
 #include "monitor/freed.h"
 #include "monitor/trends.h"
 #include "os/clock.h"
@@ -134,6 +135,7 @@ void sample_take(struct sample *sample, bool is_final)
 		sample->has_news = true;
 	}
 	trends_follow(sample);
+	blocking_find_calls();
 	counter_raise(&phase_peak_rss_bytes, sample->memory.rss_bytes);
 	/* The allocator keeps what a drained queue has freed, so the resident size stays about the
 	 * same. The peak is the moment at which that memory was in use. */

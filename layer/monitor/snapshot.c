@@ -1,5 +1,6 @@
 #include "monitor/snapshot.h"
 
+#include "blocking.h"
 #include "monitor/trends.h"
 #include "os/clock.h"
 #include "settings.h"
@@ -38,6 +39,8 @@ static void describe_process(struct profile_process *process, const struct sampl
 		                                                                 rss_then_bytes,
 		                                                         sample->usage.rss_bytes),
 		.available_in = available_in,
+		.create_blocked_ns = PEEK(blocked_creating_ns),
+		.release_blocked_ns = PEEK(blocked_releasing_ns),
 	};
 }
 

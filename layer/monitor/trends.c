@@ -48,6 +48,15 @@ static struct {
 	uint64_t time_ns;
 } balanced;
 
+/* The latest stretch over which pending commands and their pins grew, and the sample that ends it.
+ */
+static struct {
+	uint64_t allocated_bytes;
+	uint64_t rss_bytes;
+	uint64_t allocated_rise_bytes;
+	uint64_t rss_rise_bytes;
+} stretch;
+
 static struct profile_growth growth;
 
 uint64_t trends_dearest_bytes(void)
@@ -176,11 +185,34 @@ static void follow_driver(const struct sample *sample)
 	growth.duration_ns = memory->time_ns - balanced.time_ns;
 }
 
+/* A driver may allocate far more than it touches, and the allocator may have free pages to give. */
+static void follow_stretch(const struct profile_memory *memory)
+{
+	uint64_t allocated_bytes = memory->command_bytes + memory->pinned_bytes;
+	uint64_t rise_bytes = excess(allocated_bytes, stretch.allocated_bytes);
+
+	if (rise_bytes && rise_bytes < max_u64(MIB, allocated_bytes / 8) && stretch.rss_bytes)
+		return;
+	if (rise_bytes && stretch.rss_bytes) {
+		stretch.allocated_rise_bytes = rise_bytes;
+		stretch.rss_rise_bytes = excess(memory->rss_bytes, stretch.rss_bytes);
+	}
+	stretch.allocated_bytes = allocated_bytes;
+	stretch.rss_bytes = memory->rss_bytes;
+}
+
+uint64_t trends_taken_bytes(uint64_t allocated_bytes)
+{
+	return min_u64(allocated_bytes, scale(allocated_bytes, stretch.rss_rise_bytes,
+	                                      stretch.allocated_rise_bytes));
+}
+
 void trends_follow(const struct sample *sample)
 {
 	const struct profile_settings *limits = &settings.profile;
 	uint64_t range_bytes = PEEK(event_counts.range_bytes);
 
+	follow_stretch(&sample->memory);
 	if (range_bytes <= limits->warn_bytes / 8) {
 		few_ranges.unseen_bytes = sample->unseen_bytes;
 		few_ranges.unseen_data_bytes = sample->unseen_data_bytes;

@@ -8,6 +8,9 @@
 bool trends_estimate(const struct sample *sample);
 void trends_follow(const struct sample *sample);
 
+/* How much of `allocated_bytes` would become resident, going by the latest growth of the queues. */
+uint64_t trends_taken_bytes(uint64_t allocated_bytes);
+
 /* How much the process has grown out of sight since the queues were last shallow. */
 uint64_t trends_unexplained_bytes(const struct sample *sample);
 uint64_t trends_range_growth_bytes(const struct sample *sample);

@@ -51,10 +51,11 @@ static void release_storage(struct storage *storage, const struct object *last_h
 		return;
 
 	struct queue *queue =
-		queue_follow((struct queue_ref){ storage->last_queue, storage->last_queue_id });
+		queue_hold((struct queue_ref){ storage->last_queue, storage->last_queue_id });
 	struct pin_request pin = {
 		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
 		.handle = (cl_mem)PEEK(last_holder->node.key),
+		.block = storage->block,
 		.last_use = storage->last_use,
 		.bytes = storage->own_bytes,
 		.host_bytes = min_u64(storage->host_bytes, storage->own_bytes),
@@ -67,9 +68,21 @@ static void release_storage(struct storage *storage, const struct object *last_h
 	pool_give(&storages, storage);
 	if (queue && pin.bytes && pin.last_use > PEEK(queue->likely))
 		pin_add(queue, &pin);
+	queue_let_go(queue);
 }
 
-void buffer_add(cl_mem handle, const struct buffer_origin *origin, uint64_t host_bytes)
+/* A copy of a buffer that belongs on the device may be freed long before the buffer. */
+static void note_block(struct storage *storage, const struct heap_block *block)
+{
+	bool followed = !block->bytes || block->bytes >= HEAP_LARGE_BYTES;
+
+	if (followed && storage->on_device == !block->bytes &&
+	    block->requested_bytes >= storage->bytes)
+		storage->block = block->address;
+}
+
+void buffer_add(cl_mem handle, const struct buffer_origin *origin, uint64_t host_bytes,
+                const struct heap_scope *scope)
 {
 	const struct buffer *parent = object_find_slowly(OBJECT_BUFFER, origin->parent);
 	size_t bytes = origin->bytes;
@@ -90,6 +103,9 @@ void buffer_add(cl_mem handle, const struct buffer_origin *origin, uint64_t host
 		layer_out_of_memory();
 		return;
 	}
+
+	for (unsigned i = 0; own_bytes && i < scope->count; i++)
+		note_block(storage, &scope->blocks[i]);
 
 	struct buffer *buffer = object_add(OBJECT_BUFFER, handle, own_bytes, own_bytes);
 
@@ -131,6 +147,7 @@ uint64_t buffer_claim_storage(struct buffer *buffer, struct heap_scope *scope)
 			heap_charge(&block, &heap_accounts[ACCOUNT_BUFFERS], block.bytes);
 		scope->blocks[i] = scope->blocks[--scope->count];
 		add_host_bytes(storage, block.bytes);
+		note_block(storage, &block);
 		return block.bytes;
 	}
 	return 0;

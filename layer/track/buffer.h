@@ -5,7 +5,7 @@
 
 /* Shared by a buffer and its views: sub-buffers, and images made from it. */
 struct storage {
-	void *spare; /* the pool's */
+	const void *block; /* in the driver's heap, if it is large enough to be followed */
 	_Atomic uint64_t holders;
 	uint64_t bytes;
 	uint64_t own_bytes; /* 0 where the program lends the memory */
@@ -41,8 +41,9 @@ struct buffer_origin {
 	bool is_foreign; /* its storage is OpenGL's or EGL's */
 };
 
-/* `host_bytes` is what the driver allocated as it made the object. */
-void buffer_add(cl_mem handle, const struct buffer_origin *origin, uint64_t host_bytes);
+/* `host_bytes` is what the driver allocated as it made the object, in the blocks of `scope`. */
+void buffer_add(cl_mem handle, const struct buffer_origin *origin, uint64_t host_bytes,
+                const struct heap_scope *scope);
 
 /* Finds storage that the driver allocated at first use among a command's blocks, and takes it out
  * of the list. Gives its bytes. */

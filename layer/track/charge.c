@@ -41,39 +41,40 @@ static void count_one_off(struct command *command, struct tally *tally)
 	lock_drop(&queue->lock);
 }
 
-static uint64_t charge_large_blocks(const struct command *command, uint64_t most_bytes)
+static uint64_t charge_large_blocks(struct queue *queue, const struct heap_scope *scope,
+                                    uint64_t most_bytes)
 {
 	uint64_t bytes = 0;
 
-	for (unsigned i = 0; i < command->scope.count; i++) {
-		const struct heap_block *block = &command->scope.blocks[i];
+	for (unsigned i = 0; i < scope->count; i++) {
+		const struct heap_block *block = &scope->blocks[i];
 
 		if (block->bytes >= HEAP_LARGE_BYTES) {
-			heap_charge(block, command->queue->account, block->bytes);
+			heap_charge(block, queue->account, block->bytes);
 			bytes += block->bytes;
 		}
 	}
-	bytes = min_u64(excess(bytes, command->scope.regrown_bytes), most_bytes);
+	bytes = min_u64(excess(bytes, scope->regrown_bytes), most_bytes);
 	if (bytes) {
-		counter_add(&command->queue->followed_bytes, bytes);
-		counter_add(&command->queue->next_follow, bytes);
-		checkpoint_note_bulk(command->queue, bytes);
+		counter_add(&queue->followed_bytes, bytes);
+		counter_add(&queue->next_follow, bytes);
+		checkpoint_note_bulk(queue, bytes);
 	}
 	return bytes;
 }
 
 /* The gap to the next varies, and widens as the queue holds more, so that the number of followed
  * blocks grows only as the logarithm of its memory. */
-static void charge_small_blocks(struct command *command)
+static void charge_small_blocks(struct queue *queue, struct thread *thread,
+                                const struct heap_scope *scope)
 {
 	uint64_t small_bytes = 0;
-	struct queue *queue = command->queue;
 	uint64_t gap_bytes =
 		min_u64(max_u64(HEAP_SAMPLE_BYTES, PEEK(queue->account->bytes) / 256), GIB);
 
-	for (unsigned i = 0; i < command->scope.count; i++)
-		if (command->scope.blocks[i].bytes < HEAP_LARGE_BYTES)
-			small_bytes += command->scope.blocks[i].bytes;
+	for (unsigned i = 0; i < scope->count; i++)
+		if (scope->blocks[i].bytes < HEAP_LARGE_BYTES)
+			small_bytes += scope->blocks[i].bytes;
 	if (!small_bytes)
 		return;
 	lock_take(&queue->lock);
@@ -82,15 +83,51 @@ static void charge_small_blocks(struct command *command)
 	uint64_t carried_bytes = excess(bytes, PEEK(queue->followed_bytes));
 
 	counter_add(&queue->followed_bytes, carried_bytes);
-	POKE(queue->next_follow, bytes + gap_bytes / 2 + thread_random(command->thread, gap_bytes));
+	POKE(queue->next_follow, bytes + gap_bytes / 2 + thread_random(thread, gap_bytes));
 	lock_drop(&queue->lock);
-	for (unsigned i = 0; i < command->scope.count; i++) {
-		const struct heap_block *block = &command->scope.blocks[i];
+	for (unsigned i = 0; i < scope->count; i++) {
+		const struct heap_block *block = &scope->blocks[i];
 
 		if (block->bytes < HEAP_LARGE_BYTES)
 			heap_charge(block, queue->account,
 			            scale(carried_bytes, block->bytes, small_bytes));
 	}
+}
+
+/* What is mapped to set things up is left out, as it is of the heap. */
+static void charge_mappings(struct queue *queue, bool sets_up)
+{
+	uint64_t bytes = PEEK(queue->node_account->bytes);
+
+	lock_take(&queue->lock);
+	if (sets_up)
+		queue->first_mapped_bytes = excess(bytes, queue->peaks.mapped_bytes);
+	else
+		queue->peaks.mapped_bytes = max_u64(queue->peaks.mapped_bytes,
+		                                    excess(bytes, queue->first_mapped_bytes));
+	lock_drop(&queue->lock);
+	POKE(queue->next_checkpoint, 0);
+}
+
+void charge_flush(struct queue *queue, struct thread *thread, const struct heap_scope *scope,
+                  uint64_t bytes)
+{
+	bool is_first = !PEEK(queue->flushed);
+
+	if (scope->has_mapped)
+		charge_mappings(queue, is_first);
+	if (!bytes)
+		return;
+	/* A driver that runs its commands in the flush, or that sets up at the first. */
+	if (scope->count == scope->capacity || (is_first && bytes > ONE_OFF_BYTES) ||
+	    PEEK(queue->likely) >= tally_count(&queue->tally)) {
+		charge_nobody(scope, ACCOUNT_DRIVER);
+		return;
+	}
+	charge_large_blocks(queue, scope, bytes);
+	sum_add(&queue->tally.bytes, bytes, tally_claim(&queue->tally, thread));
+	if (scope->follow_small)
+		charge_small_blocks(queue, thread, scope);
 }
 
 uint64_t charge_command(struct command *command, struct tally *tally, uint64_t bytes)
@@ -101,12 +138,14 @@ uint64_t charge_command(struct command *command, struct tally *tally, uint64_t b
 	bool measured = !command->request->blocking;
 	bool is_first = !tally_count(tally);
 
+	if (command->scope.has_mapped)
+		charge_mappings(queue, is_first || !command->before.commands);
 	if (is_one_off(command, tally, bytes)) {
 		count_one_off(command, tally);
 		bytes = 0;
 	} else {
 		uint64_t large_bytes = bytes + command->scope.regrown_bytes >= HEAP_LARGE_BYTES
-		                               ? charge_large_blocks(command, bytes)
+		                               ? charge_large_blocks(queue, &command->scope, bytes)
 		                               : 0;
 		uint64_t small_bytes = bytes - large_bytes;
 		bool has_latest = PEEK(tally->has_latest);
@@ -124,7 +163,7 @@ uint64_t charge_command(struct command *command, struct tally *tally, uint64_t b
 		tally_add(tally, command->thread, bytes, measured);
 		tally_add(&queue->tally, command->thread, bytes, measured);
 		if (command->scope.follow_small)
-			charge_small_blocks(command);
+			charge_small_blocks(queue, command->thread, &command->scope);
 	}
 	/* Estimates need a sample from after the one-off costs, while the queue is still shallow.
 	 */

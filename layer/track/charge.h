@@ -15,5 +15,9 @@ static inline bool charge_follows(const struct queue *queue, struct mark before,
  * its scope. Gives the bytes that are really its own. */
 uint64_t charge_command(struct command *command, struct tally *tally, uint64_t bytes);
 
+/* What a flush leaves behind lasts until its commands end, and so is part of their cost. */
+void charge_flush(struct queue *queue, struct thread *thread, const struct heap_scope *scope,
+                  uint64_t bytes);
+
 /* For the blocks of a call that made no command. */
 void charge_nobody(const struct heap_scope *scope, enum account_kind kind);

@@ -77,7 +77,7 @@ static void put(struct queue *queue, struct checkpoint *checkpoint, bool as_olde
 {
 	lock_take(&queue->lock);
 
-	bool passed = checkpoint->mark.commands <= PEEK(queue->likely);
+	bool passed = checkpoint->mark.commands <= PEEK(queue->likely) || !layer_on();
 
 	if (as_oldest)
 		queue_note_poll(queue);
@@ -139,15 +139,33 @@ static void bound_peaks(struct queue *queue)
 	lock_drop(&queue->lock);
 }
 
+/* On AMD's driver, asking after a pending command submits a marker. But the driver keeps a
+ * reference to the event until the command has ended, and counting references is harmless. */
+static cl_int ask(const struct queue *queue, const struct checkpoint *checkpoint)
+{
+	cl_uint references = 0;
+
+	if (queue->device->query_submits && !settings.profile.timing) {
+		next.clGetEventInfo(checkpoint->event, CL_EVENT_REFERENCE_COUNT, sizeof references,
+		                    &references, NULL);
+		if (references > 1 + object_references(OBJECT_EVENT, checkpoint->event))
+			return CL_QUEUED;
+	} else if (!queue_may_be_asked(queue, checkpoint->mark.commands)) {
+		return CL_QUEUED;
+	}
+	return event_ask_status(checkpoint->event, CL_QUEUED);
+}
+
 void checkpoints_poll(struct queue *queue)
 {
-	if (this_thread.callbacks || !queue_may_be_asked(queue))
+	if (this_thread.callbacks ||
+	    !(queue->device->query_submits || queue_may_be_asked(queue, 0)))
 		return;
 	POKE(queue->poll_due, false);
 	if (!queue->device->pollable)
 		bound_peaks(queue);
 	for (struct checkpoint *checkpoint; (checkpoint = take_oldest(queue, UINT64_MAX));) {
-		cl_int status = event_ask_status(checkpoint->event, CL_QUEUED);
+		cl_int status = ask(queue, checkpoint);
 
 		if (status > CL_COMPLETE) {
 			put(queue, checkpoint, true);

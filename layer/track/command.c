@@ -1,9 +1,11 @@
 #include "track/command.h"
 
+#include "blocking.h"
 #include "settings.h"
 #include "track/charge.h"
 #include "track/checkpoint.h"
 #include "track/event.h"
+#include "track/leftovers.h"
 #include "track/limit.h"
 #include "track/refusal.h"
 
@@ -62,8 +64,10 @@ void command_begin(struct command *command, const struct request *request)
 	command->is_checkpoint = false;
 	command->own_event = NULL;
 	command->gating = (struct gating){ 0 };
-	if (!thread)
+	if (!thread) {
+		leftovers_release();
 		return;
+	}
 	if (queue && request->waits && PEEK(gates_unset)) {
 		gates_enter(&command->gating, queue, request->waits, request->wait_count,
 		            request->type == COMMAND_BARRIER);
@@ -78,9 +82,15 @@ void command_begin(struct command *command, const struct request *request)
 		command->event = &command->own_event;
 	if (settings.profile.timing)
 		timing_begin(command);
-	heap_enter(&command->scope, NULL, thread->blocks);
-	command->scope.follow_small =
-		queue && charge_follows(queue, command->before, command->is_checkpoint);
+
+	struct heap_scope *scope = heap_enter(&command->scope, NULL, thread->blocks);
+
+	if (queue) {
+		scope->follow_small =
+			charge_follows(queue, command->before, command->is_checkpoint);
+		scope->node_account = queue->node_account;
+	}
+	blocking_begin(thread);
 }
 
 static void count_share(struct queue *queue, const struct thread *thread,
@@ -267,8 +277,11 @@ cl_int command_end(struct command *command, cl_int error)
 	if (!command->thread)
 		return error;
 
+	uint64_t blocked_ns = blocking_end(command->thread);
 	uint64_t bytes = heap_leave(&command->scope);
 
+	if (blocked_ns && command->queue && !command->request->blocking)
+		counter_add(&command->queue->enqueue_blocked_ns, blocked_ns);
 	if (command->gating.gate)
 		gates_leave(&command->gating, command->queue, error == CL_SUCCESS);
 	/* A queue from an extension that we do not wrap is adopted at its first command. */

@@ -2,22 +2,43 @@
 
 #include "store/pool.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define NAME_BYTES 256
 
+enum {
+	QUERY_SUBMITS = 1,
+	FREES_EARLY = 2,
+	RELEASE_FLUSHES = 4,
+	BEARS_DESTRUCTOR = 8,
+	USES_GEM = 16,
+	THROTTLES = 32,
+};
+
 /* On the GPU drivers of Intel and AMD, a status query flushes the queue, and so would cure the
- * fault under study. Only drivers that are known not to do so are polled freely. */
+ * fault under study. Only drivers that are known not to do so are polled freely. The last row that
+ * fits counts. */
 static const struct {
 	const char *platform;
 	cl_device_type types;
+	long first_version;
 	enum submission submission;
+	unsigned traits;
 } known_drivers[] = {
-	{ "Portable Computing Language", CL_DEVICE_TYPE_ALL, SUBMISSION_EAGER },
-	{ "NVIDIA CUDA", CL_DEVICE_TYPE_ALL, SUBMISSION_EAGER },
-	{ "Intel(R) OpenCL", CL_DEVICE_TYPE_CPU, SUBMISSION_EAGER },
-	{ "rusticl", CL_DEVICE_TYPE_ALL, SUBMISSION_ON_FLUSH },
-	{ "Oclgrind", CL_DEVICE_TYPE_ALL, SUBMISSION_ON_FLUSH },
+	{ "Portable Computing Language", CL_DEVICE_TYPE_ALL, 0, SUBMISSION_EAGER,
+	  RELEASE_FLUSHES | BEARS_DESTRUCTOR },
+	{ "NVIDIA CUDA", CL_DEVICE_TYPE_ALL, 0, SUBMISSION_EAGER, RELEASE_FLUSHES | THROTTLES },
+	{ "Intel(R) OpenCL", CL_DEVICE_TYPE_CPU, 0, SUBMISSION_EAGER,
+	  RELEASE_FLUSHES | BEARS_DESTRUCTOR },
+	{ "Intel(R) OpenCL", CL_DEVICE_TYPE_GPU, 0, SUBMISSION_UNKNOWN,
+	  RELEASE_FLUSHES | FREES_EARLY | USES_GEM | THROTTLES },
+	{ "AMD Accelerated", CL_DEVICE_TYPE_ALL, 0, SUBMISSION_UNKNOWN, QUERY_SUBMITS },
+	{ "rusticl", CL_DEVICE_TYPE_ALL, 0, SUBMISSION_ON_FLUSH, BEARS_DESTRUCTOR },
+	{ "rusticl", CL_DEVICE_TYPE_ALL, 25, SUBMISSION_ON_FLUSH,
+	  RELEASE_FLUSHES | BEARS_DESTRUCTOR },
+	{ "Oclgrind", CL_DEVICE_TYPE_ALL, 0, SUBMISSION_ON_FLUSH, BEARS_DESTRUCTOR },
+	{ "clvk", CL_DEVICE_TYPE_ALL, 0, SUBMISSION_UNKNOWN, RELEASE_FLUSHES },
 };
 
 struct entry {
@@ -82,10 +103,21 @@ static void ask(struct device *device, char *name, char *platform_name)
 	if (platform)
 		next.clGetPlatformInfo(platform, CL_PLATFORM_NAME, NAME_BYTES - 1, platform_name,
 		                       NULL);
-	for (size_t i = 0; i < ARRAY_LENGTH(known_drivers); i++)
-		if (strstr(platform_name, known_drivers[i].platform) &&
-		    type & known_drivers[i].types)
-			device->submission = known_drivers[i].submission;
+	for (size_t i = 0; i < ARRAY_LENGTH(known_drivers); i++) {
+		unsigned traits = known_drivers[i].traits;
+
+		if (!strstr(platform_name, known_drivers[i].platform) ||
+		    !(type & known_drivers[i].types) ||
+		    strtol(version, NULL, 10) < known_drivers[i].first_version)
+			continue;
+		device->submission = known_drivers[i].submission;
+		device->query_submits = traits & QUERY_SUBMITS;
+		device->frees_early = traits & FREES_EARLY;
+		device->throttles = traits & THROTTLES;
+		device->uses_gem = traits & USES_GEM;
+		device->release_flushes = traits & RELEASE_FLUSHES;
+		device->bears_destructor = traits & BEARS_DESTRUCTOR;
+	}
 	ask_limits(device, platform_name, type);
 	device->pollable = device->submission != SUBMISSION_UNKNOWN;
 	device->has_own_memory = !unified && !(type & CL_DEVICE_TYPE_CPU);

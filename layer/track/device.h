@@ -11,7 +11,14 @@ struct device {
 	const char *name;
 	const char *platform;
 	enum submission submission;
-	bool pollable;            /* asking after a command does not flush its queue */
+	bool pollable; /* asking after a command does not flush its queue */
+	/* Asking after a command that has not ended submits work, even after a flush. */
+	bool query_submits;
+	bool frees_early;         /* it frees a command's memory before the command has run */
+	bool throttles;           /* it blocks an enqueue once the device is behind */
+	bool uses_gem;            /* it keeps commands in objects of the kernel driver */
+	bool release_flushes;     /* every release of a queue does, not only the last */
+	bool bears_destructor;    /* a destructor callback does not make a release wait */
 	bool finish_may_not_wait; /* where everything was flushed already */
 	bool has_own_memory;
 	bool private_size_is_real;

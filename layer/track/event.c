@@ -145,7 +145,7 @@ cl_int event_ask_status(cl_event handle, cl_int otherwise)
 void event_note_status(cl_event handle, cl_int status)
 {
 	struct event *event = object_find_slowly(OBJECT_EVENT, handle);
-	struct queue *queue = event ? queue_follow(event->queue) : NULL;
+	struct queue *queue = event ? queue_hold(event->queue) : NULL;
 
 	if (!queue)
 		return;
@@ -158,6 +158,7 @@ void event_note_status(cl_event handle, cl_int status)
 		note_fruitless_poll(queue);
 	else if (status != CL_QUEUED && queue->device->submission != SUBMISSION_EAGER)
 		queue_note_flush(queue, event->mark); /* the query itself must have flushed it */
+	queue_let_go(queue);
 }
 
 cl_uint event_own_references(cl_event handle)
@@ -171,7 +172,7 @@ cl_uint event_own_references(cl_event handle)
 static void CL_CALLBACK call_back(cl_event handle, cl_int status, void *data)
 {
 	struct callback callback = *(struct callback *)data;
-	struct queue *queue = layer_on() ? queue_follow(callback.queue) : NULL;
+	struct queue *queue = layer_on() ? queue_hold(callback.queue) : NULL;
 
 	this_thread.callbacks++;
 	if (layer_on())
@@ -179,6 +180,7 @@ static void CL_CALLBACK call_back(cl_event handle, cl_int status, void *data)
 	/* Some drivers pass on the status that was asked for, not the one that was reached. */
 	if (queue && status == CL_COMPLETE && callback.awaited == CL_COMPLETE)
 		wait_learn(queue, callback.mark, callback.proof);
+	queue_let_go(queue);
 	callback.function(handle, status, callback.data);
 	this_thread.callbacks--;
 }

@@ -97,12 +97,13 @@ void gate_open(cl_event handle)
 	lock_drop(&gates_lock);
 	/* This is the last moment at which their depth is exact. */
 	for (size_t i = 0; i < opening.count; i++) {
-		struct queue *queue = queue_follow(opening.queues[i]);
+		struct queue *queue = queue_hold(opening.queues[i]);
 
 		if (queue) {
 			checkpoints_poll(queue);
 			queue_observe(queue, STEP_ANY);
 		}
+		queue_let_go(queue);
 	}
 	lock_take(&gates_lock);
 	if (opening.count)

@@ -50,7 +50,7 @@ static void weigh(const struct queue *queue, struct levels *levels)
 	levels->pending_bytes = min_u64(alive_bytes, unproven_bytes);
 	levels->held_bytes =
 		alive_bytes > unproven_bytes + grain_bytes ? alive_bytes : levels->pending_bytes;
-	if (alive_bytes + grain_bytes < expected_bytes)
+	if (alive_bytes + grain_bytes < expected_bytes && !queue->device->frees_early)
 		levels->pending = scale(levels->pending, alive_bytes, expected_bytes);
 	levels->pending = max_u64(levels->pending, levels->blocked);
 	levels->estimated_bytes = levels->pending * queue->estimated_bytes;
@@ -81,6 +81,9 @@ struct levels queue_levels(const struct queue *queue)
 		                PEEK(queue->blocked_commands)));
 	}
 	weigh(queue, &levels);
+	if (queue->node_account)
+		levels.mapped_bytes =
+			excess(PEEK(queue->node_account->bytes), queue->first_mapped_bytes);
 	if (levels.depth == levels.blocked)
 		levels.basis = DEPTH_EXACT;
 	else if (!is_sampled(queue))
@@ -105,6 +108,7 @@ void queue_raise_peaks(struct queue *queue, const struct levels *levels)
 	peaks->held_bytes =
 		max_u64(peaks->held_bytes, levels->held_bytes - levels->estimated_bytes);
 	peaks->pinned_bytes = max_u64(peaks->pinned_bytes, levels->pinned_bytes);
+	peaks->mapped_bytes = max_u64(peaks->mapped_bytes, levels->mapped_bytes);
 	recent->depth = max_u64(recent->depth, levels->depth);
 	recent->unflushed = max_u64(recent->unflushed, levels->unflushed);
 	recent->held_bytes = max_u64(recent->held_bytes, levels->held_bytes);
@@ -135,8 +139,11 @@ struct levels queue_observe(struct queue *queue, enum alarm_step step)
 	uint64_t bytes = levels.pending_bytes + levels.pinned_bytes;
 	bool notable =
 		bytes > limits->warn_bytes / 16 || levels.pending > limits->warn_commands / 16;
+	uint64_t blocked_ns = excess(PEEK(queue->enqueue_blocked_ns), queue->waits.enqueue_ns);
 
 	queue_raise_peaks(queue, &levels);
+	queue->waits.enqueue_ns += blocked_ns;
+	queue->waits.enqueue_depth_ns += (double)blocked_ns * (double)levels.depth;
 	/* At the last look before a wait, the batch has stopped growing. */
 	if (step == STEP_LARGE && notable)
 		track_growth(queue, levels.pending_bytes + queue->pinned_host_bytes);

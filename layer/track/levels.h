@@ -13,6 +13,7 @@ struct levels {
 	uint64_t pending_bytes;
 	uint64_t estimated_bytes; /* the part of those two that is an estimate */
 	uint64_t pinned_bytes;
+	uint64_t mapped_bytes; /* from the node of a device that has memory of its own */
 	enum depth_basis basis;
 };
 

@@ -14,30 +14,39 @@
 #define SHORTEST_SLEEP_NS (20 * MICROSECOND_NS)
 #define LONGEST_SLEEP_NS MILLISECOND_NS
 
-/* What a driver keeps of finished commands is left out: no wait would bring it down. */
-static uint64_t load_bytes(const struct levels *levels)
+/* What a driver keeps of finished commands is left out: no wait would bring it down. What it maps
+ * from its node it reuses, so that is as much as the deepest backlog has needed. */
+static uint64_t load_bytes(const struct levels *levels, uint64_t deepest)
 {
-	return levels->pending_bytes + levels->pinned_bytes;
+	return levels->pending_bytes + levels->pinned_bytes +
+	       scale(levels->mapped_bytes, levels->pending, deepest);
+}
+
+/* Whether so much is behind a user event that the rest cannot make room. */
+static bool is_gated(const struct levels *levels)
+{
+	return levels->blocked && 4 * levels->blocked > 3 * levels->pending;
 }
 
 /* Gives false if the queue stopped advancing. It waits until a quarter of the limit is free, so
  * that the device still has work when the host goes on. */
-static bool drain(struct queue *queue, struct levels levels)
+static bool drain(struct queue *queue, struct levels levels, uint64_t deepest)
 {
 	uint64_t target_bytes = settings.profile.limit_bytes - settings.profile.limit_bytes / 4;
 	uint64_t progress_ns = clock_now_ns();
 	uint64_t sleep_ns = SHORTEST_SLEEP_NS;
 	uint64_t likely = PEEK(queue->likely);
 
-	for (uint64_t before_bytes = load_bytes(&levels);; before_bytes = load_bytes(&levels)) {
+	for (uint64_t before_bytes = load_bytes(&levels, deepest);;
+	     before_bytes = load_bytes(&levels, deepest)) {
 		checkpoints_poll(queue);
 		lock_take(&queue->lock);
 		levels = queue_levels(queue);
 		lock_drop(&queue->lock);
-		if (load_bytes(&levels) <= target_bytes || PEEK(queue->likely) >= levels.commands ||
-		    !layer_on())
+		if (load_bytes(&levels, deepest) <= target_bytes ||
+		    PEEK(queue->likely) >= levels.commands || !layer_on())
 			return true;
-		if (PEEK(queue->likely) > likely || load_bytes(&levels) < before_bytes)
+		if (PEEK(queue->likely) > likely || load_bytes(&levels, deepest) < before_bytes)
 			progress_ns = clock_now_ns();
 		else if (clock_now_ns() - progress_ns > PATIENCE_NS)
 			return false;
@@ -69,33 +78,30 @@ void limit_apply(struct queue *queue, struct levels levels)
 {
 	static atomic_bool said;
 
-	if (load_bytes(&levels) < settings.profile.limit_bytes)
-		return;
 	lock_take(&queue->lock);
 
-	/* Once has shown that this program sets its user events only after it has enqueued. */
-	bool stands_down =
-		queue->stood_down_at == PEEK(queue->likely) + 1 ||
-		(queue->waits.limit_stalls && levels.blocked && levels.blocked == levels.depth);
+	uint64_t deepest = queue->peaks.pending;
+	bool stands_down = queue->stood_down_at == PEEK(queue->likely) + 1;
 
 	lock_drop(&queue->lock);
-	if (stands_down)
+	if (stands_down || load_bytes(&levels, deepest) < settings.profile.limit_bytes)
 		return;
 
 	uint64_t start_ns = clock_now_ns();
-	bool advanced = drain(queue, levels);
+	bool gated = is_gated(&levels);
+	bool advanced = !gated && drain(queue, levels, deepest);
 
 	if (levels.pinned_bytes >= TRIMMED_PINS_BYTES)
 		return_freed_pages();
 
 	lock_take(&queue->lock);
-	queue->waits.limit_count++;
+	queue->waits.limit_count += !gated;
 	queue->waits.limit_ns += clock_now_ns() - start_ns;
 	queue->waits.limit_stalls += !advanced;
 	queue->stood_down_at = advanced ? 0 : PEEK(queue->likely) + 1;
 	lock_drop(&queue->lock);
 	if (!advanced && !atomic_exchange(&said, true))
-		log_line("queue %s made no progress in 2 s; CLQMEM_LIMIT stands down until it "
-		         "advances",
-		         COUNT(PEEK(queue->id)));
+		log_line("queue %s %s; CLQMEM_LIMIT stands down until it advances",
+		         COUNT(PEEK(queue->id)),
+		         gated ? "is behind a user event" : "made no progress in 2 s");
 }

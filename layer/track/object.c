@@ -154,6 +154,16 @@ void *object_find_slowly(enum object_kind kind, const void *handle)
 	return handle && layer_on() ? table_get(&tables[kind], (uintptr_t)handle) : NULL;
 }
 
+uint32_t object_references(enum object_kind kind, const void *handle)
+{
+	struct table_shard *shard = table_lock(&tables[kind], (uintptr_t)handle);
+	const struct object *object = table_find(shard, (uintptr_t)handle);
+	uint32_t references = object ? object->references : 0;
+
+	table_unlock(shard);
+	return references;
+}
+
 static void add_references(enum object_kind kind, const void *handle, int change)
 {
 	if (!handle || !layer_on())

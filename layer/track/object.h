@@ -44,6 +44,7 @@ extern struct object_counts object_counts[OBJECT_KINDS];
  * object costs. `sample_bytes` is what it could keep alive, which makes a sample likelier. */
 void *object_add(enum object_kind kind, const void *handle, uint64_t bytes, uint64_t sample_bytes);
 void *object_find_slowly(enum object_kind kind, const void *handle);
+uint32_t object_references(enum object_kind kind, const void *handle);
 void object_retain(enum object_kind kind, const void *handle);
 void object_release(enum object_kind kind, const void *handle);
 

@@ -9,6 +9,7 @@
 #define PINS_SURVEYED 4096
 
 struct pin {
+	struct heap_watch watch;
 	struct pin *older;
 	struct pin *newer;
 	struct queue *queue;
@@ -36,18 +37,33 @@ static void end(struct pin *pin)
 }
 
 /* The queue's record may be another's by now. Then the pin has ended, and only needs the lock. */
-static void CL_CALLBACK on_destruction(cl_mem handle, void *data)
+static void on_free(struct heap_watch *watch)
 {
-	struct pin *pin = data;
+	struct pin *pin = (struct pin *)watch;
 	struct queue *queue = pin->queue;
 
-	(void)handle;
 	if (!layer_on())
 		return;
 	lock_take(&queue->lock);
 	pin->awaits_destructor = false;
 	end(pin);
 	lock_drop(&queue->lock);
+}
+
+static void CL_CALLBACK on_destruction(cl_mem handle, void *pin)
+{
+	(void)handle;
+	on_free(pin);
+}
+
+/* On Intel's GPU driver, a destructor callback makes the release wait for the device. */
+static bool watch_end(struct pin *pin)
+{
+	pin->watch.freed = on_free;
+	if (pin->queue->device->bears_destructor && next.clSetMemObjectDestructorCallback)
+		return next.clSetMemObjectDestructorCallback(pin->request.handle, on_destruction,
+		                                             pin) == CL_SUCCESS;
+	return pin->request.block && heap_watch_block(pin->request.block, &pin->watch);
 }
 
 void pin_add(struct queue *queue, const struct pin_request *request)
@@ -61,9 +77,7 @@ void pin_add(struct queue *queue, const struct pin_request *request)
 	pin->queue = queue;
 	pin->request = *request;
 	/* It cannot come yet: the program's reference is still there. */
-	pin->awaits_destructor = next.clSetMemObjectDestructorCallback &&
-	                         next.clSetMemObjectDestructorCallback(
-					 request->handle, on_destruction, pin) == CL_SUCCESS;
+	pin->awaits_destructor = watch_end(pin);
 
 	lock_take(&queue->lock);
 	pin->older = queue->newest_pin;

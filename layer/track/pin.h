@@ -1,12 +1,13 @@
 /* Pins: the storage of released buffers that a queue's pending commands keep alive. A pin ends
- * when its last command is known to be complete, or when the driver destroys the buffer, whichever
- * is seen first. Pins belong to their queue's lock. */
+ * when its last command is known to be complete, or when the driver destroys the buffer or frees
+ * its storage, whichever is seen first. Pins belong to their queue's lock. */
 #pragma once
 
 #include "track/queue.h"
 
 struct pin_request {
-	cl_mem handle; /* about to get its last release */
+	cl_mem handle;     /* about to get its last release */
+	const void *block; /* the storage in the driver's heap, where that is known */
 	uint64_t last_use;
 	uint64_t bytes;
 	uint64_t host_bytes;

@@ -14,6 +14,7 @@ const struct object_class program_class = { sizeof(struct program), NULL };
 
 void context_add(cl_context handle, uint64_t bytes)
 {
+	static atomic_bool any_device_memory;
 	struct context *context = object_add(OBJECT_CONTEXT, handle, bytes, 0);
 	cl_device_id devices[DEVICES_MAX] = { NULL };
 
@@ -25,6 +26,9 @@ void context_add(cl_context handle, uint64_t bytes)
 
 		context->has_device_memory |= device && device->has_own_memory;
 	}
+	if (context->has_device_memory)
+		any_device_memory = true;
+	heap_nodes_are_host = !any_device_memory;
 }
 
 void program_add(cl_program handle, uint64_t source_hash)

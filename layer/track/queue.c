@@ -29,13 +29,21 @@ static struct queue *take_record(void)
 
 	lock_take(&registry_lock);
 
-	struct queue *queue = spare;
+	struct queue **link = &spare;
+
+	while (*link && (*link)->users)
+		link = &(*link)->older;
+
+	struct queue *queue = *link;
 
 	if (queue)
-		spare = queue->older;
+		*link = queue->older;
 	lock_drop(&registry_lock);
 	if (!queue)
 		return lasting_take(sizeof *queue);
+	account_close(queue->account);
+	if (queue->node_account)
+		account_close(queue->node_account);
 	lock_take(&queue->lock);
 	memset((char *)queue + kept_bytes, 0, sizeof *queue - kept_bytes);
 	lock_drop(&queue->lock);
@@ -60,7 +68,8 @@ struct queue *queue_add(cl_command_queue handle, uint64_t bytes)
 	struct queue *queue = take_record();
 
 	if (!queue || !(queue->device = device_find(device)) ||
-	    !(queue->account = account_open())) {
+	    !(queue->account = account_open(&heap_accounts[ACCOUNT_COMMANDS])) ||
+	    (queue->device->has_own_memory && !(queue->node_account = account_open(NULL)))) {
 		layer_out_of_memory();
 		return NULL;
 	}
@@ -85,6 +94,17 @@ struct queue *queue_add(cl_command_queue handle, uint64_t bytes)
 	return queue;
 }
 
+struct queue *queue_hold(struct queue_ref reference)
+{
+	if (!reference.queue)
+		return NULL;
+	atomic_fetch_add(&reference.queue->users, 1);
+	if (reference.queue->id == reference.id)
+		return reference.queue;
+	queue_let_go(reference.queue);
+	return NULL;
+}
+
 void queue_fold(struct queue *into, const struct queue *from)
 {
 	struct queue_peaks *peaks = &into->peaks;
@@ -103,6 +123,8 @@ void queue_fold(struct queue *into, const struct queue *from)
 	peaks->pending = max_u64(peaks->pending, from->peaks.pending);
 	peaks->held_bytes = max_u64(peaks->held_bytes, from->peaks.held_bytes);
 	peaks->pinned_bytes = max_u64(peaks->pinned_bytes, from->peaks.pinned_bytes);
+	peaks->mapped_bytes = max_u64(peaks->mapped_bytes, from->peaks.mapped_bytes);
+	counter_add(&into->enqueue_blocked_ns, PEEK(from->enqueue_blocked_ns));
 	peaks->stride = max_u64(peaks->stride, from->peaks.stride);
 	into->waits.count += from->waits.count;
 	into->waits.wall_ns += from->waits.wall_ns;
@@ -132,7 +154,6 @@ static void retire(struct queue *queue)
 	queue->id = 0;
 	lock_drop(&queue->lock);
 	lock_drop(&folds[index]->lock);
-	account_close(queue->account);
 	*(queue->newer ? &queue->newer->older : &newest) = queue->older;
 	if (queue->older)
 		queue->older->newer = queue->newer;

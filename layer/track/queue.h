@@ -56,6 +56,7 @@ struct queue_peaks {
 	uint64_t pending;
 	uint64_t held_bytes;
 	uint64_t pinned_bytes;
+	uint64_t mapped_bytes;
 	uint64_t stride;
 	enum depth_basis depth_basis;
 };
@@ -68,18 +69,22 @@ struct queue_waits {
 	uint64_t limit_count;
 	uint64_t limit_ns;
 	uint64_t limit_stalls;
+	uint64_t enqueue_ns;     /* blocked in enqueues, up to the latest checkpoint */
+	double enqueue_depth_ns; /* the same, times the depth at which it was */
 };
 
 struct queue {
 	struct queue *older; /* the registry's, like `newer` */
 	struct lock lock;
 	_Atomic uint64_t id;
+	atomic_uint users;
 
 	struct queue *newer;
 	cl_command_queue handle;
 	const struct device *device;
 	struct site *site;
 	struct account *account;
+	struct account *node_account; /* NULL unless the device has memory of its own */
 	bool out_of_order;
 
 	/* Touched for each command. */
@@ -96,6 +101,7 @@ struct queue {
 	atomic_bool poll_due;
 	atomic_bool wants_site;
 	_Atomic uint64_t latest_wait_ns;
+	_Atomic uint64_t enqueue_blocked_ns;
 
 	/* Derived from `gates`, which belongs to the lock in gate.c. */
 	_Atomic uint64_t blocked_after; /* 1 more than the commands ahead of the gate, or 0 */
@@ -118,7 +124,8 @@ struct queue {
 	uint64_t likely_bytes;
 	uint64_t one_offs; /* pending first commands, whose own bytes could not be told */
 	uint64_t latest_one_off;
-	uint64_t estimated_bytes; /* for each command, beyond what the hooks see */
+	uint64_t first_mapped_bytes; /* from the node, by first commands */
+	uint64_t estimated_bytes;    /* for each command, beyond what the hooks see */
 	struct checkpoint *oldest_checkpoint;
 	struct checkpoint *newest_checkpoint;
 	uint64_t checkpoints;
@@ -174,10 +181,12 @@ static inline bool queue_has_unflushed(const struct queue *queue)
 	return PEEK(queue->flushed) < tally_count(&queue->tally);
 }
 
-/* Whether asking for a command's status would flush nothing that the program has not. */
-static inline bool queue_may_be_asked(const struct queue *queue)
+/* Whether asking for the status of the command that brought the count to `commands` would flush
+ * nothing that the program has not. Some drivers flush all that they have. */
+static inline bool queue_may_be_asked(const struct queue *queue, uint64_t commands)
 {
-	return queue->device->pollable || !queue_has_unflushed(queue);
+	return queue->device->pollable ||
+	       (commands <= PEEK(queue->flushed) && !queue_has_unflushed(queue));
 }
 
 static inline struct queue_ref queue_refer(struct queue *queue)
@@ -190,6 +199,16 @@ static inline struct queue *queue_follow(struct queue_ref reference)
 {
 	return reference.queue && PEEK(reference.queue->id) == reference.id ? reference.queue
 	                                                                    : NULL;
+}
+
+/* As queue_follow, and the record stays that queue's until queue_let_go, however long that is. */
+struct queue *queue_hold(struct queue_ref reference);
+
+/* `queue` may be NULL. */
+static inline void queue_let_go(struct queue *queue)
+{
+	if (queue)
+		atomic_fetch_sub(&queue->users, 1);
 }
 
 /* Whether its events would have no times for the program, but for CLQMEM_TIMING. */

@@ -64,7 +64,8 @@ static bool put(struct pending *pending, bool is_oldest)
 	lock_take(&lock);
 
 	struct queue *queue = queue_follow(pending->queue);
-	struct queue_timing *timing = queue && !queue->timing.closed ? &queue->timing : NULL;
+	struct queue_timing *timing =
+		queue && !queue->timing.closed && layer_on() ? &queue->timing : NULL;
 
 	if (timing) {
 		pending->newer = is_oldest ? timing->oldest : NULL;
@@ -154,6 +155,10 @@ static bool settle(struct pending *pending)
 		return false;
 
 	struct queue *queue = queue_follow(pending->queue);
+
+	if (queue && !queue_may_be_asked(queue, pending->commands) && put(pending, true))
+		return false;
+
 	/* On rusticl a status can lag behind clFinish. An event kept for that would pin memory. */
 	bool finished = queue && pending->commands <= PEEK(queue->timing.finished);
 	cl_int status = event_ask_status(pending->event, CL_COMPLETE);
@@ -304,8 +309,7 @@ void timing_accept(struct command *command, struct kernel_stats *stats)
 
 void timing_collect(struct queue *queue)
 {
-	if (queue_may_be_asked(queue))
-		poll(queue, PENDING_PER_QUEUE + 1);
+	poll(queue, PENDING_PER_QUEUE + 1);
 }
 
 void timing_note_wait(struct queue *queue, uint64_t finished_commands)
@@ -326,6 +330,20 @@ void timing_close(struct queue *queue)
 			discard(pending);
 		else
 			settle(pending);
+}
+
+void timing_abandon(void)
+{
+	for (;;) {
+		lock_take(&lock);
+
+		struct pending *pending = busy_ring ? detach_oldest(busy_ring) : NULL;
+
+		lock_drop(&lock);
+		if (!pending)
+			return;
+		discard(pending);
+	}
 }
 
 bool timing_holds(struct queue *queue, cl_event event)

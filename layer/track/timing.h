@@ -48,6 +48,9 @@ void timing_note_wait(struct queue *queue, uint64_t finished_commands);
 /* Before the queue's last release. */
 void timing_close(struct queue *queue);
 
+/* Lets go of every queue's events, once the layer is off. */
+void timing_abandon(void);
+
 /* Whether one of the references to the program's event is ours. */
 bool timing_holds(struct queue *queue, cl_event event);
 

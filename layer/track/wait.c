@@ -2,8 +2,10 @@
 
 #include "os/clock.h"
 #include "settings.h"
+#include "track/charge.h"
 #include "track/checkpoint.h"
 #include "track/event.h"
+#include "track/leftovers.h"
 #include "track/refusal.h"
 
 #define QUEUES_TIMED 8
@@ -16,7 +18,8 @@ void wait_begin(struct wait *wait, struct queue *queue, uint64_t commands)
 	uint64_t blocked_after = PEEK(queue->blocked_after);
 	uint64_t latest_ns = PEEK(queue->latest_wait_ns);
 
-	*wait = (struct wait){ .queue = queue_refer(queue), .flushes = queue_mark(queue) };
+	*wait = (struct wait){ .queue = queue, .flushes = queue_mark(queue) };
+	atomic_fetch_add(&queue->users, 1);
 	wait->stuck = blocked_after ? commands >= blocked_after
 	                            : PEEK(queue->blocked_commands) && commands == UINT64_MAX;
 	if (wait->stuck)
@@ -40,12 +43,10 @@ void wait_begin(struct wait *wait, struct queue *queue, uint64_t commands)
 void wait_end(const struct wait *wait, bool succeeded, struct mark mark, enum proof proof)
 {
 	static struct alarm settled;
-	struct queue *queue = queue_follow(wait->queue);
+	struct queue *queue = wait->queue;
 	uint64_t cpu_ns = wait->start_cpu_ns ? clock_thread_cpu_ns() - wait->start_cpu_ns : 0;
 	uint64_t wall_ns = clock_now_ns() - wait->start_ns;
 
-	if (!queue)
-		return;
 	if (wait->stuck)
 		POKE(queue->stuck_since_ns, 0);
 	POKE(queue->latest_wait_ns, wall_ns + 1);
@@ -71,16 +72,18 @@ void wait_end(const struct wait *wait, bool succeeded, struct mark mark, enum pr
 	/* What the driver still has after a wait is what it keeps. */
 	if (alarm_rings(&settled, heap_total_bytes(), settings.profile.warn_bytes / 16, STEP_SMALL))
 		monitor_review();
+	queue_let_go(queue);
 }
 
 void wait_cancel(const struct wait *wait)
 {
-	struct queue *queue = wait->queue.queue;
+	struct queue *queue = wait->queue;
 
 	atomic_compare_exchange_strong(&queue->flushed, &(uint64_t){ wait->flushes.commands },
 	                               wait->flushed_before);
 	if (wait->stuck)
 		POKE(queue->stuck_since_ns, 0);
+	queue_let_go(queue);
 }
 
 void wait_learn(struct queue *queue, struct mark mark, enum proof proof)
@@ -97,26 +100,26 @@ void wait_learn(struct queue *queue, struct mark mark, enum proof proof)
 		timing_note_wait(queue, 0);
 }
 
-cl_int wait_flush(cl_command_queue handle)
+static cl_int flush_by(struct queue *queue, cl_int(CL_API_CALL *call)(cl_command_queue))
 {
-	struct queue *queue = queue_find(thread_enter(), handle);
-	struct heap_scope scope;
-
-	if (!queue)
-		return next.clFlush(handle);
-
+	struct thread *thread = this_thread.thread;
 	struct mark mark = queue_mark(queue);
+	struct heap_scope scope;
 
 	if (excess(mark.commands, PEEK(queue->flushed)) > settings.profile.warn_commands)
 		queue_observe(queue, STEP_ANY);
-	heap_enter(&scope, &heap_accounts[ACCOUNT_DRIVER], NULL);
 
-	cl_int error = next.clFlush(handle);
+	struct heap_scope *open = heap_enter(&scope, NULL, thread->blocks);
 
-	heap_leave(&scope);
+	open->follow_small = charge_follows(queue, mark, false);
+	open->node_account = queue->node_account;
+
+	cl_int error = call(queue->handle);
+	uint64_t bytes = heap_leave(&scope);
+
+	charge_flush(queue, thread, &scope, bytes);
 	if (error != CL_SUCCESS)
 		return error;
-	counter_add(&queue->flushes, 1);
 	queue_note_flush(queue, mark);
 	/* The one moment at which any driver may be asked. */
 	if (!queue->device->pollable && PEEK(queue->poll_due))
@@ -126,9 +129,44 @@ cl_int wait_flush(cl_command_queue handle)
 	return error;
 }
 
-cl_int wait_finish(cl_command_queue handle)
+static struct queue *queue_to_wait_on(cl_command_queue handle)
+{
+	struct thread *thread = thread_enter();
+
+	if (!thread)
+		leftovers_release();
+	return queue_find(thread, handle);
+}
+
+cl_int wait_flush(cl_command_queue handle)
+{
+	struct queue *queue = queue_to_wait_on(handle);
+	cl_int error = queue ? flush_by(queue, next.clFlush) : next.clFlush(handle);
+
+	if (queue && error == CL_SUCCESS)
+		counter_add(&queue->flushes, 1);
+	return error;
+}
+
+/* The last release ends the queue, which does all this itself. */
+cl_int wait_release(cl_command_queue handle, cl_int(CL_API_CALL *release)(cl_command_queue))
 {
 	struct queue *queue = queue_find(thread_enter(), handle);
+
+	if (!queue || !queue->device->release_flushes || !queue_has_unflushed(queue) ||
+	    object_references(OBJECT_QUEUE, handle) < 2)
+		return release(handle);
+	atomic_fetch_add(&queue->users, 1);
+
+	cl_int error = flush_by(queue, release);
+
+	queue_let_go(queue);
+	return error;
+}
+
+cl_int wait_finish(cl_command_queue handle)
+{
+	struct queue *queue = queue_to_wait_on(handle);
 	struct heap_scope scope;
 	struct wait wait;
 
@@ -161,11 +199,13 @@ static void gather(struct event_waits *all, cl_uint count, const cl_event *handl
 {
 	for (cl_uint i = 0; handles && i < count; i++) {
 		const struct event *event = object_find_slowly(OBJECT_EVENT, handles[i]);
-		struct queue *queue = event ? queue_follow(event->queue) : NULL;
+		struct queue *queue = event ? queue_hold(event->queue) : NULL;
 		size_t index = 0;
 
 		while (index < all->count && all->queues[index] != queue)
 			index++;
+		if (index < all->count || index == QUEUES_TIMED)
+			queue_let_go(queue);
 		if (!queue || index == QUEUES_TIMED)
 			continue;
 		if (index == all->count || event->mark.commands > all->marks[index].commands)
@@ -180,10 +220,11 @@ static void learn_the_rest(cl_uint count, const cl_event *handles)
 {
 	for (cl_uint i = 0; i < count; i++) {
 		struct event *event = object_find_slowly(OBJECT_EVENT, handles[i]);
-		struct queue *queue = event ? queue_follow(event->queue) : NULL;
+		struct queue *queue = event ? queue_hold(event->queue) : NULL;
 
 		if (queue && (queue->out_of_order || event->mark.commands > PEEK(queue->likely)))
 			wait_learn(queue, event->mark, event_proof(event));
+		queue_let_go(queue);
 	}
 }
 
@@ -192,8 +233,10 @@ cl_int wait_for_events(cl_uint count, const cl_event *handles)
 	struct event_waits all;
 	struct heap_scope scope;
 
-	if (!thread_enter())
+	if (!thread_enter()) {
+		leftovers_release();
 		return next.clWaitForEvents(count, handles);
+	}
 	all.count = 0;
 	gather(&all, count, handles);
 
@@ -202,6 +245,7 @@ cl_int wait_for_events(cl_uint count, const cl_event *handles)
 	for (size_t i = 0; i < all.count; i++) {
 		wait_begin(&all.waits[i], all.queues[i], all.marks[i].commands);
 		has_more |= all.queues[i]->out_of_order;
+		queue_let_go(all.queues[i]);
 	}
 	heap_enter(&scope, &heap_accounts[ACCOUNT_DRIVER], NULL);
 

@@ -5,7 +5,7 @@
 #include "track/levels.h"
 
 struct wait {
-	struct queue_ref queue;
+	struct queue *queue; /* held until the wait ends */
 	struct mark flushes; /* every wait is a flush too */
 	uint64_t flushed_before;
 	uint64_t depth;
@@ -26,6 +26,9 @@ void wait_cancel(const struct wait *wait);
 
 /* The program has learned that a command is complete, by a query or a callback. */
 void wait_learn(struct queue *queue, struct mark mark, enum proof proof);
+
+/* Forwards to `release`, which counts the reference, and notes the flush where it is one. */
+cl_int wait_release(cl_command_queue handle, cl_int(CL_API_CALL *release)(cl_command_queue));
 
 /* These three forward the call. */
 cl_int wait_flush(cl_command_queue handle);

@@ -93,7 +93,8 @@ static void judge_copies(struct inquiry *inquiry, struct profile_finding *findin
                          const struct profile_queue *queue, uint64_t unseen_bytes)
 {
 	const struct profile_kernel *kernel = kernel_of(inquiry, queue, 0);
-	uint64_t cost = max_u64(kernel->bytes_per_launch, queue->bytes_per_command) + unseen_bytes;
+	uint64_t cost = max_u64(kernel->bytes_per_launch, queue->bytes_per_command) + unseen_bytes +
+	                scale(queue->mapped_bytes, 1, queue->batch.pending);
 	const char *lists[2] = { NULL, NULL };
 
 	if (kernel->buffers) {
@@ -141,13 +142,17 @@ void batch_costs(struct inquiry *inquiry, struct profile_finding *finding,
 	else
 		finding_detail(inquiry, finding, "each costs",
 		               "nothing that the driver was seen to allocate");
+	if (queue->mapped_bytes >= MIB)
+		finding_detail(inquiry, finding, "besides",
+		               "the driver has taken %s from the device for this queue's commands",
+		               SIZE(queue->mapped_bytes));
 	if (unexplained)
 		finding_detail(
 			inquiry, finding, "unattributed",
 			"the process grew by %s more meanwhile: the program's own memory, or "
 			"about %s a command that the driver took out of sight",
 			SIZE(batch->unexplained_bytes), SIZE(unseen_bytes));
-	if (batch->share_count && queue->bytes_per_command)
+	if (batch->share_count && queue->bytes_per_command && !queue->bytes_incomplete)
 		judge_copies(inquiry, finding, queue, unseen_bytes);
 }
 
@@ -156,34 +161,42 @@ void batch_growth(struct inquiry *inquiry, struct profile_finding *finding,
 {
 	const struct profile_process *process = &inquiry->profile->process;
 	uint64_t rate = queue->batch.growth_bytes_per_s;
+	uint64_t taken = queue->batch.taken_bytes_per_s;
 	const char *outlook = "";
 
 	if (!rate)
 		return;
-	if (process->available_bytes >= 0)
+	if (taken < rate / NEGLIGIBLE_PART * 5)
+		outlook = " allocated, next to none of which adds to the resident size so far";
+	else if (process->available_bytes >= 0)
 		outlook = finding_text(
-			inquiry, "; at that rate the %s left in %s would last about %s",
+			inquiry, "%s; at that rate the %s left in %s would last about %s",
+			taken < rate - rate / 10
+				? finding_text(inquiry, " allocated, and %s/s resident",
+		                               SIZE(taken))
+				: "",
 			SIZE((uint64_t)process->available_bytes), process->available_in,
-			DURATION(scale((uint64_t)process->available_bytes, SECOND_NS, rate)));
+			DURATION(scale((uint64_t)process->available_bytes, SECOND_NS, taken)));
 	finding_detail(inquiry, finding, DETAIL_GROWTH, "%s/s%s", SIZE(rate), outlook);
 }
 
 const char *batch_held(struct inquiry *inquiry, const struct profile_queue *queue)
 {
 	return finding_text(inquiry, "%s%s",
-	                    queue->bytes_basis == BYTES_ESTIMATE ? "an estimated " : "",
+	                    queue->bytes_basis == BYTES_ESTIMATE ? "an estimated "
+	                    : queue->bytes_incomplete            ? "at least "
+	                                                         : "",
 	                    SIZE(queue->batch.pending_bytes));
 }
 
 const char *batch_pending(struct inquiry *inquiry, const struct profile_queue *queue)
 {
-	const char *qualifier = "about ";
+	if (queue->depth_basis == DEPTH_UPPER_BOUND)
+		return finding_text(inquiry, "up to %s", COUNT(queue->depth));
 
-	if (queue->depth_basis == DEPTH_EXACT && queue->batch.pending == queue->peak_depth)
-		qualifier = "";
-	else if (queue->depth_basis == DEPTH_UPPER_BOUND && queue->batch.pending == queue->depth)
-		qualifier = "up to ";
-	return finding_text(inquiry, "%s%s", qualifier, COUNT(queue->batch.pending));
+	bool exact = queue->depth_basis == DEPTH_EXACT && queue->batch.pending == queue->peak_depth;
+
+	return finding_text(inquiry, "%s%s", exact ? "" : "about ", COUNT(queue->batch.pending));
 }
 
 const char *batch_interval(struct inquiry *inquiry, const struct profile_queue *queue)

@@ -1,6 +1,22 @@
 /* Commands pass the threshold with no flush or wait. */
 #include "findings/batch.h"
 
+/* No driver that keeps a record of a command does with less. */
+#define CHEAP_BYTES 128
+/* Less could be a compilation, or another process's turn on the core. */
+#define THROTTLED_NS (50 * MILLISECOND_NS)
+#define THROTTLED_BYTES (4 * MIB)
+
+/* Whether the batch stays small because the driver blocks the host. On a busy machine any enqueue
+ * can be slow, so time alone does not show that. */
+static bool is_throttled(const struct profile_queue *queue)
+{
+	return queue->enqueue_blocked_ns >= THROTTLED_NS &&
+	       (queue->throttles || queue->bytes_per_command < CHEAP_BYTES) &&
+	       queue->batch.pending_bytes < THROTTLED_BYTES &&
+	       4 * queue->enqueue_blocked_depth > queue->peak_depth && !queue->batch.blocked;
+}
+
 static void check(struct inquiry *inquiry, const struct profile_queue *queue)
 {
 	const struct profile_settings *settings = &inquiry->profile->settings;
@@ -16,7 +32,19 @@ static void check(struct inquiry *inquiry, const struct profile_queue *queue)
 	const char *title = queue_title(inquiry, queue);
 	bool keeps_up = batch->pending < queue->unflushed / 8;
 
-	if (batch->pending == queue->unflushed)
+	if (is_throttled(queue))
+		finding->message = finding_text(
+			inquiry,
+			"%s was given %s commands with no flush or wait; this driver keeps %s for "
+			"them, and has blocked the host in the enqueue for at least %s%s",
+			title, COUNT(queue->unflushed),
+			batch->pending_bytes ? batch_held(inquiry, queue) : "nothing",
+			DURATION(queue->enqueue_blocked_ns),
+			queue->depth_basis == DEPTH_SAMPLED
+				? finding_text(inquiry, ", at a depth of about %s",
+		                               COUNT(queue->enqueue_blocked_depth))
+				: "");
+	else if (batch->pending == queue->unflushed)
 		finding->message = finding_text(
 			inquiry,
 			"%s holds %s of host memory in %s commands that were never flushed", title,
@@ -30,7 +58,12 @@ static void check(struct inquiry *inquiry, const struct profile_queue *queue)
 			batch_held(inquiry, queue));
 	batch_sites(inquiry, finding, queue, ROLE_ENQUEUED);
 	batch_costs(inquiry, finding, queue);
-	if (keeps_up)
+	if (is_throttled(queue))
+		finding_detail(
+			inquiry, finding, "elsewhere",
+			"other drivers do not block the host, and would hold all %s commands",
+			COUNT(queue->unflushed));
+	else if (keeps_up)
 		finding_detail(inquiry, finding, "elsewhere",
 		               "this driver keeps up without a flush; others will not, and would "
 		               "hold all %s commands",

@@ -55,6 +55,8 @@ struct profile_process {
 	int64_t available_bytes;  /* what the process could still take */
 	const char *available_in; /* "the machine" or "its cgroup" */
 	const char *phase;
+	uint64_t create_blocked_ns; /* like the next, a lower bound */
+	uint64_t release_blocked_ns;
 };
 
 struct profile_settings {
@@ -105,6 +107,7 @@ struct profile_batch {
 	uint64_t pinned_buffers;
 	uint64_t pinned_host_bytes;
 	uint64_t growth_bytes_per_s;
+	uint64_t taken_bytes_per_s; /* the part of that which becomes resident */
 	uint64_t unexplained_bytes; /* growth of the process beside them that no hook saw */
 	uint64_t blocked;           /* commands behind a user event that is not set */
 	uint64_t blocked_wait_ns;   /* how long a wait has been stuck behind it */
@@ -131,6 +134,7 @@ struct profile_queue {
 	bool out_of_order;
 	bool released;
 	enum submission submission;
+	bool throttles; /* the driver is known to block an enqueue once the device is behind */
 	uint64_t commands;
 	uint64_t flushes;
 	uint64_t waits;
@@ -142,13 +146,19 @@ struct profile_queue {
 	uint64_t peak_unflushed;
 	uint64_t peak_held_bytes;
 	uint64_t peak_pinned_bytes;
+	/* From the node of a device that has memory of its own; no part of held memory. */
+	uint64_t mapped_bytes;
+	uint64_t peak_mapped_bytes;
 	uint64_t bytes_per_command;
 	enum depth_basis depth_basis;
 	enum bytes_basis bytes_basis;
+	bool bytes_incomplete;      /* the driver is known to take more than was seen */
 	uint64_t checkpoint_stride; /* the longest that was used */
 	uint64_t wait_ns;
 	uint64_t wait_cpu_ns;
 	bool wait_cpu_sampled;
+	uint64_t enqueue_blocked_ns;    /* a lower bound */
+	uint64_t enqueue_blocked_depth; /* the mean over that time */
 	uint64_t limit_waits;
 	uint64_t limit_wait_ns;
 	uint64_t limit_stalls;

@@ -26,7 +26,12 @@ void text_kernels(struct strbuf *out, const struct profile *profile)
 		           kernel->bytes_per_launch ? SIZE(kernel->bytes_per_launch) : "-");
 		table_cell(&table, "%s", SIZE(kernel->argument_bytes));
 		table_cell(&table, "%s", SIZE(kernel->buffer_bytes));
-		table_cell(&table, "%s", SIZE(kernel->local_bytes));
+		if (kernel->static_local_bytes != PROFILE_UNKNOWN)
+			table_cell(&table, "%s", SIZE(kernel->local_bytes));
+		else if (kernel->local_bytes)
+			table_cell(&table, ">=%s", SIZE(kernel->local_bytes));
+		else
+			table_cell(&table, "-");
 	}
 	strbuf_puts(out, "\n");
 	table_finish(&table, out);

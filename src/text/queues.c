@@ -20,7 +20,9 @@ static uint64_t queue_rank(const void *item)
 
 static void add_row(struct table *table, const struct profile_queue *queue)
 {
-	const char *estimate = queue->bytes_basis == BYTES_ESTIMATE ? "~" : "";
+	const char *estimate = queue->bytes_basis == BYTES_ESTIMATE ? "~"
+	                       : queue->bytes_incomplete            ? ">="
+	                                                            : "";
 
 	if (queue->folded)
 		table_cell(table, "%s queues", COUNT(queue->folded));
@@ -32,7 +34,9 @@ static void add_row(struct table *table, const struct profile_queue *queue)
 	table_cell(table, "%s%s", depth_marks[queue->depth_basis], COUNT(queue->peak_depth));
 	table_cell(table, "%s", COUNT(queue->peak_unflushed));
 	table_cell(table, "%s%s", estimate,
-	           queue->bytes_per_command ? SIZE(queue->bytes_per_command) : "-");
+	           queue->bytes_per_command || queue->commands > queue->waits
+	                   ? SIZE(queue->bytes_per_command)
+	                   : "-");
 	table_cell(table, "%s%s", estimate, SIZE(queue->peak_held_bytes));
 	table_cell(table, "%s", COUNT(queue->waits));
 }
@@ -43,6 +47,7 @@ static void write_legend(struct strbuf *out, const void **queues, size_t count)
 	uint64_t stride = 0;
 	bool bound = false;
 	bool estimate = false;
+	bool incomplete = false;
 
 	for (size_t i = 0; i < count; i++) {
 		const struct profile_queue *queue = queues[i];
@@ -51,6 +56,7 @@ static void write_legend(struct strbuf *out, const void **queues, size_t count)
 			stride = max_u64(stride, queue->checkpoint_stride);
 		bound |= queue->depth_basis == DEPTH_UPPER_BOUND;
 		estimate |= queue->bytes_basis == BYTES_ESTIMATE;
+		incomplete |= queue->bytes_incomplete;
 	}
 	if (stride)
 		strbuf_printf(&legend, "; ~depth is sampled, and good to within %s",
@@ -59,9 +65,30 @@ static void write_legend(struct strbuf *out, const void **queues, size_t count)
 		strbuf_puts(&legend, "; <= is an upper bound");
 	if (estimate)
 		strbuf_puts(&legend, "; ~bytes are an estimate from growth against depth");
+	if (incomplete)
+		strbuf_puts(&legend, "; >= leaves out what the driver takes from its device node, "
+		                     "which clqmem cannot see here");
 	if (legend.length)
 		layout_printf(out, 2, "  %s", strbuf_text(&legend) + 2);
 	strbuf_release(&legend);
+}
+
+/* A short stall could be a compilation, or another process's turn on the core. */
+static bool is_notable_stall(const struct profile *profile, uint64_t ns)
+{
+	return ns >= max_u64(10 * NOTABLE_WAIT_NS, profile->process.elapsed_ns / 10);
+}
+
+static void write_stalls(struct strbuf *out, const struct profile *profile)
+{
+	const struct profile_process *process = &profile->process;
+
+	if (is_notable_stall(profile, process->create_blocked_ns))
+		layout_printf(out, 4, "  calls that make objects blocked the host for at least %s",
+		              DURATION(process->create_blocked_ns));
+	if (is_notable_stall(profile, process->release_blocked_ns))
+		layout_printf(out, 4, "  releases blocked the host for at least %s",
+		              DURATION(process->release_blocked_ns));
 }
 
 static void write_remarks(struct strbuf *out, const struct profile *profile,
@@ -69,6 +96,9 @@ static void write_remarks(struct strbuf *out, const struct profile *profile,
 {
 	struct strbuf line = { 0 };
 
+	if (is_notable_stall(profile, queue->enqueue_blocked_ns))
+		strbuf_printf(&line, "; enqueues blocked the host for at least %s",
+		              DURATION(queue->enqueue_blocked_ns));
 	if (queue->wait_ns >= NOTABLE_WAIT_NS)
 		strbuf_printf(&line, "; waits took %s, with %s%s of CPU%s",
 		              DURATION(queue->wait_ns), queue->wait_cpu_sampled ? "about " : "",
@@ -79,13 +109,19 @@ static void write_remarks(struct strbuf *out, const struct profile *profile,
 	if (queue->peak_pinned_bytes)
 		strbuf_printf(&line, "; released buffers pinned up to %s",
 		              SIZE(queue->peak_pinned_bytes));
+	if (queue->peak_mapped_bytes >= MIB)
+		strbuf_printf(&line,
+		              "; beside what it held, the driver took up to %s from the device "
+		              "for its commands",
+		              SIZE(queue->peak_mapped_bytes));
 	if (queue->limit_waits)
 		strbuf_printf(&line, "; CLQMEM_LIMIT=%s waited %s time%s, for %s in all",
 		              SETTING(profile->settings.limit_bytes), COUNT(queue->limit_waits),
 		              plural(queue->limit_waits), DURATION(queue->limit_wait_ns));
 	if (queue->limit_stalls)
-		strbuf_printf(&line, ", and stood down %s time%s", COUNT(queue->limit_stalls),
-		              plural(queue->limit_stalls));
+		strbuf_printf(&line, "%s stood down %s time%s",
+		              queue->limit_waits ? ", and" : "; CLQMEM_LIMIT",
+		              COUNT(queue->limit_stalls), plural(queue->limit_stalls));
 	if (line.length)
 		layout_printf(out, 4, "  %s %s:%s", queue->folded ? "queues like" : "queue",
 		              COUNT(queue->id), strbuf_text(&line) + 1);
@@ -133,5 +169,6 @@ void text_queues(struct strbuf *out, const struct profile *profile)
 	write_legend(out, queues, count);
 	for (size_t i = 0; i < count; i++)
 		write_remarks(out, profile, queues[i]);
+	write_stalls(out, profile);
 	write_command_types(out, profile);
 }

@@ -136,7 +136,7 @@ static void test_frees_on_other_threads(const struct way *way)
 {
 	static struct batch batches[THREADS];
 	const uint64_t asked = (uint64_t)THREADS * BLOCKS * SMALL_BYTES;
-	struct account *account = account_open();
+	struct account *account = account_open(&heap_accounts[ACCOUNT_COMMANDS]);
 
 	for (size_t i = 0; i < THREADS; i++) {
 		batches[i].way = way;
@@ -154,7 +154,7 @@ static void test_a_crowd_of_blocks(void)
 {
 	const uintptr_t step = 16;
 	const uintptr_t count = 4 * BLOCKS_FILTER_SIZE;
-	struct account *account = account_open();
+	struct account *account = account_open(&heap_accounts[ACCOUNT_COMMANDS]);
 	uint64_t lost = 0;
 	uint64_t left = 0;
 
@@ -181,7 +181,7 @@ static void test_a_mapping_given_back_in_parts(const struct stand_in *driver, co
 	enum {
 		PIECES = 256
 	};
-	struct account *account = account_open();
+	struct account *account = account_open(&heap_accounts[ACCOUNT_COMMANDS]);
 	bool gone[PIECES] = { false };
 	struct heap_scope scope;
 	uint64_t wrong = 0;
@@ -214,7 +214,7 @@ static void test_a_mapping_given_back_in_parts(const struct stand_in *driver, co
 static void test_a_call_cuts_its_own_mapping(const struct way *way)
 {
 	static struct heap_block listed[HEAP_LISTED_BLOCKS];
-	struct account *account = account_open();
+	struct account *account = account_open(&heap_accounts[ACCOUNT_COMMANDS]);
 	struct heap_scope scope;
 
 	heap_enter(&scope, NULL, listed);

@@ -62,12 +62,46 @@ START_TEST(the_founding_case_gets_its_interval_and_its_question)
 {
 	kernel.max_work_items = 1;
 	pile_up(56000, 56000, 88 * KIB);
-	queue.batch.growth_bytes_per_s = GIB;
+	queue.batch.growth_bytes_per_s = queue.batch.taken_bytes_per_s = GIB;
 	ck_assert_str_eq(verdict(), "unflushed-batch");
 	assert_has(profile.findings[0].message, "4.7 GiB of host memory in 56,000 commands");
 	assert_has(profile.findings[0].fix, "global size of 1");
 	assert_has(profile.findings[0].fix, "every 700 commands to stay within 64.0 MiB");
 	assert_has(detail("growth"), "about 8.0 s");
+}
+END_TEST
+
+START_TEST(only_memory_that_is_taken_is_forecast_to_run_out)
+{
+	pile_up(56000, 56000, 88 * KIB);
+	queue.batch.growth_bytes_per_s = GIB;
+	verdict();
+	ck_assert_ptr_null(strstr(detail("growth"), "would last"));
+	queue.batch.taken_bytes_per_s = GIB / 4;
+	verdict();
+	assert_has(detail("growth"), "about 32");
+}
+END_TEST
+
+START_TEST(a_bound_is_worded_as_one)
+{
+	pile_up(10671, 20000, 800);
+	queue.depth_basis = DEPTH_UPPER_BOUND;
+	verdict();
+	assert_has(profile.findings[0].message, "up to 10,671 are pending");
+}
+END_TEST
+
+START_TEST(slow_enqueues_are_blamed_only_on_a_driver_that_may_block)
+{
+	pile_up(1000, 20000, 800);
+	queue.peak_depth = queue.enqueue_blocked_depth = 1000;
+	queue.enqueue_blocked_ns = SECOND_NS;
+	verdict();
+	ck_assert_ptr_null(strstr(profile.findings[0].message, "blocked the host"));
+	queue.throttles = true;
+	verdict();
+	assert_has(profile.findings[0].message, "for at least 1.0 s, at a depth of about 1,000");
 }
 END_TEST
 
@@ -161,6 +195,9 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, the_first_kind_that_explains_a_batch_wins);
 	tcase_add_test(tests, an_event_that_holds_back_a_few_is_not_blamed_for_the_rest);
 	tcase_add_test(tests, the_founding_case_gets_its_interval_and_its_question);
+	tcase_add_test(tests, only_memory_that_is_taken_is_forecast_to_run_out);
+	tcase_add_test(tests, a_bound_is_worded_as_one);
+	tcase_add_test(tests, slow_enqueues_are_blamed_only_on_a_driver_that_may_block);
 	tcase_add_test(tests, a_copy_is_ruled_out_only_where_it_cannot_fit);
 	tcase_add_test(tests, a_driver_that_keeps_up_is_said_to);
 	tcase_add_test(tests, objects_are_a_note_until_they_prove_a_leak);

@@ -1,0 +1,122 @@
+/* Intel's driver copies the address of mmap before any layer starts, so its mappings pass no hook.
+ * Its GEM objects are counted instead as it asks the kernel for them, which also tells where they
+ * are. The layouts below are those of the kernel's stable interface, in drm.h and i915_drm.h. */
+#include "heap/nodes.h"
+
+#include "heap/notes.h"
+
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+
+struct gem_create {
+	uint64_t bytes;
+	uint32_t handle;
+	uint32_t flags;
+};
+
+struct gem_extension {
+	const struct gem_extension *next;
+	uint32_t name;
+	uint32_t reserved[6];
+	/* The rest is that of a list of regions, the first of which is preferred. */
+	uint32_t region_count;
+	const uint16_t *memory_class;
+};
+
+struct gem_create_extended {
+	struct gem_create create;
+	const struct gem_extension *extensions;
+};
+
+#define GEM_CLOSE _IOW('d', 0x09, uint64_t)
+#define GEM_CREATE _IOWR('d', 0x5b, struct gem_create)
+#define GEM_CREATE_EXTENDED _IOWR('d', 0x7c, struct gem_create_extended)
+#define EXTENSION_REGIONS 0
+#define CLASS_DEVICE 1
+
+atomic_bool heap_nodes_are_host;
+atomic_bool heap_sees_gem;
+
+/* A bit for each descriptor on which objects are counted, so that their mappings are not. */
+static _Atomic uint64_t counted_files;
+
+static uint64_t file_bit(int file)
+{
+	return UINT64_C(1) << (unsigned)file % 64;
+}
+
+/* An object is followed like a block, at an address that no process can have. */
+static void *address_of(int file, uint32_t handle)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	return (void *)(UINT64_C(1) << 63 | (uint64_t)file << 44 | (uint64_t)handle << 12);
+}
+
+static void charge_device(void *address, uint64_t bytes)
+{
+	heap_thread.scope.has_mapped = true;
+	if (!blocks_follow(address, heap_thread.scope.node_account, bytes))
+		heap_fail();
+}
+
+/* A file without a name may be a buffer that a device has exported. */
+static bool is_node(int file)
+{
+	struct stat status;
+
+	return fstat(file, &status) == 0 && (S_ISCHR(status.st_mode) || status.st_nlink == 0);
+}
+
+void nodes_note_mapping(void *address, size_t length, int file, const void *caller)
+{
+	const struct heap_scope *scope = &heap_thread.scope;
+
+	if (!PEEK(heap_watching) || PEEK(counted_files) & file_bit(file) || !is_node(file))
+		return;
+	if (scope->node_account) {
+		if (!extents_add((struct extent){ address, (char *)address + length }))
+			heap_fail();
+		charge_device(address, length);
+	} else if (PEEK(heap_nodes_are_host) || (scope->frame && !scope->account)) {
+		note_new_mapping(address, length, caller);
+	}
+}
+
+void nodes_note_request(int file, unsigned long request, const void *argument)
+{
+	if ((uint32_t)request == GEM_CLOSE && argument && PEEK(counted_files) & file_bit(file))
+		note_free(address_of(file, *(const uint32_t *)argument));
+}
+
+static bool is_on_device(const struct gem_create_extended *create)
+{
+	for (const struct gem_extension *at = create->extensions; at; at = at->next)
+		if (at->name == EXTENSION_REGIONS && at->region_count)
+			return *at->memory_class == CLASS_DEVICE;
+	return false;
+}
+
+void nodes_note_answer(int file, unsigned long request, const void *argument, const void *caller)
+{
+	const struct gem_create *create = argument;
+	bool extended = (uint32_t)request == GEM_CREATE_EXTENDED;
+
+	if ((!extended && (uint32_t)request != GEM_CREATE) || !PEEK(heap_watching))
+		return;
+	atomic_fetch_or(&counted_files, file_bit(file));
+	heap_sees_gem = true;
+
+	struct heap_scope *scope = &heap_thread.scope;
+	void *address = address_of(file, create->handle);
+
+	if (!extended || !is_on_device(argument)) {
+		note_allocation(address, create->bytes, ORIGIN_MMAP, caller);
+	} else if (scope->node_account) {
+		charge_device(address, create->bytes);
+	} else if (scope->account && scope->count < scope->capacity) {
+		/* It may be a buffer's storage, whose end is worth watching. */
+		scope->blocks[scope->count++] = (struct heap_block){ address, create->bytes, 0 };
+		if (!blocks_follow(address, NULL, 0))
+			heap_fail();
+	}
+}
