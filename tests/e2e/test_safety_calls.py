@@ -1,4 +1,6 @@
 """A program gets the driver's own answers, and may call from wherever the driver lets it."""
+import re
+
 import pytest
 
 from safety import EVERY_OPTION, as_bare, assert_drained, awkward, commands, every_driver
@@ -18,7 +20,7 @@ def test_a_bad_call_gets_the_drivers_own_error(run, driver, scenario, env):
     assert bin(fatal).count("1") < bare.facts["trying"] / 3
     result = as_bare(run, awkward("answers"), scenario, f"skip={fatal}", env=env)
     accepted = [line for line in result.stdout.splitlines()
-                if line.startswith("clEnqueue") and line.endswith(") -> 0")]
+                if re.fullmatch(r"clEnqueue.*\) -> 0|\(clEnqueue.* != .* -> 1", line)]
     assert commands(result) == len(accepted) + 1
 
 

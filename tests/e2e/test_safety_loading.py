@@ -100,8 +100,9 @@ def test_however_the_program_was_linked(run, driver, variant):
         cost_of_blocked_launches(run), rel=0.05)
 
 
-@every_driver
+@pytest.mark.drivers("pocl", "rusticl", "oclgrind", "rocm")
 def test_a_program_built_with_address_sanitizer(run, driver):
+    """Intel's driver does not start under the sanitizer, even bare."""
     options = "detect_leaks=0:protect_shadow_gap=0:verify_asan_link_order=0"
     cost = cost_of_blocked_launches(run, "safety/loop_asan", env={"ASAN_OPTIONS": options})
     assert cost == pytest.approx(cost_of_blocked_launches(run), rel=0.4)
@@ -111,7 +112,7 @@ def test_a_program_built_with_address_sanitizer(run, driver):
 def test_jemalloc_preloaded(run, driver):
     """Its size classes are not glibc's, so the figures agree only roughly."""
     listed = re.search(r"=> (\S*libjemalloc\S*)", run("/sbin/ldconfig", "-p", layer=False).stdout)
-    cost = cost_of_blocked_launches(run, env={"LD_PRELOAD": need(listed, "libjemalloc2")[1]})
+    cost = cost_of_blocked_launches(run, env=driver.preloading(need(listed, "libjemalloc2")[1]))
     assert cost == pytest.approx(cost_of_blocked_launches(run), rel=0.4)
 
 

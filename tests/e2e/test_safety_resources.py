@@ -69,8 +69,8 @@ def test_a_special_file_is_neither_replaced_nor_waited_for(run, tmp_path, variab
 def starved(run, first, last, settings):
     """Whether the layer made a request numbered `first`. The program must finish either way."""
     result = run(HABITS, "many-objects", timeout=60, env={
-        "LD_PRELOAD": awkward("libstarve.so"), "STARVE_FIRST": first, "STARVE_LAST": last,
-        "CLQMEM_WARN_COMMANDS": "2000", **settings})
+        **run.driver.preloading(awkward("libstarve.so")), "STARVE_FIRST": first,
+        "STARVE_LAST": last, "CLQMEM_WARN_COMMANDS": "2000", **settings})
     assert result.facts["launches_run"] == 3000
     if result.record_path.exists():
         assert result.record["format"] == "clqmem"

@@ -12,7 +12,7 @@ import pytest
 
 from drivers import BUILD
 from harness import need, need_command
-from safety import as_bare, commands, every_driver
+from safety import as_bare, commands, drivers_that_compute, every_driver
 
 CLIENTS = Path(__file__).with_name("clients")
 ALL = os.environ.get("THIRD_PARTY") == "all"
@@ -86,7 +86,7 @@ def test_hashcat_benchmark(run):
     assert_healthy(result)
 
 
-@every_driver
+@drivers_that_compute
 def test_piglit_ends_the_same(run, driver):
     """Drivers fail some of these, and crash in some. Only a difference counts."""
     def ending(test, layer):

@@ -12,6 +12,7 @@ programs = [
   'limit',
   'loop',
   'measure',
+  'passive',
   'replay',
   'sites',
   'refusals',
