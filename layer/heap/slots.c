@@ -26,6 +26,11 @@ struct slot {
 	void *target; /* where a call through it ends up */
 	const struct heap_hook *hook;
 	struct reference reference;
+	bool is_bound;
+	/* The module's own libraries define it too, and it depends on how they were opened which of
+	 * the two a call binds to. */
+	bool has_rival;
+	bool binds_to_rival;
 };
 
 struct search {
@@ -136,6 +141,17 @@ static bool read_slot(struct slot *slot, const struct image *image, void *handle
 		(struct reference){ name, image_version(image, ELF64_R_SYM(relocation->r_info)) };
 	slot->target = unbound ? look_up(slot->reference, handle)
 	                       : past_stub(slot->value, slot->reference);
+	slot->is_bound = !unbound;
+
+	void *global = look_up(slot->reference, NULL);
+	void *own = dlsym(handle, name);
+	struct image definer;
+
+	if (!own)
+		dlerror();
+	slot->has_rival =
+		own && global && image_at(&definer, global) && !image_holds(&definer, own);
+	slot->binds_to_rival = slot->has_rival && slot->target != global;
 	/* A pointer in the module's data is a variable, which it may have set to anything. */
 	return slot->target &&
 	       (type != DATA_SLOT || slot->target == look_up(slot->reference, handle));
@@ -221,18 +237,34 @@ static bool is_foreign(const struct slot *slot)
 	return real && real != slot->target;
 }
 
+/* Under RTLD_DEEPBIND, as Intel opens its compiler, a module passes over a preloaded allocator.
+ * Only a slot that is already bound shows that it does not. */
+static bool binds_globally(const struct slot *slots, size_t count)
+{
+	bool shown = false;
+
+	for (size_t i = 0; i < count; i++) {
+		if (slots[i].binds_to_rival)
+			return false;
+		shown |= slots[i].is_bound && slots[i].has_rival;
+	}
+	return shown;
+}
+
 void slots_hook(const struct image *image, void *handle)
 {
 	static struct slot slots[SLOTS_MAX];
 	static bool learned;
 	bool foreign[FAMILIES] = { false };
 	size_t count = collect(slots, image, handle);
+	bool global = binds_globally(slots, count);
 
 	if (!learned)
 		learn_allocator();
 	learned = true;
 	for (size_t i = 0; i < count; i++)
-		foreign[slots[i].hook->family] |= is_foreign(&slots[i]);
+		foreign[slots[i].hook->family] |=
+			is_foreign(&slots[i]) || (slots[i].has_rival && !global);
 	for (size_t i = 0; i < count; i++) {
 		const struct heap_hook *hook = slots[i].hook;
 
