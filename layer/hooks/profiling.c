@@ -166,19 +166,24 @@ static cl_int CL_API_CALL get_queue_info(cl_command_queue handle, cl_command_que
                                          size_t room, void *value, size_t *size)
 {
 	const struct queue_timing *timing = timing_of(handle);
-	cl_command_queue_properties flags;
+	size_t unwanted = 0;
 
 	if (name == CL_QUEUE_PROPERTIES_ARRAY && timing && timing->has_own_list)
 		return get_own_list(handle, timing, room, value, size);
+	size = size ? size : &unwanted;
 
 	cl_int error = next.clGetCommandQueueInfo(handle, name, room, value, size);
+	cl_queue_properties *words = value;
 
-	if (error == CL_SUCCESS && name == CL_QUEUE_PROPERTIES && value && room >= sizeof flags &&
-	    hiding(handle)) {
-		memcpy(&flags, value, sizeof flags);
-		flags &= ~PROFILING;
-		memcpy(value, &flags, sizeof flags);
-	}
+	if (error != CL_SUCCESS || !value || !hiding(handle))
+		return error;
+	if (name == CL_QUEUE_PROPERTIES)
+		*words &= ~PROFILING;
+	/* Intel makes up a list for a queue that was made without one. */
+	for (size_t i = 0; name == CL_QUEUE_PROPERTIES_ARRAY && i + 1 < *size / sizeof *words;
+	     i += 2)
+		if (words[i] == CL_QUEUE_PROPERTIES)
+			words[i + 1] &= ~PROFILING;
 	return error;
 }
 

@@ -139,9 +139,13 @@ void sample_take(struct sample *sample, bool is_final)
 	counter_raise(&phase_peak_rss_bytes, sample->memory.rss_bytes);
 	/* The allocator keeps what a drained queue has freed, so the resident size stays about the
 	 * same. The peak is the moment at which that memory was in use. */
-	if (sample->memory.rss_bytes - sample->memory.freed_bytes >
-	            peak.rss_bytes - peak.freed_bytes ||
-	    sample->memory.rss_bytes > peak.rss_bytes + peak.rss_bytes / 8)
+	uint64_t used_bytes = sample->memory.rss_bytes - sample->memory.freed_bytes;
+	uint64_t peak_used_bytes = peak.rss_bytes - peak.freed_bytes;
+
+	if (used_bytes > peak_used_bytes ||
+	    sample->memory.rss_bytes > peak.rss_bytes + peak.rss_bytes / 8 ||
+	    (used_bytes + used_bytes / 100 > peak_used_bytes &&
+	     sample->memory.pinned_bytes > peak.pinned_bytes))
 		peak = sample->memory;
 }
 

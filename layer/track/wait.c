@@ -70,7 +70,10 @@ void wait_end(const struct wait *wait, bool succeeded, struct mark mark, enum pr
 	if (!succeeded)
 		checkpoints_poll(queue);
 	/* What the driver still has after a wait is what it keeps. */
-	if (alarm_rings(&settled, heap_total_bytes(), settings.profile.warn_bytes / 16, STEP_SMALL))
+	uint64_t kept_bytes = heap_total_bytes();
+	uint64_t step_bytes = max_u64(settings.profile.warn_bytes / 8, kept_bytes / 256);
+
+	if (alarm_rings(&settled, kept_bytes, PEEK(settled.seen) + step_bytes, STEP_ANY))
 		monitor_review();
 	queue_let_go(queue);
 }
