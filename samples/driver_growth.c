@@ -5,8 +5,8 @@
 static const struct sample sample = {
 	.about =
 		"Builds a new variant of its program for each batch, and releases everything. The\n"
-		"program leaks nothing, but rusticl, for one, keeps a few KiB of each build. To\n"
-		"see that there in seconds, set CLQMEM_WARN_BYTES=256K. PoCL builds so slowly\n"
+		"program leaks nothing, but rusticl 22 keeps a few KiB of each build that misses\n"
+		"its disk cache. To see that, set CLQMEM_WARN_BYTES=256K. PoCL builds so slowly\n"
 		"that it takes minutes. The corrected form builds once.",
 	.count_means = "batches",
 	.count = 600,

@@ -5,7 +5,7 @@ subdir('driver')
 subdir('standins')
 subdir('programs')
 subdir('bench')
-if get_option('tools').allowed()
+if is_variable('clqmem')
   subdir('fuzz')
 endif
 if check.found()

@@ -24,7 +24,8 @@ def pytest_generate_tests(metafunc):
         marker = metafunc.definition.get_closest_marker("drivers")
         chosen = drivers.chosen(marker.args if marker else ("pocl", "rusticl"))
         cases = [pytest.param(driver, id=driver.name) for driver in chosen]
-        absent = pytest.param(None, id="nvidia", marks=pytest.mark.skip(reason=NEEDS_NVIDIA))
+        reason = "needs a stand-in" if drivers.EXTERNAL else NEEDS_NVIDIA
+        absent = pytest.param(None, id="absent", marks=pytest.mark.skip(reason=reason))
         metafunc.parametrize("driver", cases or [absent])
 
 

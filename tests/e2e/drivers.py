@@ -33,6 +33,8 @@ class Driver:
     discrete: bool = False
     # Each transfer takes longer to enqueue, the more of them have not been waited for.
     transfers_slow_down: bool = False
+    # A copy is a kernel, and a stand-in counts it as one.
+    copies_by_kernel: bool = False
     # How many launches a test may hold behind a user event.
     most_blocked: int = 1_000_000
 
@@ -101,7 +103,7 @@ def _intel_gpu(name, pci_id, **properties):
     return _on_standin(name, _registered("intel.icd"), "intel-opencl-icd",
                        "intel/libi915-standin.so", env={"STANDIN_DEVICE": pci_id},
                        query_flushes=True, throttles=True, transfers_slow_down=True,
-                       most_blocked=3000, **properties)
+                       copies_by_kernel=True, most_blocked=3000, **properties)
 
 
 POCL = Driver("pocl", _registered("pocl.icd"), "pocl-opencl-icd", eager=True)
@@ -109,9 +111,9 @@ RUSTICL = Driver("rusticl", _registered("rusticl.icd"), "mesa-opencl-icd",
                  {"RUSTICL_ENABLE": "llvmpipe"})
 OCLGRIND = Driver("oclgrind", _if_present("/usr/lib/oclgrind/liboclgrind-rt-icd.so"), "oclgrind")
 ROCM = _on_standin("rocm", _rocm_library(), "rocm-opencl-icd", "amd/libhsa-runtime64.so.1",
-                   eager=True, query_flushes=True, discrete=True)
+                   eager=True, query_flushes=True, discrete=True, copies_by_kernel=True)
 INTEL_INTEGRATED = _intel_gpu("intel-integrated", "0x9a49", eager=True)
-INTEL_DISCRETE = _intel_gpu("intel-discrete", "0x4905", discrete=True)
+INTEL_DISCRETE = _intel_gpu("intel-discrete", "0x4905", discrete=True, piles_buffers=False)
 BY_NAME = {driver.name: driver for driver in (POCL, RUSTICL, OCLGRIND, ROCM, INTEL_INTEGRATED,
                                               INTEL_DISCRETE, scripted())}
 ON_STANDINS = tuple(name for name, driver in BY_NAME.items() if driver.on_standin)
@@ -124,5 +126,6 @@ DEFAULT = EXTERNAL or POCL
 def chosen(names):
     """The drivers that a test written for `names` runs on in this session."""
     if EXTERNAL:
-        return [EXTERNAL] + [BY_NAME[name] for name in names if name == "scripted"]
+        needs_standin = names and all(name in ON_STANDINS for name in names)
+        return [EXTERNAL] * (not needs_standin) + [BY_NAME["scripted"]] * ("scripted" in names)
     return [BY_NAME[name] for name in names]

@@ -26,6 +26,8 @@ def test_blocked_commands_cost_what_the_bare_heap_grows_by(run, driver, work):
     assert queue["bytes_per_command"] == cost
     assert queue["peak_held_bytes"] == approx(growth, rel=0.10)
     assert queue["peak_depth"] == count
+    if work == "flush=1":  # what a flush takes is the queue's, and no one command's
+        return
     (kind,) = result.record["command_types"]
     assert kind["commands"] == count + 1
     assert kind["bytes_per_command"] == cost
@@ -43,7 +45,8 @@ def test_launches_behind_a_slow_device_hold_what_they_do_bare(run, driver, flush
     queue = run(*command, env=env).queue
     if driver.throttles and (flush or driver.eager):
         # Nothing piles up. What grows is a few command buffers, which the driver reuses.
-        assert queue["peak_held_bytes"] <= 1.1 * growth
+        # Frees are seen in grains of 32 KiB.
+        assert queue["peak_held_bytes"] <= growth + 32 * KIB
     else:
         assert queue["peak_held_bytes"] == approx(growth, rel=0.10)
 

@@ -151,11 +151,13 @@ def test_what_a_driver_keeps_of_each_build_is_driver_growth(run, driver):
     env = {"CLQMEM_WARN_BYTES": "256K", "MESA_SHADER_CACHE_DIR": run.folder / "cache"}
     described = run(need_command("clinfo"), "--raw", layer=False).stdout
     mesa = int(re.search(r"CL_DRIVER_VERSION +(\d+)", described)[1])
-    for _ in "cold", "warm":
-        if mesa == 22:
-            the_warning(run(sample("driver-growth"), env=env), "driver-growth")
-        else:  # Mesa 25 keeps next to nothing of a build, and takes far longer over each
-            assert_healthy(run(sample("driver-growth"), "--count", 30, env=env))
+    if mesa == 22:
+        # By mallinfo2 in a bare run, it keeps 4 KiB of each build that misses its disk cache, and
+        # nothing of one that hits.
+        the_warning(run(sample("driver-growth"), env=env), "driver-growth")
+        assert_healthy(run(sample("driver-growth"), env=env))
+    else:  # Mesa 25 keeps next to nothing of a build, and takes far longer over each
+        assert_healthy(run(sample("driver-growth"), "--count", 30, env=env))
     assert_healthy(run(sample("driver-growth"), "--fixed", env=env))
 
 

@@ -45,7 +45,7 @@ def test_buffers_that_the_driver_frees_at_once_are_not_pinned(run, driver):
 def test_a_release_of_a_queue_is_a_flush_where_the_driver_makes_it_one(run, driver):
     result = run(PASSIVE, "launches", "count=1500", "lends=1", "pause=2",
                  env={"CLQMEM_WARN_COMMANDS": 1000})
-    if driver.name == "rocm" or result.queue["peak_unflushed"] > 1 and driver.name == "rusticl":
+    if driver.name == "rocm":
         # Only the last release flushes there, so the commands really do pile up.
         assert result.queue["peak_held_bytes"] > 1000 * result.queue["bytes_per_command"]
         the_warning(result, "unflushed-batch")

@@ -19,7 +19,7 @@ LOW_THRESHOLD = {"CLQMEM_WARN_COMMANDS": "50"}
 @every_driver
 def test_the_malloc_debugging_library(run, driver):
     result = as_bare(run, *LOOP, "gated=1",
-                     env={"LD_PRELOAD": "libc_malloc_debug.so.0", "MALLOC_CHECK_": 3})
+                     env={**driver.preloading("libc_malloc_debug.so.0"), "MALLOC_CHECK_": 3})
     assert "cannot be preloaded" not in result.stderr
     assert result.queue["bytes_basis"] == "measured" and result.queue["bytes_per_command"] > 0
 

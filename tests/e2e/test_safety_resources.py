@@ -71,7 +71,7 @@ def starved(run, first, last, settings):
     result = run(HABITS, "many-objects", timeout=60, env={
         **run.driver.preloading(awkward("libstarve.so")), "STARVE_FIRST": first,
         "STARVE_LAST": last, "CLQMEM_WARN_COMMANDS": "2000", **settings})
-    assert result.facts["launches_run"] == 3000
+    assert result.facts["launches_run"] == (6000 if run.driver.copies_by_kernel else 3000)
     if result.record_path.exists():
         assert result.record["format"] == "clqmem"
     return (run.folder / f"refused-{first}").exists()

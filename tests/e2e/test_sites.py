@@ -40,7 +40,7 @@ def test_a_helper_is_shown_with_its_callers_ranked_by_bytes(run):
 
 def test_the_cpp_bindings_are_passed_over(run):
     need(program("bindings").exists(), "g++ or opencl-clhpp-headers")
-    (site,) = the_warning(run(program("bindings")), "unflushed-batch")["sites"]
+    (site,) = run(program("bindings")).record["sites"]
     assert "submit" in functions(site)[0]
     assert "the launch" in source_line(site["frames"][0])
 

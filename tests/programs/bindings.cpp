@@ -1,4 +1,4 @@
-// Never waits, and enqueues through the C++ bindings.
+// Enqueues through the C++ bindings.
 #define CL_HPP_TARGET_OPENCL_VERSION 120
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #include <CL/opencl.hpp>

@@ -140,6 +140,7 @@ static void lagging(void)
 	int64_t before = host_bytes();
 	uint64_t retired_before = (uint64_t)standin_count("standin_retired");
 	uint64_t peak = 0;
+	int64_t highest = before;
 
 	for (size_t launched = 1; launched <= count; launched++) {
 		rig_launch(&rig, NULL, NULL);
@@ -148,9 +149,12 @@ static void lagging(void)
 
 		uint64_t retired = (uint64_t)standin_count("standin_retired") - retired_before;
 
+		int64_t bytes = host_bytes();
+
 		peak = max_u64(peak, launched - retired);
+		highest = bytes > highest ? bytes : highest;
 	}
-	fact("host_growth", host_bytes() - before);
+	fact("host_growth", highest - before);
 	fact("peak_depth", (int64_t)peak);
 	CHECK(clFinish(rig.session.queue));
 	rig_close(&rig);
