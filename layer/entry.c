@@ -1,12 +1,12 @@
 /* What loaders call, and what happens at a fork and at exit. */
+#include "core/log.h"
+#include "core/settings.h"
 #include "hooks/hooks.h"
-#include "log.h"
 #include "monitor/monitor.h"
 #include "monitor/record.h"
 #include "os/clock.h"
 #include "os/image.h"
-#include "settings.h"
-#include "site/python.h"
+#include "stack/python.h"
 
 #include <pthread.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* Waiting for events, asking after them, and user events. */
+#include "command/event.h"
+#include "command/refusal.h"
+#include "command/wait.h"
 #include "hooks/hooks.h"
-#include "track/event.h"
-#include "track/gate.h"
-#include "track/refusal.h"
-#include "track/wait.h"
+#include "queue/gate.h"
 
 #include <string.h>
 

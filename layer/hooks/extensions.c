@@ -1,8 +1,8 @@
 /* Extension functions. Their pointers lead straight to the driver, past any layer, so the program
  * is given wrappers. Types that older headers lack are spelled as what they are. */
+#include "command/command.h"
 #include "hooks/hooks.h"
-#include "track/command.h"
-#include "track/phase.h"
+#include "queue/phase.h"
 
 #include <string.h>
 

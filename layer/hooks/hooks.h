@@ -2,7 +2,7 @@
  * into the table that the loader is given. They run on the program's threads. */
 #pragma once
 
-#include "blocking.h"
+#include "core/blocking.h"
 
 /* Where the table below has no such entry, neither do we. */
 #define INSTALL(entry, hook) (table->entry = next.entry ? (hook) : NULL)

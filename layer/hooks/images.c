@@ -1,7 +1,7 @@
 /* Commands on images. */
+#include "command/command.h"
 #include "hooks/hooks.h"
-#include "track/command.h"
-#include "track/mapping.h"
+#include "memory/mapping.h"
 
 /* Without a pitch, a pixel is taken to be one byte. */
 static size_t least_bytes(const size_t *region, size_t row_pitch)

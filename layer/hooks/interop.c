@@ -1,6 +1,6 @@
 /* Objects that are shared with OpenGL and EGL. */
+#include "command/command.h"
 #include "hooks/hooks.h"
-#include "track/command.h"
 
 static cl_mem CL_API_CALL from_gl_buffer(cl_context context, cl_mem_flags flags, cl_GLuint buffer,
                                          cl_int *error)

@@ -1,6 +1,6 @@
 /* Making kernels, setting their arguments and launching them. */
+#include "command/command.h"
 #include "hooks/hooks.h"
-#include "track/command.h"
 
 static cl_kernel CL_API_CALL create(cl_program program, const char *name, cl_int *error)
 {

@@ -1,7 +1,7 @@
 /* Retains and releases. */
+#include "command/leftovers.h"
+#include "command/wait.h"
 #include "hooks/hooks.h"
-#include "track/leftovers.h"
-#include "track/wait.h"
 
 static struct thread *release_begin(enum object_kind kind, void *handle)
 {

@@ -1,7 +1,7 @@
 /* Making buffers, images, pipes and samplers. */
+#include "command/refusal.h"
 #include "hooks/hooks.h"
-#include "track/buffer.h"
-#include "track/refusal.h"
+#include "memory/buffer.h"
 
 cl_mem memory_made(struct heap_scope *scope, const struct buffer_origin *origin, cl_mem handle)
 {

@@ -1,6 +1,6 @@
 /* The calls that a loader answers from its own list of drivers, and so each loader's own. */
 #include "hooks/hooks.h"
-#include "track/program.h"
+#include "kernel/program.h"
 
 #define PLATFORMS_MAX 32
 

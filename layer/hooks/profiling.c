@@ -1,8 +1,8 @@
 /* With CLQMEM_TIMING: queues are made with profiling, and the program is shown what it asked for.
  * These wrap the hooks in queues.c, and are not installed otherwise. */
+#include "command/event.h"
+#include "core/settings.h"
 #include "hooks/hooks.h"
-#include "settings.h"
-#include "track/event.h"
 
 #include <string.h>
 

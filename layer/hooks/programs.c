@@ -1,6 +1,6 @@
 /* Making and building programs. All that these allocate counts as compilation. */
 #include "hooks/hooks.h"
-#include "track/program.h"
+#include "kernel/program.h"
 
 #include <string.h>
 

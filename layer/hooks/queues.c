@@ -1,6 +1,6 @@
 /* Making queues, flushing and finishing them, markers and barriers. */
+#include "command/command.h"
 #include "hooks/hooks.h"
-#include "track/command.h"
 
 cl_command_queue queue_made(struct heap_scope *scope, cl_command_queue handle)
 {

@@ -1,6 +1,6 @@
 /* Shared virtual memory. */
+#include "command/command.h"
 #include "hooks/hooks.h"
-#include "track/command.h"
 
 static void *CL_API_CALL allocate(cl_context context, cl_svm_mem_flags flags, size_t bytes,
                                   cl_uint alignment)

@@ -1,7 +1,7 @@
 /* Commands on buffers. */
+#include "command/command.h"
 #include "hooks/hooks.h"
-#include "track/command.h"
-#include "track/mapping.h"
+#include "memory/mapping.h"
 
 static size_t region_volume(const size_t *region)
 {

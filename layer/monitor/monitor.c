@@ -1,14 +1,14 @@
 #include "monitor/monitor.h"
 
+#include "core/layer.h"
 #include "heap/heap.h"
-#include "layer.h"
 #include "monitor/review.h"
 #include "os/clock.h"
 #include "os/errand.h"
 #include "os/process.h"
 #include "os/spawn.h"
 #include "os/stderr.h"
-#include "site/symbols.h"
+#include "stack/symbols.h"
 
 #include <unistd.h>
 

@@ -1,10 +1,10 @@
 #include "monitor/record.h"
 
-#include "log.h"
+#include "core/log.h"
+#include "core/settings.h"
 #include "os/file.h"
 #include "os/image.h"
 #include "profile/json.h"
-#include "settings.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,12 +1,12 @@
 #include "monitor/review.h"
 
+#include "core/log.h"
 #include "findings/ledger.h"
-#include "log.h"
 #include "monitor/record.h"
 #include "monitor/snapshot.h"
 #include "monitor/timeline.h"
+#include "queue/queue.h"
 #include "text/text.h"
-#include "track/queue.h"
 
 static struct ledger ledger;
 

@@ -1,14 +1,14 @@
 #include "monitor/sample.h"
 
 #include "base/pages.h"
-#include "blocking.h"
+#include "command/event.h"
+#include "core/blocking.h"
+#include "memory/buffer.h"
 #include "monitor/freed.h"
 #include "monitor/trends.h"
 #include "os/clock.h"
-#include "track/buffer.h"
-#include "track/event.h"
-#include "track/gate.h"
-#include "track/phase.h"
+#include "queue/gate.h"
+#include "queue/phase.h"
 
 static struct profile_memory peak;
 

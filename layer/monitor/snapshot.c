@@ -1,12 +1,12 @@
 #include "monitor/snapshot.h"
 
-#include "blocking.h"
+#include "command/event.h"
+#include "command/refusal.h"
+#include "core/blocking.h"
+#include "core/settings.h"
 #include "monitor/trends.h"
 #include "os/clock.h"
-#include "settings.h"
-#include "track/event.h"
-#include "track/phase.h"
-#include "track/refusal.h"
+#include "queue/phase.h"
 
 #include <unistd.h>
 

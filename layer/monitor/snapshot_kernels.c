@@ -1,6 +1,6 @@
 /* The profile's kernels and types of command. */
+#include "command/command.h"
 #include "monitor/snapshot.h"
-#include "track/command.h"
 
 static struct profile_kernel describe_kernel(const struct kernel_stats *stats)
 {

@@ -1,7 +1,7 @@
 /* The profile's objects, mappings and call sites. */
 #include "base/sort.h"
+#include "memory/mapping.h"
 #include "monitor/snapshot.h"
-#include "track/mapping.h"
 
 #define PILES_LISTED 16
 #define SITES_LISTED 48

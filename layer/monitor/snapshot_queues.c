@@ -1,10 +1,10 @@
 /* The profile's queues, and their batches. */
 #include "base/sort.h"
+#include "kernel/kernel_stats.h"
 #include "monitor/snapshot.h"
 #include "monitor/trends.h"
-#include "track/kernel_stats.h"
-#include "track/levels.h"
-#include "track/pin.h"
+#include "queue/levels.h"
+#include "queue/pin.h"
 
 /* Past this many rows, queues with nothing pending are shown as one. */
 #define ROWS_LISTED 256

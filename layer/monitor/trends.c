@@ -1,10 +1,10 @@
 #include "monitor/trends.h"
 
-#include "settings.h"
-#include "track/command.h"
-#include "track/event.h"
-#include "track/mapping.h"
-#include "track/program.h"
+#include "command/command.h"
+#include "command/event.h"
+#include "core/settings.h"
+#include "kernel/program.h"
+#include "memory/mapping.h"
 
 #define SHALLOW 16
 #define SHORTEST_RISE 64

@@ -1,9 +1,9 @@
 /* The input is an environment, a variable a line. */
-#include "settings.h"
+#include "core/settings.h"
 
 #include "base/parse.h"
+#include "core/log.h"
 #include "fuzz.h"
-#include "log.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -1,0 +1,173 @@
+#include "command/charge.h"
+
+#include "queue/checkpoint.h"
+
+#define ONE_OFF_BYTES (8 * KIB)
+
+void charge_nobody(const struct heap_scope *scope, enum account_kind kind)
+{
+	for (unsigned i = 0; i < scope->count; i++)
+		if (heap_follows(scope, &scope->blocks[i]))
+			heap_charge(&scope->blocks[i], &heap_accounts[kind],
+			            scope->blocks[i].bytes);
+}
+
+/* The first launch of a kernel may compile or load it, and the first command of a queue or of a
+ * type may set things up. A transfer that the driver copies is as large as it should be. */
+static bool is_one_off(const struct command *command, const struct tally *tally, uint64_t bytes)
+{
+	const struct request *request = command->request;
+	uint64_t copied_bytes = request->type == COMMAND_KERNEL ? 0 : request->host_bytes;
+
+	/* Only a compiler leaves this many blocks behind. */
+	if (command->scope.count == command->scope.capacity)
+		return true;
+	return bytes > ONE_OFF_BYTES + copied_bytes &&
+	       (!tally_count(tally) || !command->before.commands) &&
+	       bytes > 2 * tally_mean_bytes(&command->queue->tally);
+}
+
+static void count_one_off(struct command *command, struct tally *tally)
+{
+	struct queue *queue = command->queue;
+
+	charge_nobody(&command->scope,
+	              command->request->type == COMMAND_KERNEL ? ACCOUNT_COMPILE : ACCOUNT_DRIVER);
+	tally_add(tally, command->thread, 0, false);
+	lock_take(&queue->lock);
+	queue->one_offs++;
+	tally_add(&queue->tally, command->thread, 0, false);
+	queue->latest_one_off = tally_count(&queue->tally);
+	lock_drop(&queue->lock);
+}
+
+static uint64_t charge_large_blocks(struct queue *queue, const struct heap_scope *scope,
+                                    uint64_t most_bytes)
+{
+	uint64_t bytes = 0;
+
+	for (unsigned i = 0; i < scope->count; i++) {
+		const struct heap_block *block = &scope->blocks[i];
+
+		if (block->bytes >= HEAP_LARGE_BYTES) {
+			heap_charge(block, queue->account, block->bytes);
+			bytes += block->bytes;
+		}
+	}
+	bytes = min_u64(excess(bytes, scope->regrown_bytes), most_bytes);
+	if (bytes) {
+		counter_add(&queue->followed_bytes, bytes);
+		counter_add(&queue->next_follow, bytes);
+		checkpoint_note_bulk(queue, bytes);
+	}
+	return bytes;
+}
+
+/* The gap to the next varies, and widens as the queue holds more, so that the number of followed
+ * blocks grows only as the logarithm of its memory. */
+static void charge_small_blocks(struct queue *queue, struct thread *thread,
+                                const struct heap_scope *scope)
+{
+	uint64_t small_bytes = 0;
+	uint64_t gap_bytes =
+		min_u64(max_u64(HEAP_SAMPLE_BYTES, PEEK(queue->account->bytes) / 256), GIB);
+
+	for (unsigned i = 0; i < scope->count; i++)
+		if (scope->blocks[i].bytes < HEAP_LARGE_BYTES)
+			small_bytes += scope->blocks[i].bytes;
+	if (!small_bytes)
+		return;
+	lock_take(&queue->lock);
+
+	uint64_t bytes = tally_bytes(&queue->tally);
+	uint64_t carried_bytes = excess(bytes, PEEK(queue->followed_bytes));
+
+	counter_add(&queue->followed_bytes, carried_bytes);
+	POKE(queue->next_follow, bytes + gap_bytes / 2 + thread_random(thread, gap_bytes));
+	lock_drop(&queue->lock);
+	for (unsigned i = 0; i < scope->count; i++) {
+		const struct heap_block *block = &scope->blocks[i];
+
+		if (block->bytes < HEAP_LARGE_BYTES)
+			heap_charge(block, queue->account,
+			            scale(carried_bytes, block->bytes, small_bytes));
+	}
+}
+
+/* What is mapped to set things up is left out, as it is of the heap. */
+static void charge_mappings(struct queue *queue, bool sets_up)
+{
+	uint64_t bytes = PEEK(queue->node_account->bytes);
+
+	lock_take(&queue->lock);
+	if (sets_up)
+		queue->first_mapped_bytes = excess(bytes, queue->peaks.mapped_bytes);
+	else
+		queue->peaks.mapped_bytes = max_u64(queue->peaks.mapped_bytes,
+		                                    excess(bytes, queue->first_mapped_bytes));
+	lock_drop(&queue->lock);
+	POKE(queue->next_checkpoint, 0);
+}
+
+void charge_flush(struct queue *queue, struct thread *thread, const struct heap_scope *scope,
+                  uint64_t bytes)
+{
+	bool is_first = !PEEK(queue->flushed);
+
+	if (scope->has_mapped)
+		charge_mappings(queue, is_first);
+	if (!bytes)
+		return;
+	/* A driver that runs its commands in the flush, or that sets up at the first. */
+	if (scope->count == scope->capacity || (is_first && bytes > ONE_OFF_BYTES) ||
+	    PEEK(queue->likely) >= tally_count(&queue->tally)) {
+		charge_nobody(scope, ACCOUNT_DRIVER);
+		return;
+	}
+	charge_large_blocks(queue, scope, bytes);
+	sum_add(&queue->tally.bytes, bytes, tally_claim(&queue->tally, thread));
+	if (scope->follow_small)
+		charge_small_blocks(queue, thread, scope);
+}
+
+uint64_t charge_command(struct command *command, struct tally *tally, uint64_t bytes)
+{
+	static _Atomic uint64_t first_commands;
+	struct queue *queue = command->queue;
+	/* A blocking command is never pending when its call returns. */
+	bool measured = !command->request->blocking;
+	bool is_first = !tally_count(tally);
+
+	if (command->scope.has_mapped)
+		charge_mappings(queue, is_first || !command->before.commands);
+	if (is_one_off(command, tally, bytes)) {
+		count_one_off(command, tally);
+		bytes = 0;
+	} else {
+		uint64_t large_bytes = bytes + command->scope.regrown_bytes >= HEAP_LARGE_BYTES
+		                               ? charge_large_blocks(queue, &command->scope, bytes)
+		                               : 0;
+		uint64_t small_bytes = bytes - large_bytes;
+		bool has_latest = PEEK(tally->has_latest);
+
+		/* An event that the program did not ask for is our doing. */
+		if (command->own_event && has_latest) {
+			bytes = large_bytes + min_u64(small_bytes, PEEK(tally->latest_small_bytes));
+		} else if (measured) {
+			counter_set(&tally->latest_small_bytes, small_bytes);
+			if (!has_latest)
+				POKE(tally->has_latest, true);
+		}
+		if (command->is_checkpoint || is_first)
+			counter_set(&queue->tally.latest_small_bytes, small_bytes);
+		tally_add(tally, command->thread, bytes, measured);
+		tally_add(&queue->tally, command->thread, bytes, measured);
+		if (command->scope.follow_small)
+			charge_small_blocks(queue, command->thread, &command->scope);
+	}
+	/* Estimates need a sample from after the one-off costs, while the queue is still shallow.
+	 */
+	if (is_first && counter_add(&first_commands, 1) <= 4)
+		monitor_review();
+	return bytes;
+}

@@ -1,0 +1,23 @@
+/* Decides whose are the blocks that an enqueue left behind, and has some of them followed so that
+ * the queue's account falls as the driver frees them. The thread of the command. */
+#pragma once
+
+#include "command/command.h"
+
+/* Whether the small blocks of the next command are to stand for those that went unfollowed. A
+ * checkpoint is avoided where possible, since our own event makes its blocks last longer. */
+static inline bool charge_follows(const struct queue *queue, struct mark before, bool is_checkpoint)
+{
+	return before.bytes >= PEEK(queue->next_follow) + (is_checkpoint ? HEAP_SAMPLE_BYTES : 0);
+}
+
+/* Counts the command on its queue and in `tally`, given the `bytes` of the blocks that are left in
+ * its scope. Gives the bytes that are really its own. */
+uint64_t charge_command(struct command *command, struct tally *tally, uint64_t bytes);
+
+/* What a flush leaves behind lasts until its commands end, and so is part of their cost. */
+void charge_flush(struct queue *queue, struct thread *thread, const struct heap_scope *scope,
+                  uint64_t bytes);
+
+/* For the blocks of a call that made no command. */
+void charge_nobody(const struct heap_scope *scope, enum account_kind kind);

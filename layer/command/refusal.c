@@ -1,0 +1,311 @@
+#include "command/refusal.h"
+
+#include "command/event.h"
+#include "kernels/diagnosis.h"
+
+#include <string.h>
+
+#define REFUSALS_MAX 64
+#define DEVICES_MAX 64
+#define NAME_BYTES 128
+
+/* What a refused launch adds to its kernel's row. */
+struct row {
+	const struct kernel_stats *stats;
+	uint64_t argument_bytes;
+	uint64_t buffers;
+};
+
+static struct lock lock;
+static struct entry {
+	struct profile_refusal refusal;
+	struct row row;
+	enum refusal_cause cause;
+	char unset_name[NAME_BYTES];
+} entries[REFUSALS_MAX];
+static size_t entry_count;
+static uint64_t unlisted;
+static atomic_bool has_cancelled;
+
+/* One failure is seen many times over, by waits and queries, and ends the commands behind it. */
+static bool is_same(const struct entry *entry, const struct profile_refusal *refusal,
+                    enum refusal_cause cause)
+{
+	const struct profile_refusal *kept = &entry->refusal;
+
+	if (kept->call != refusal->call || kept->device != refusal->device)
+		return false;
+	if (refusal->call == REFUSED_LATER)
+		return kept->cancelled == refusal->cancelled;
+	return kept->site.id == refusal->site.id && kept->name == refusal->name &&
+	       kept->error == refusal->error && entry->cause == cause;
+}
+
+static void add(struct profile_refusal *refusal, const struct device *device, cl_int error,
+                const char *role, const struct row *row)
+{
+	size_t index = 0;
+
+	refusal->error = error < 0 ? (uint64_t)(-(int64_t)error) : 0;
+	refusal->site = (struct profile_site){ .id = site_capture()->id, .role = role, .count = 1 };
+	if (device) {
+		refusal->device = device->name;
+		refusal->limits = device->limits;
+	}
+
+	enum refusal_cause cause = diagnose(refusal).cause;
+
+	lock_take(&lock);
+	while (index < entry_count && !is_same(&entries[index], refusal, cause))
+		index++;
+
+	bool is_new = index == entry_count && index < REFUSALS_MAX;
+
+	if (is_new) {
+		struct entry *entry = &entries[entry_count++];
+
+		*entry = (struct entry){ .refusal = *refusal, .cause = cause };
+		if (row)
+			entry->row = *row;
+		if (refusal->unset_name)
+			entry->refusal.unset_name =
+				memcpy(entry->unset_name, refusal->unset_name, NAME_BYTES);
+	} else if (index == REFUSALS_MAX) {
+		unlisted++;
+	} else if (refusal->call != REFUSED_LATER) {
+		entries[index].refusal.site.count++;
+		entries[index].refusal.varied |= !same_request(refusal, &entries[index].refusal);
+	}
+	lock_drop(&lock);
+	if (is_new)
+		monitor_review();
+}
+
+static uint64_t figure(uint64_t value)
+{
+	return min_u64(value, INT64_MAX);
+}
+
+/* The driver may have refused the call before it looked at the sizes, so they are read only where
+ * the error says that it got that far. */
+static void read_sizes(struct profile_refusal *refusal, const struct request *request, cl_int error)
+{
+	if (error == CL_INVALID_COMMAND_QUEUE || error == CL_INVALID_KERNEL ||
+	    error == CL_INVALID_CONTEXT)
+		return;
+	refusal->dimensions = request->dimensions;
+	if (request->dimensions > 3)
+		return;
+	refusal->local_given = request->local_size != NULL;
+	for (size_t i = 0; i < request->dimensions; i++) {
+		refusal->global_size[i] =
+			request->global_size ? figure(request->global_size[i]) : 0;
+		refusal->local_size[i] = request->local_size ? figure(request->local_size[i]) : 0;
+	}
+}
+
+static void read_arguments(struct profile_refusal *refusal, const struct kernel *kernel)
+{
+	for (uint32_t i = 0; i < kernel->argument_count; i++) {
+		const struct buffer *buffer = argument_buffer(&kernel->arguments[i]);
+		bool is_repeat = false;
+
+		for (uint32_t before = 0; buffer && before < i; before++)
+			is_repeat |= argument_buffer(&kernel->arguments[before]) == buffer;
+		refusal->buffer_bytes += buffer && !is_repeat ? buffer->bytes : 0;
+		if (kernel->arguments[i].kind == ARGUMENT_UNSET && !refusal->unset_arguments++)
+			refusal->unset_index = i;
+	}
+}
+
+static void read_limits(struct profile_refusal *refusal, const struct kernel *kernel,
+                        cl_kernel handle, const struct kernel_stats *stats)
+{
+	cl_device_id device = stats->device->handle;
+	size_t required[3] = { 0 };
+	size_t largest = 0;
+	cl_ulong local_bytes = 0;
+
+	next.clGetKernelWorkGroupInfo(handle, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
+	                              sizeof required, required, NULL);
+	next.clGetKernelWorkGroupInfo(handle, device, CL_KERNEL_WORK_GROUP_SIZE, sizeof largest,
+	                              &largest, NULL);
+	next.clGetKernelWorkGroupInfo(handle, device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local_bytes,
+	                              &local_bytes, NULL);
+	for (size_t i = 0; i < 3; i++)
+		refusal->required_size[i] = figure(required[i]);
+	refusal->max_work_group = figure(largest);
+	refusal->static_local_bytes = known_or_zero(stats->static_local_bytes);
+	refusal->dynamic_local_bytes = figure(kernel->dynamic_local_bytes);
+	refusal->local_bytes = figure(
+		max_u64(local_bytes, refusal->static_local_bytes + refusal->dynamic_local_bytes));
+}
+
+static void note_launch(const struct command *command, cl_int error)
+{
+	cl_kernel handle = command->request->kernel;
+	const struct device *device = command->queue ? command->queue->device : NULL;
+	struct kernel *kernel = object_find(command->thread, OBJECT_KERNEL, handle);
+	/* With these errors the kernel is not for this device, which must not be asked about it. */
+	bool belongs = kernel && device && error != CL_INVALID_CONTEXT &&
+	               error != CL_INVALID_PROGRAM_EXECUTABLE;
+	struct kernel_stats *stats = belongs ? kernel_stats_on(kernel, handle, device) : NULL;
+	struct profile_refusal refusal = {
+		.call = REFUSED_LAUNCH,
+		.queue = command->queue ? PEEK(command->queue->id) : 0,
+	};
+	char name[NAME_BYTES] = "";
+
+	read_sizes(&refusal, command->request, error);
+	if (stats) {
+		counter_add(&stats->refused, 1);
+		refusal.name = stats->name;
+		read_arguments(&refusal, kernel);
+		read_limits(&refusal, kernel, handle, stats);
+		if (error == CL_OUT_OF_RESOURCES && device->limits.registers &&
+		    refusal.local_bytes <= device->limits.local_bytes)
+			resources_find(stats, handle);
+		refusal.registers = resources_registers(&stats->resources);
+	}
+	if (refusal.unset_arguments && next.clGetKernelArgInfo &&
+	    next.clGetKernelArgInfo(handle, (cl_uint)refusal.unset_index, CL_KERNEL_ARG_NAME,
+	                            sizeof name - 1, name, NULL) == CL_SUCCESS &&
+	    name[0])
+		refusal.unset_name = name;
+	add(&refusal, device, error, ROLE_ENQUEUED,
+	    stats ? &(struct row){ stats, kernel->argument_bytes, kernel->buffer_count } : NULL);
+}
+
+/* NVIDIA allocates a buffer at its first use, and so fails there. */
+static void note_storage(const struct command *command, cl_int error)
+{
+	const struct request *request = command->request;
+	struct profile_refusal refusal = { .call = REFUSED_BUFFER };
+
+	for (cl_uint i = 0; request->buffers && i < request->buffer_count; i++) {
+		const struct buffer *buffer = buffer_find(command->thread, request->buffers[i]);
+
+		refusal.buffer_bytes = max_u64(refusal.buffer_bytes, buffer ? buffer->bytes : 0);
+	}
+	add(&refusal, command->queue->device, error, "first used at", NULL);
+}
+
+/* Codes from -30 down say that a parameter was wrong, but for those that NVIDIA gives after a
+ * kernel has faulted. */
+static bool tells_of_failure(cl_int error)
+{
+	return error == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST ||
+	       error == CL_OUT_OF_RESOURCES || error == CL_INVALID_COMMAND_QUEUE || error == -9999;
+}
+
+void refusal_note_command(const struct command *command, cl_int error)
+{
+	if (!command->queue && command->request->type != COMMAND_KERNEL)
+		return;
+	if (command->queue && tells_of_failure(error) &&
+	    (command->request->blocking || error == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST))
+		refusal_note_failure(command->queue, error);
+	else if (command->request->type == COMMAND_KERNEL)
+		note_launch(command, error);
+	else if (error == CL_MEM_OBJECT_ALLOCATION_FAILURE)
+		note_storage(command, error);
+}
+
+/* A buffer is too large only if it is for every device of the context. */
+static const struct device *roomiest_device(cl_context context)
+{
+	cl_device_id handles[DEVICES_MAX];
+	const struct device *roomiest = NULL;
+	size_t bytes = 0;
+
+	if (!object_find_slowly(OBJECT_CONTEXT, context) ||
+	    next.clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof handles, handles, &bytes))
+		return NULL;
+	for (size_t i = 0; i < min_u64(bytes / sizeof handles[0], DEVICES_MAX); i++) {
+		const struct device *device = device_find(handles[i]);
+
+		if (device &&
+		    (!roomiest || device->limits.buffer_bytes > roomiest->limits.buffer_bytes))
+			roomiest = device;
+	}
+	return roomiest;
+}
+
+void refusal_note_buffer(cl_context context, uint64_t bytes, cl_int error)
+{
+	struct profile_refusal refusal = { .call = REFUSED_BUFFER, .buffer_bytes = figure(bytes) };
+
+	if (thread_enter() && layer_started())
+		add(&refusal, roomiest_device(context), error, ROLE_MADE, NULL);
+}
+
+void refusal_note_failure(const struct queue *queue, cl_int error)
+{
+	struct profile_refusal refusal = {
+		.call = REFUSED_LATER,
+		.queue = PEEK(queue->id),
+		.cancelled = PEEK(has_cancelled),
+	};
+
+	add(&refusal, queue->device, error, "seen at", NULL);
+}
+
+void refusal_note_wait(cl_uint count, const cl_event *handles, cl_int error)
+{
+	for (cl_uint i = 0; tells_of_failure(error) && handles && i < count; i++) {
+		const struct event *event = object_find_slowly(OBJECT_EVENT, handles[i]);
+		const struct queue *queue = event ? queue_follow(event->queue) : NULL;
+		cl_int status = queue ? event_ask_status(handles[i], error) : error;
+
+		if (queue && (status < 0 || count == 1)) {
+			refusal_note_failure(queue, status < 0 ? status : error);
+			return;
+		}
+	}
+}
+
+void refusal_note_cancel(void)
+{
+	POKE(has_cancelled, true);
+}
+
+/* A kernel that never ran has no other sizes to show. */
+static void fill_row(struct profile *profile, const struct entry *entry)
+{
+	const struct profile_refusal *refusal = &entry->refusal;
+
+	if (!entry->row.stats || entry->row.stats->index >= profile->kernel_count)
+		return;
+
+	struct profile_kernel *kernel = &profile->kernels[entry->row.stats->index];
+
+	if (kernel->launches || kernel->dimensions)
+		return;
+	kernel->dimensions = min_u64(refusal->dimensions, 3);
+	memcpy(kernel->global_size, refusal->global_size, sizeof kernel->global_size);
+	memcpy(kernel->local_size, refusal->local_size, sizeof kernel->local_size);
+	kernel->argument_bytes = entry->row.argument_bytes;
+	kernel->buffers = entry->row.buffers;
+	kernel->buffer_bytes = refusal->buffer_bytes;
+	kernel->dynamic_local_bytes = refusal->dynamic_local_bytes;
+	kernel->local_bytes = figure(refusal->static_local_bytes + refusal->dynamic_local_bytes);
+	kernel->latest_local_bytes = kernel->local_bytes;
+}
+
+void refusals_describe(struct profile *profile, struct arena *arena)
+{
+	lock_take(&lock);
+
+	size_t count = entry_count;
+
+	lock_drop(&lock);
+	profile->refusals = arena_array(arena, count, sizeof *profile->refusals);
+	profile->refusal_count = profile->refusals ? count : 0;
+	lock_take(&lock);
+	for (size_t i = 0; i < profile->refusal_count; i++) {
+		profile->refusals[i] = entries[i].refusal;
+		fill_row(profile, &entries[i]);
+	}
+	profile->unlisted_refusals = unlisted;
+	lock_drop(&lock);
+}

@@ -1,0 +1,22 @@
+/* Calls that the driver refused, and commands that failed later, grouped by site and cause. The
+ * program's threads note them, holding no lock; the monitor describes them. */
+#pragma once
+
+#include "command/command.h"
+
+/* An enqueue call has returned `error`. */
+void refusal_note_command(const struct command *command, cl_int error);
+
+void refusal_note_buffer(cl_context context, uint64_t bytes, cl_int error);
+
+/* A wait or a query has shown that some command of this queue ended with `error`. */
+void refusal_note_failure(const struct queue *queue, cl_int error);
+
+/* A wait for these events has failed. */
+void refusal_note_wait(cl_uint count, const cl_event *handles, cl_int error);
+
+/* The program is about to set a user event to an error. */
+void refusal_note_cancel(void);
+
+/* Once the profile has its kernels. */
+void refusals_describe(struct profile *profile, struct arena *arena);

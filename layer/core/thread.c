@@ -1,0 +1,79 @@
+#include "core/thread.h"
+
+#include "store/pool.h"
+
+#include <pthread.h>
+#include <string.h>
+
+/* A short program may make all its slow calls between two samples. */
+#define FIRST_CALLS_TIMED 256
+
+FAST_THREAD_LOCAL struct thread_slot this_thread;
+
+static struct lock lock;
+static struct thread *_Atomic newest;
+static struct thread *spare;
+static pthread_key_t end_key;
+
+static void thread_end(void *record)
+{
+	struct thread *thread = record;
+
+	this_thread.thread = NULL;
+	heap_abandon();
+	POKE(thread->call_ns, 0);
+	if (!layer_on())
+		return;
+	lock_take(&lock);
+	thread->spare = spare;
+	spare = thread;
+	lock_drop(&lock);
+}
+
+static struct thread *take_record(void)
+{
+	size_t kept_bytes = offsetof(struct thread, calls_to_time);
+
+	lock_take(&lock);
+
+	struct thread *thread = spare;
+
+	if (thread) {
+		spare = thread->spare;
+		memset((char *)thread + kept_bytes, 0,
+		       offsetof(struct thread, blocks) - kept_bytes);
+	} else if ((thread = lasting_take(sizeof *thread))) {
+		thread->older = newest;
+		newest = thread;
+	}
+	lock_drop(&lock);
+	return thread;
+}
+
+struct thread *threads_newest(void)
+{
+	return newest;
+}
+
+bool thread_start(void)
+{
+	return pthread_key_create(&end_key, thread_end) == 0;
+}
+
+struct thread *thread_create(void)
+{
+	static _Atomic uint64_t created;
+	struct thread *thread = take_record();
+
+	if (!thread || pthread_setspecific(end_key, thread) != 0) {
+		layer_out_of_memory();
+		return NULL;
+	}
+	/* The same seeds in each run, so that a program's report does not vary by chance. */
+	thread->random = counter_add(&created, 1) * UINT64_C(0x9e3779b97f4a7c15);
+	thread->calls_to_time = FIRST_CALLS_TIMED;
+	if (!this_thread.callbacks)
+		heap_claim_thread();
+	this_thread.thread = thread;
+	return thread;
+}

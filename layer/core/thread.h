@@ -1,0 +1,57 @@
+/* What the layer keeps for each thread that calls OpenCL. Only that thread touches it, but for its
+ * atomic members. A record is never unmapped, and goes to another thread when its own ends. */
+#pragma once
+
+#include "core/layer.h"
+#include "heap/heap.h"
+#include "profile/profile.h"
+
+#define THREAD_CACHE_BITS 6
+
+struct thread {
+	struct thread *older; /* constant: the list of all records */
+	struct thread *spare;
+	_Atomic uint64_t call_ns; /* blocking.h's, like the next three */
+	uint64_t calls_to_time;
+	uint64_t calls_to_skip;
+	uint64_t vigil_end_ns;
+	uint64_t random;
+	uint64_t launches;
+	/* How many of each have been offered for a stack sample. */
+	uint64_t commands_seen;
+	uint64_t mappings_seen;
+	uint64_t objects_seen[OBJECT_KINDS];
+	uint64_t launches_at_creation[OBJECT_KINDS];
+	struct object *cache[1 << THREAD_CACHE_BITS];
+	struct heap_block blocks[HEAP_LISTED_BLOCKS];
+};
+
+struct thread_slot {
+	struct thread *thread;
+	/* Inside an event callback, the driver may hold locks that our own calls would need. */
+	unsigned callbacks;
+};
+
+extern FAST_THREAD_LOCAL struct thread_slot this_thread;
+
+/* Called once, before any hook can run. */
+bool thread_start(void);
+struct thread *thread_create(void);
+
+/* The newest of all records, of ended threads too. */
+struct thread *threads_newest(void);
+
+/* The calling thread's record, or NULL if the layer is off. */
+static inline struct thread *thread_enter(void)
+{
+	if (!layer_on())
+		return NULL;
+	return this_thread.thread ? this_thread.thread : thread_create();
+}
+
+/* Below `bound`, which is at most 2^32. */
+static inline uint64_t thread_random(struct thread *thread, uint64_t bound)
+{
+	thread->random = thread->random * UINT64_C(6364136223846793005) + 1;
+	return (thread->random >> 32) * bound >> 32;
+}

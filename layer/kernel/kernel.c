@@ -1,0 +1,131 @@
+#include "kernel/kernel.h"
+
+#include "kernel/program.h"
+#include "store/pool.h"
+
+#include <string.h>
+
+#define FEWEST_ARGUMENTS 4
+#define POOLS 12
+#define NAME_BYTES 1024
+
+/* clang-format off */
+#define POOL(n) { .item_bytes = sizeof(struct argument) * (FEWEST_ARGUMENTS << (n)) }
+static struct pool pools[POOLS] = {
+	POOL(0), POOL(1), POOL(2), POOL(3), POOL(4), POOL(5),
+	POOL(6), POOL(7), POOL(8), POOL(9), POOL(10), POOL(11),
+};
+/* clang-format on */
+
+static struct pool *pool_for(uint32_t argument_count)
+{
+	size_t index = 0;
+
+	while (index < POOLS - 1 && argument_count > (uint32_t)FEWEST_ARGUMENTS << index)
+		index++;
+	return &pools[index];
+}
+
+void kernel_add(cl_kernel handle, cl_program program, cl_kernel original, uint64_t bytes)
+{
+	const struct program *source = object_find_slowly(OBJECT_PROGRAM, program);
+	const struct kernel *twin = object_find_slowly(OBJECT_KERNEL, original);
+	struct kernel *kernel = object_add(OBJECT_KERNEL, handle, bytes, 0);
+	cl_uint count = 0;
+
+	if (!kernel)
+		return;
+	next.clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+	count = (cl_uint)min_u64(count, FEWEST_ARGUMENTS << (POOLS - 1));
+	kernel->arguments = pool_take(pool_for(count));
+	if (!kernel->arguments) {
+		layer_out_of_memory();
+		return;
+	}
+	kernel->argument_count = count;
+	kernel->identity = source ? source->identity : 0;
+	if (twin && twin->argument_count == count) {
+		memcpy(kernel->arguments, twin->arguments, count * sizeof *twin->arguments);
+		kernel->identity = twin->identity;
+		kernel->buffer_count = twin->buffer_count;
+		kernel->argument_bytes = twin->argument_bytes;
+		kernel->dynamic_local_bytes = twin->dynamic_local_bytes;
+	}
+}
+
+static void end(void *record)
+{
+	struct kernel *kernel = record;
+
+	if (kernel->arguments)
+		pool_give(pool_for(kernel->argument_count), kernel->arguments);
+}
+
+const struct object_class kernel_class = { sizeof(struct kernel), end };
+_Static_assert(sizeof(struct kernel) <= OBJECT_RECORD_BYTES_MAX, "fits the copy");
+
+/* No value and a pointer's size is a null buffer, unless the driver knows better. */
+static bool is_local(cl_kernel handle, cl_uint index, size_t bytes)
+{
+	cl_kernel_arg_address_qualifier space = 0;
+
+	if (bytes == sizeof(cl_mem) && next.clGetKernelArgInfo)
+		next.clGetKernelArgInfo(handle, index, CL_KERNEL_ARG_ADDRESS_QUALIFIER,
+		                        sizeof space, &space, NULL);
+	return bytes != sizeof(cl_mem) || space == CL_KERNEL_ARG_ADDRESS_LOCAL;
+}
+
+static void add_to_totals(struct kernel *kernel, const struct argument *argument, int sign)
+{
+	uint64_t *total = argument->kind == ARGUMENT_LOCAL ? &kernel->dynamic_local_bytes
+	                                                   : &kernel->argument_bytes;
+
+	*total += (uint64_t)sign * argument->bytes;
+	kernel->buffer_count += argument->kind == ARGUMENT_BUFFER ? (uint32_t)sign : 0;
+}
+
+void kernel_set_argument(cl_kernel handle, cl_uint index, size_t bytes, const void *value)
+{
+	struct thread *thread = thread_enter();
+	struct kernel *kernel = thread ? object_find(thread, OBJECT_KERNEL, handle) : NULL;
+
+	if (!kernel || index >= kernel->argument_count)
+		return;
+
+	struct argument *argument = &kernel->arguments[index];
+	struct argument set = { .bytes = bytes, .kind = ARGUMENT_VALUE };
+
+	if (!value) {
+		if (argument->kind == ARGUMENT_LOCAL || is_local(handle, index, bytes))
+			set.kind = ARGUMENT_LOCAL;
+	} else if (bytes == sizeof(cl_mem)) {
+		/* Programs made from binaries have no argument info, so the value is looked up
+		 * among the live buffers. It may be any scalar, and is never followed. */
+		memcpy(&set.handle, value, bytes);
+		set.buffer = buffer_find(thread, set.handle);
+		if (set.buffer)
+			set.kind = ARGUMENT_BUFFER;
+	}
+	if (set.kind != argument->kind || set.bytes != argument->bytes) {
+		add_to_totals(kernel, argument, -1);
+		add_to_totals(kernel, &set, 1);
+	}
+	*argument = set;
+}
+
+struct kernel_stats *kernel_stats_slowly(struct kernel *kernel, cl_kernel handle,
+                                         const struct device *device)
+{
+	char name[NAME_BYTES] = "";
+
+	if (next.clGetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, sizeof name - 1, name, NULL) !=
+	    CL_SUCCESS)
+		strcpy(name,
+		       "(name too long)"); /* NOLINT(clang-analyzer-security.insecureAPI.strcpy) */
+
+	struct kernel_stats *stats = kernel_stats_find(handle, name, kernel->identity, device,
+	                                               kernel->dynamic_local_bytes > 0);
+
+	atomic_store_explicit(&kernel->stats, stats, memory_order_release);
+	return stats;
+}

@@ -1,0 +1,60 @@
+/* Kernel objects and their arguments. As in OpenCL, one thread at a time sets a kernel's
+ * arguments, while any number may launch it. */
+#pragma once
+
+#include "kernel/kernel_stats.h"
+#include "memory/buffer.h"
+
+enum argument_kind {
+	ARGUMENT_UNSET,
+	ARGUMENT_VALUE,
+	ARGUMENT_BUFFER,
+	ARGUMENT_LOCAL,
+};
+
+struct argument {
+	struct buffer *buffer; /* stale unless it still has `handle` */
+	cl_mem handle;
+	uint64_t bytes;
+	enum argument_kind kind;
+};
+
+struct kernel {
+	struct object object;
+	uint64_t identity;                  /* of its program */
+	struct kernel_stats *_Atomic stats; /* for the device of the latest launch */
+	struct argument *arguments;
+	uint32_t argument_count;
+	uint32_t buffer_count;
+	uint64_t argument_bytes;
+	uint64_t dynamic_local_bytes;
+};
+
+/* One of `program` and `original`, which it is a clone of, is given. */
+void kernel_add(cl_kernel handle, cl_program program, cl_kernel original, uint64_t bytes);
+
+/* After the driver has accepted it. `value` is NULL for local memory. */
+void kernel_set_argument(cl_kernel handle, cl_uint index, size_t bytes, const void *value);
+
+struct kernel_stats *kernel_stats_slowly(struct kernel *kernel, cl_kernel handle,
+                                         const struct device *device);
+
+/* NULL only if memory runs out. It may call the driver. */
+static inline struct kernel_stats *kernel_stats_on(struct kernel *kernel, cl_kernel handle,
+                                                   const struct device *device)
+{
+	struct kernel_stats *stats = atomic_load_explicit(&kernel->stats, memory_order_acquire);
+
+	return stats && stats->device == device ? stats
+	                                        : kernel_stats_slowly(kernel, handle, device);
+}
+
+static inline struct buffer *argument_buffer(const struct argument *argument)
+{
+	return argument->kind == ARGUMENT_BUFFER &&
+	                       object_is(&argument->buffer->object, OBJECT_BUFFER,
+	                                 argument->handle) &&
+	                       argument->buffer->storage
+	               ? argument->buffer
+	               : NULL;
+}

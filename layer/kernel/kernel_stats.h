@@ -1,0 +1,73 @@
+/* What is known of a kernel of one source on one device, whichever kernel objects launched it.
+ * Each row is kept once and for good. Atomic members are anyone's; the rest is constant. */
+#pragma once
+
+#include "base/arena.h"
+#include "driver/device.h"
+#include "kernel/resources.h"
+#include "queue/tally.h"
+
+struct kernel_stats {
+	size_t index;
+	const char *name;
+	const struct device *device;
+	int64_t static_local_bytes;
+	int64_t private_bytes;
+	int64_t max_work_group;
+
+	struct tally tally;
+	_Atomic uint64_t shape; /* a hash of the latest launch's sizes */
+	_Atomic uint64_t refused;
+	_Atomic uint64_t dimensions;
+	_Atomic uint64_t global_size[3];
+	_Atomic uint64_t local_size[3];
+	_Atomic uint64_t min_work_items;
+	_Atomic uint64_t max_work_items;
+	_Atomic uint64_t argument_bytes;
+	_Atomic uint64_t buffers;
+	_Atomic uint64_t buffer_bytes;
+	_Atomic uint64_t dynamic_local_bytes;
+	_Atomic uint64_t latest_dynamic_local_bytes;
+	_Atomic uint64_t timed_launches;
+	_Atomic uint64_t device_ns;
+	_Atomic uint64_t queued_ns;
+	struct resources resources;
+};
+
+/* Asks the driver about `handle` the first time. NULL only if memory runs out. */
+struct kernel_stats *kernel_stats_find(cl_kernel handle, const char *name, uint64_t identity,
+                                       const struct device *device, bool has_local_arguments);
+
+/* The sizes of a launch that the driver has accepted. */
+struct launch_shape {
+	cl_uint dimensions;
+	const size_t *global;
+	const size_t *local; /* may be NULL */
+	uint64_t argument_bytes;
+	uint64_t buffers;
+	uint64_t buffer_bytes;
+	uint64_t dynamic_local_bytes;
+};
+
+void kernel_stats_reshape(struct kernel_stats *stats, const struct launch_shape *shape,
+                          uint64_t hash);
+
+/* Most launches are like the one before, and then cost one comparison. */
+static inline void kernel_stats_note_shape(struct kernel_stats *stats,
+                                           const struct launch_shape *shape)
+{
+	const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
+	uint64_t hash = ((shape->argument_bytes * odd + shape->buffer_bytes) * odd +
+	                 shape->dynamic_local_bytes) *
+	                        odd +
+	                1;
+
+	for (cl_uint i = 0; shape->global && i < shape->dimensions; i++)
+		hash = (hash * odd + shape->global[i]) * odd + (shape->local ? shape->local[i] : 0);
+	if (hash != PEEK(stats->shape))
+		kernel_stats_reshape(stats, shape, hash);
+}
+
+/* Indices run from 0 to the count. */
+size_t kernel_stats_count(void);
+struct kernel_stats *kernel_stats_at(size_t index);
