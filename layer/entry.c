@@ -47,10 +47,8 @@ cl_int clGetLayerInfo(cl_uint name, size_t room, void *value, size_t *size)
  * A child of a process that has made no context yet has none of that, and is profiled afresh. */
 static void in_forked_child(void)
 {
-	if (layer_started()) {
-		layer_switch = false;
-		heap_stop();
-	}
+	if (layer_started())
+		layer_stop();
 }
 
 static bool has_what_we_call(void)
@@ -73,7 +71,7 @@ static void set_up(void)
 	layer_switch = true;
 	if (!has_what_we_call())
 		layer_fail("the loader lacks calls of OpenCL 1.0");
-	else if (!thread_start() || pthread_atfork(NULL, NULL, in_forked_child) != 0)
+	else if (!thread_start(heap_abandon) || pthread_atfork(NULL, NULL, in_forked_child) != 0)
 		layer_fail("the process has no thread keys or fork handlers left");
 }
 

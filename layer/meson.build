@@ -10,24 +10,41 @@ foreach version : ['1_0', '1_1', '1_2', '2_0', '2_1', '2_2']
   layer_arguments += '-DCL_USE_DEPRECATED_OPENCL_@0@_APIS'.format(version)
 endforeach
 
+# Whatever links the layer's objects needs this too, since it changes the size of a lock.
+invariants = []
+if get_option('buildtype') == 'debug' or get_option('b_sanitize') not in ['none', '', []]
+  invariants = ['-DCLQMEM_INVARIANTS']
+endif
+layer_arguments += invariants
+
 layer_sources = files(
   'command/charge.c',
   'command/command.c',
   'command/event.c',
+  'command/gating.c',
   'command/history.c',
+  'command/learn.c',
   'command/leftovers.c',
   'command/limit.c',
+  'command/queues.c',
   'command/refusal.c',
+  'command/request.c',
+  'command/status.c',
   'command/timing.c',
   'command/wait.c',
+  'core/alarm.c',
   'core/blocking.c',
   'core/layer.c',
   'core/log.c',
+  'core/pattern.c',
   'core/settings.c',
   'core/thread.c',
   'driver/device.c',
+  'driver/known.c',
   'entry.c',
+  'heap/account.c',
   'heap/blocks.c',
+  'heap/callers.c',
   'heap/drivers.c',
   'heap/extents.c',
   'heap/hooks.c',
@@ -53,6 +70,8 @@ layer_sources = files(
   'kernel/resources.c',
   'memory/buffer.c',
   'memory/mapping.c',
+  'memory/pinning.c',
+  'memory/uses.c',
   'monitor/freed.c',
   'monitor/monitor.c',
   'monitor/record.c',
@@ -64,6 +83,7 @@ layer_sources = files(
   'monitor/snapshot_queues.c',
   'monitor/timeline.c',
   'monitor/trends.c',
+  'object/context.c',
   'object/object.c',
   'os/clock.c',
   'os/errand.c',
@@ -73,12 +93,17 @@ layer_sources = files(
   'os/process.c',
   'os/spawn.c',
   'os/stderr.c',
+  'queue/batch.c',
   'queue/checkpoint.c',
   'queue/gate.c',
-  'queue/levels.c',
+  'queue/observe.c',
+  'queue/peaks.c',
   'queue/phase.c',
   'queue/pin.c',
-  'queue/queue.c',
+  'queue/progress.c',
+  'queue/registry.c',
+  'queue/share.c',
+  'queue/summary.c',
   'stack/describe.c',
   'stack/module.c',
   'stack/python.c',
@@ -86,6 +111,7 @@ layer_sources = files(
   'stack/symbols.c',
   'store/pool.c',
   'store/table.c',
+  'store/tree.c',
 )
 
 # nodelete: loaders unload their layers, while drivers still point at our allocator hooks.

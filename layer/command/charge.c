@@ -1,7 +1,5 @@
 #include "command/charge.h"
 
-#include "queue/checkpoint.h"
-
 #define ONE_OFF_BYTES (8 * KIB)
 
 void charge_nobody(const struct heap_scope *scope, enum account_kind kind)
@@ -10,6 +8,7 @@ void charge_nobody(const struct heap_scope *scope, enum account_kind kind)
 		if (heap_follows(scope, &scope->blocks[i]))
 			heap_charge(&scope->blocks[i], &heap_accounts[kind],
 			            scope->blocks[i].bytes);
+	account_close(scope->spill);
 }
 
 /* The first launch of a kernel may compile or load it, and the first command of a queue or of a
@@ -19,12 +18,15 @@ static bool is_one_off(const struct command *command, const struct tally *tally,
 	const struct request *request = command->request;
 	uint64_t copied_bytes = request->type == COMMAND_KERNEL ? 0 : request->host_bytes;
 
-	/* Only a compiler leaves this many blocks behind. */
-	if (command->scope.count == command->scope.capacity)
+	/* So many blocks are likely a compiler's. If it is no first, the next are all followed. */
+	if (command->scope.has_overflowed && !command->scope.spill_parent) {
+		if (tally_count(tally))
+			POKE(command->queue->costs.spills, true);
 		return true;
+	}
 	return bytes > ONE_OFF_BYTES + copied_bytes &&
 	       (!tally_count(tally) || !command->before.commands) &&
-	       bytes > 2 * tally_mean_bytes(&command->queue->tally);
+	       bytes > 2 * tally_mean_bytes(&command->queue->counts.tally);
 }
 
 static void count_one_off(struct command *command, struct tally *tally)
@@ -34,11 +36,20 @@ static void count_one_off(struct command *command, struct tally *tally)
 	charge_nobody(&command->scope,
 	              command->request->type == COMMAND_KERNEL ? ACCOUNT_COMPILE : ACCOUNT_DRIVER);
 	tally_add(tally, command->thread, 0, false);
-	lock_take(&queue->lock);
-	queue->one_offs++;
-	tally_add(&queue->tally, command->thread, 0, false);
-	queue->latest_one_off = tally_count(&queue->tally);
+	lock_take(&queue->lock, RANK_QUEUE);
+	if (queue->costs.latest_one_off <= PEEK(queue->progress.passed))
+		queue->costs.one_offs = 0;
+	queue->costs.one_offs++;
+	tally_add(&queue->counts.tally, command->thread, 0, false);
+	queue->costs.latest_one_off = tally_count(&queue->counts.tally);
 	lock_drop(&queue->lock);
+}
+
+static void note_followed(struct queue *queue, uint64_t bytes)
+{
+	counter_add(&queue->costs.followed_bytes, bytes);
+	counter_add(&queue->costs.next_follow, bytes);
+	checkpoints_note_bulk(&queue->checkpoints, bytes);
 }
 
 static uint64_t charge_large_blocks(struct queue *queue, const struct heap_scope *scope,
@@ -55,11 +66,18 @@ static uint64_t charge_large_blocks(struct queue *queue, const struct heap_scope
 		}
 	}
 	bytes = min_u64(excess(bytes, scope->regrown_bytes), most_bytes);
-	if (bytes) {
-		counter_add(&queue->followed_bytes, bytes);
-		counter_add(&queue->next_follow, bytes);
-		checkpoint_note_bulk(queue, bytes);
-	}
+	if (bytes)
+		note_followed(queue, bytes);
+	return bytes;
+}
+
+static uint64_t charge_spill(struct queue *queue, const struct heap_scope *scope)
+{
+	uint64_t bytes = scope->spill ? PEEK(scope->spill->bytes) : 0;
+
+	if (bytes)
+		note_followed(queue, bytes);
+	account_close(scope->spill);
 	return bytes;
 }
 
@@ -77,13 +95,14 @@ static void charge_small_blocks(struct queue *queue, struct thread *thread,
 			small_bytes += scope->blocks[i].bytes;
 	if (!small_bytes)
 		return;
-	lock_take(&queue->lock);
+	lock_take(&queue->lock, RANK_QUEUE);
 
-	uint64_t bytes = tally_bytes(&queue->tally);
-	uint64_t carried_bytes = excess(bytes, PEEK(queue->followed_bytes));
+	uint64_t bytes = tally_bytes(&queue->counts.tally);
+	uint64_t carried_bytes = excess(bytes, PEEK(queue->costs.followed_bytes));
 
-	counter_add(&queue->followed_bytes, carried_bytes);
-	POKE(queue->next_follow, bytes + gap_bytes / 2 + thread_random(thread, gap_bytes));
+	counter_add(&queue->costs.followed_bytes, carried_bytes);
+	POKE(queue->costs.next_follow,
+	     excess(bytes + gap_bytes / 2 + thread_random(thread, gap_bytes), HEAP_SAMPLE_BYTES));
 	lock_drop(&queue->lock);
 	for (unsigned i = 0; i < scope->count; i++) {
 		const struct heap_block *block = &scope->blocks[i];
@@ -99,33 +118,34 @@ static void charge_mappings(struct queue *queue, bool sets_up)
 {
 	uint64_t bytes = PEEK(queue->node_account->bytes);
 
-	lock_take(&queue->lock);
+	lock_take(&queue->lock, RANK_QUEUE);
 	if (sets_up)
-		queue->first_mapped_bytes = excess(bytes, queue->peaks.mapped_bytes);
+		queue->costs.first_mapped_bytes = excess(bytes, queue->costs.peak_mapped_bytes);
 	else
-		queue->peaks.mapped_bytes = max_u64(queue->peaks.mapped_bytes,
-		                                    excess(bytes, queue->first_mapped_bytes));
+		queue->costs.peak_mapped_bytes =
+			max_u64(queue->costs.peak_mapped_bytes,
+		                excess(bytes, queue->costs.first_mapped_bytes));
 	lock_drop(&queue->lock);
-	POKE(queue->next_checkpoint, 0);
+	checkpoints_hurry(&queue->checkpoints);
 }
 
 void charge_flush(struct queue *queue, struct thread *thread, const struct heap_scope *scope,
                   uint64_t bytes)
 {
-	bool is_first = !PEEK(queue->flushed);
+	bool is_first = !PEEK(queue->counts.flushed);
 
 	if (scope->has_mapped)
 		charge_mappings(queue, is_first);
 	if (!bytes)
 		return;
 	/* A driver that runs its commands in the flush, or that sets up at the first. */
-	if (scope->count == scope->capacity || (is_first && bytes > ONE_OFF_BYTES) ||
-	    PEEK(queue->likely) >= tally_count(&queue->tally)) {
+	if (scope->has_overflowed || (is_first && bytes > ONE_OFF_BYTES) ||
+	    PEEK(queue->progress.passed) >= tally_count(&queue->counts.tally)) {
 		charge_nobody(scope, ACCOUNT_DRIVER);
 		return;
 	}
 	charge_large_blocks(queue, scope, bytes);
-	sum_add(&queue->tally.bytes, bytes, tally_claim(&queue->tally, thread));
+	sum_add(&queue->counts.tally.bytes, bytes, tally_claim(&queue->counts.tally, thread));
 	if (scope->follow_small)
 		charge_small_blocks(queue, thread, scope);
 }
@@ -140,7 +160,7 @@ uint64_t charge_command(struct command *command, struct tally *tally, uint64_t b
 
 	if (command->scope.has_mapped)
 		charge_mappings(queue, is_first || !command->before.commands);
-	if (is_one_off(command, tally, bytes)) {
+	if (!command->scope.spill && is_one_off(command, tally, bytes)) {
 		count_one_off(command, tally);
 		bytes = 0;
 	} else {
@@ -158,16 +178,17 @@ uint64_t charge_command(struct command *command, struct tally *tally, uint64_t b
 			if (!has_latest)
 				POKE(tally->has_latest, true);
 		}
+		bytes += charge_spill(queue, &command->scope);
 		if (command->is_checkpoint || is_first)
-			counter_set(&queue->tally.latest_small_bytes, small_bytes);
+			counter_set(&queue->counts.tally.latest_small_bytes, small_bytes);
 		tally_add(tally, command->thread, bytes, measured);
-		tally_add(&queue->tally, command->thread, bytes, measured);
+		tally_add(&queue->counts.tally, command->thread, bytes, measured);
 		if (command->scope.follow_small)
 			charge_small_blocks(queue, command->thread, &command->scope);
 	}
 	/* Estimates need a sample from after the one-off costs, while the queue is still shallow.
 	 */
 	if (is_first && counter_add(&first_commands, 1) <= 4)
-		monitor_review();
+		review_request();
 	return bytes;
 }

@@ -2,13 +2,14 @@
  * the queue's account falls as the driver frees them. The thread of the command. */
 #pragma once
 
-#include "command/command.h"
+#include "command/call.h"
 
 /* Whether the small blocks of the next command are to stand for those that went unfollowed. A
  * checkpoint is avoided where possible, since our own event makes its blocks last longer. */
 static inline bool charge_follows(const struct queue *queue, struct mark before, bool is_checkpoint)
 {
-	return before.bytes >= PEEK(queue->next_follow) + (is_checkpoint ? HEAP_SAMPLE_BYTES : 0);
+	return before.bytes >=
+	       PEEK(queue->costs.next_follow) + (is_checkpoint ? 2 : 1) * HEAP_SAMPLE_BYTES;
 }
 
 /* Counts the command on its queue and in `tally`, given the `bytes` of the blocks that are left in

@@ -1,16 +1,9 @@
 #include "command/event.h"
 
-#include "command/refusal.h"
-#include "command/wait.h"
 #include "core/settings.h"
-#include "os/clock.h"
-#include "queue/checkpoint.h"
-#include "store/pool.h"
 
 /* Smaller arrays cannot pass the threshold in bytes before their events pass it in number. */
 #define SMALLEST_RANGE_BYTES (4 * KIB)
-#define POLLS_BEFORE_SITE 8
-#define POLL_PATIENCE_NS (250 * MILLISECOND_NS)
 
 struct range {
 	struct table_node node;
@@ -18,19 +11,9 @@ struct range {
 	uint64_t bytes;
 };
 
-struct callback {
-	void(CL_CALLBACK *function)(cl_event, cl_int, void *);
-	void *data;
-	struct queue_ref queue;
-	struct mark mark;
-	enum proof proof;
-	cl_int awaited;
-};
-
 struct event_counts event_counts;
 
 static struct table ranges;
-static struct pool callbacks = { .item_bytes = sizeof(struct callback) };
 
 static bool hold_range(const void *host, uint64_t bytes)
 {
@@ -50,14 +33,17 @@ static bool hold_range(const void *host, uint64_t bytes)
 		layer_out_of_memory();
 	if (alarm_rings(&alarm, PEEK(event_counts.range_bytes), settings.profile.warn_bytes / 16,
 	                STEP_SMALL))
-		monitor_review();
+		review_request();
 	return range != NULL;
 }
 
 static void end(void *record)
 {
-	const struct event *event = record;
+	struct event *event = record;
+	uint32_t gate = event_set_user(event);
 
+	if (gate)
+		gate_abandon(gate);
 	if (!event->host_range)
 		return;
 
@@ -72,7 +58,7 @@ static void end(void *record)
 	table_unlock(shard);
 }
 
-const struct object_class event_class = { sizeof(struct event), end };
+static const struct object_class class = { OBJECT_EVENT, sizeof(struct event), 256, end };
 _Static_assert(sizeof(struct event) <= OBJECT_RECORD_BYTES_MAX, "fits the copy");
 
 struct event *event_add(cl_event handle, struct queue *queue, struct mark mark, const void *host,
@@ -81,7 +67,7 @@ struct event *event_add(cl_event handle, struct queue *queue, struct mark mark, 
 	if (!host || host_bytes < SMALLEST_RANGE_BYTES)
 		host_bytes = 0;
 
-	struct event *event = object_add(OBJECT_EVENT, handle, host_bytes, host_bytes);
+	struct event *event = object_add(&class, handle, host_bytes, host_bytes);
 
 	if (!event)
 		return NULL;
@@ -91,9 +77,28 @@ struct event *event_add(cl_event handle, struct queue *queue, struct mark mark, 
 		counter_set(&event_counts.latest_queue, event->queue.id);
 	if (host_bytes && hold_range(host, host_bytes)) {
 		event->host_range = host;
-		checkpoint_note_bulk(queue, host_bytes);
+		checkpoints_note_bulk(&queue->checkpoints, host_bytes);
 	}
 	return event;
+}
+
+void event_add_user(cl_event handle)
+{
+	struct event *event = object_add(&class, handle, 0, UINT64_MAX);
+
+	if (!event)
+		return;
+	event->gate = gate_make(event->object.site);
+	event->is_unset = true;
+	counter_add(&event_counts.unset, 1);
+}
+
+uint32_t event_set_user(struct event *event)
+{
+	if (!PEEK(event->is_unset) || !atomic_exchange(&event->is_unset, false))
+		return 0;
+	counter_subtract(&event_counts.unset, 1);
+	return event->gate;
 }
 
 enum proof event_proof(struct event *event)
@@ -103,109 +108,59 @@ enum proof event_proof(struct event *event)
 	return atomic_exchange(&event->is_proven, true) ? PROOF_AGAIN : PROOF_ONE;
 }
 
-/* On a driver that runs without a flush, a command that stays queued is only waiting its turn. */
-static void note_fruitless_poll(struct queue *queue)
+enum proof event_proof_of(cl_event handle)
 {
-	uint64_t now_ns = clock_now_ns();
+	struct table_shard *shard;
+	struct event *event = object_lock(OBJECT_EVENT, handle, &shard);
+	enum proof proof = event ? event_proof(event) : PROOF_AGAIN;
 
-	lock_take(&queue->lock);
-	if (queue->polled_flushed != PEEK(queue->flushed) + 1) {
-		queue->polled_flushed = PEEK(queue->flushed) + 1;
-		queue->first_poll_ns = now_ns;
-		queue->polls = 0;
-	}
-
-	uint64_t polls = ++queue->polls;
-	bool impatient = polls > POLLS_BEFORE_SITE &&
-	                 now_ns - queue->first_poll_ns >= POLL_PATIENCE_NS &&
-	                 queue->latest_poll_ns < queue->first_poll_ns + POLL_PATIENCE_NS;
-
-	queue->latest_poll_ns = now_ns;
-	lock_drop(&queue->lock);
-	if (polls == POLLS_BEFORE_SITE) {
-		struct site *site = site_capture();
-
-		lock_take(&queue->lock);
-		queue->poll_site = site;
-		lock_drop(&queue->lock);
-	}
-	if (impatient)
-		monitor_review();
+	table_unlock(shard);
+	return proof;
 }
 
 cl_int event_ask_status(cl_event handle, cl_int otherwise)
 {
 	cl_int status = otherwise;
 
+	HOLDS_NO_LOCK();
 	next.clGetEventInfo(handle, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
 	                    NULL);
 	return status;
 }
 
-void event_note_status(cl_event handle, cl_int status)
+/* Gives the new count. */
+static cl_uint add_own_references(cl_event handle, int change)
 {
-	struct event *event = object_find_slowly(OBJECT_EVENT, handle);
-	struct queue *queue = event ? queue_hold(event->queue) : NULL;
+	struct table_shard *shard;
+	cl_uint count = 0;
 
-	if (!queue)
-		return;
-	if (status < 0)
-		refusal_note_failure(queue, status);
-	if (status == CL_COMPLETE)
-		wait_learn(queue, event->mark, event_proof(event));
-	else if (status == CL_QUEUED && event->mark.commands > PEEK(queue->flushed) &&
-	         queue->device->submission != SUBMISSION_EAGER)
-		note_fruitless_poll(queue);
-	else if (status != CL_QUEUED && queue->device->submission != SUBMISSION_EAGER)
-		queue_note_flush(queue, event->mark); /* the query itself must have flushed it */
-	queue_let_go(queue);
+	HOLDS_NO_LOCK();
+	if (!layer_on())
+		return 0;
+
+	struct event *event = object_lock(OBJECT_EVENT, handle, &shard);
+
+	if (event)
+		count = event->own_references = (uint8_t)(event->own_references + change);
+	table_unlock(shard);
+	return count;
+}
+
+bool event_retain(cl_event handle)
+{
+	bool retained = next.clRetainEvent(handle) == CL_SUCCESS;
+
+	add_own_references(handle, retained);
+	return retained;
+}
+
+void event_release(cl_event handle)
+{
+	add_own_references(handle, -1);
+	next.clReleaseEvent(handle);
 }
 
 cl_uint event_own_references(cl_event handle)
 {
-	const struct event *event = object_find_slowly(OBJECT_EVENT, handle);
-	struct queue *queue = event ? queue_follow(event->queue) : NULL;
-
-	return queue ? (cl_uint)checkpoints_hold(queue, handle) + timing_holds(queue, handle) : 0;
-}
-
-static void CL_CALLBACK call_back(cl_event handle, cl_int status, void *data)
-{
-	struct callback callback = *(struct callback *)data;
-	struct queue *queue = layer_on() ? queue_hold(callback.queue) : NULL;
-
-	this_thread.callbacks++;
-	if (layer_on())
-		pool_give(&callbacks, data);
-	/* Some drivers pass on the status that was asked for, not the one that was reached. */
-	if (queue && status == CL_COMPLETE && callback.awaited == CL_COMPLETE)
-		wait_learn(queue, callback.mark, callback.proof);
-	queue_let_go(queue);
-	callback.function(handle, status, callback.data);
-	this_thread.callbacks--;
-}
-
-cl_int event_set_callback(cl_event handle, cl_int status,
-                          void(CL_CALLBACK *function)(cl_event, cl_int, void *), void *data)
-{
-	struct callback *callback = function && layer_on() ? pool_take(&callbacks) : NULL;
-	struct event *event = object_find_slowly(OBJECT_EVENT, handle);
-
-	if (!callback) {
-		if (function && layer_on())
-			layer_out_of_memory();
-		return next.clSetEventCallback(handle, status, function, data);
-	}
-	*callback = (struct callback){ .function = function, .data = data, .awaited = status };
-	if (event && status == CL_COMPLETE) {
-		callback->queue = event->queue;
-		callback->mark = event->mark;
-		callback->proof = event_proof(event);
-	}
-
-	cl_int error = next.clSetEventCallback(handle, status, call_back, callback);
-
-	if (error != CL_SUCCESS)
-		pool_give(&callbacks, callback);
-	return error;
+	return add_own_references(handle, 0);
 }

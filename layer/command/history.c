@@ -1,8 +1,9 @@
 #include "command/history.h"
 
 #include "base/pages.h"
+#include "core/alarm.h"
 #include "core/layer.h"
-#include "os/lock.h"
+#include "store/pool.h"
 
 #include <string.h>
 
@@ -15,7 +16,15 @@ struct history {
 	struct timed_command window[WINDOW];
 };
 
-static struct lock lock;
+struct arrival {
+	struct arrival *next;
+	struct timed_command command;
+	uint64_t host_ns;
+};
+
+static struct pool pool = { .item_bytes = sizeof(struct arrival) };
+static struct arrival *_Atomic arrivals; /* newest first */
+static _Atomic uint64_t arrival_count;
 static struct history *history;
 
 /* One offset for each device, never corrected, so that its times stay exact against each other. */
@@ -47,13 +56,25 @@ static void shift(uint64_t *ns, uint64_t offset_ns)
 
 void history_add(struct timed_command command, uint64_t host_ns)
 {
-	lock_take(&lock);
-	if (!history && !(history = pages_map(sizeof *history))) {
-		lock_drop(&lock);
+	/* A monitor that is stuck costs times, which the report says, and no memory. */
+	if (PEEK(arrival_count) >= 2 * WINDOW)
+		return;
+
+	struct arrival *arrival = pool_take(&pool);
+
+	if (!arrival) {
 		layer_out_of_memory();
 		return;
 	}
+	*arrival = (struct arrival){ arrivals, command, host_ns };
+	while (!atomic_compare_exchange_weak(&arrivals, &arrival->next, arrival))
+		;
+	if (counter_add(&arrival_count, 1) >= WINDOW)
+		review_request();
+}
 
+static void digest(struct timed_command command, uint64_t host_ns)
+{
 	uint64_t offset_ns = offset_of(&command, host_ns);
 
 	shift(&command.queued_ns, offset_ns);
@@ -65,7 +86,28 @@ void history_add(struct timed_command command, uint64_t host_ns)
 		memcpy(history->window, history->window + WINDOW / 2, sizeof history->window / 2);
 	}
 	history->window[history->count++] = command;
-	lock_drop(&lock);
+}
+
+void history_digest(void)
+{
+	struct arrival *oldest = NULL;
+
+	if (arrivals && !history && !(history = pages_map(sizeof *history))) {
+		layer_out_of_memory();
+		return;
+	}
+	for (struct arrival *arrival = history ? atomic_exchange(&arrivals, NULL) : NULL, *older;
+	     arrival; arrival = older) {
+		older = arrival->next;
+		arrival->next = oldest;
+		oldest = arrival;
+	}
+	for (struct arrival *newer; oldest; oldest = newer) {
+		newer = oldest->next;
+		digest(oldest->command, oldest->host_ns);
+		pool_give(&pool, oldest);
+		counter_subtract(&arrival_count, 1);
+	}
 }
 
 void history_describe(struct profile *profile, struct arena *arena)
@@ -74,12 +116,10 @@ void history_describe(struct profile *profile, struct arena *arena)
 
 	if (!copy)
 		return;
-	lock_take(&lock);
 	if (history)
 		memcpy(copy, history,
 		       offsetof(struct history, window) +
 		               history->count * sizeof history->window[0]);
-	lock_drop(&lock);
 	schedule_add(&copy->schedule, copy->window, copy->count, copy->count);
 	schedule_report(&copy->schedule, profile);
 }

@@ -1,5 +1,5 @@
-/* The times of ended commands. Queues report theirs out of step, so the latest wait in a window
- * before they are sorted into the schedule. Any thread. */
+/* The times of ended commands. Any thread adds them to a list, and the monitor analyses them.
+ * Queues report theirs out of step, so the latest wait in a window before they are sorted. */
 #pragma once
 
 #include "base/arena.h"
@@ -8,5 +8,6 @@
 /* The command's times are its device's; `host_ns` is when its enqueue call began. */
 void history_add(struct timed_command command, uint64_t host_ns);
 
-/* Once the profile has its queues. */
+/* These two are the monitor's. The second is for when the profile has its queues. */
+void history_digest(void);
 void history_describe(struct profile *profile, struct arena *arena);

@@ -1,26 +1,16 @@
 #include "command/leftovers.h"
 
-#include "queue/checkpoint.h"
-
-static void find_holder(struct queue *queue, void *found)
-{
-	lock_take(&queue->lock);
-	if (queue->checkpoints)
-		*(struct queue **)found = queue;
-	lock_drop(&queue->lock);
-}
+#include "command/learn.h"
+#include "command/timing.h"
+#include "queue/registry.h"
 
 void leftovers_release(void)
 {
 	if (this_thread.callbacks || !layer_claim_clean_up())
 		return;
 	timing_abandon();
-	for (;;) {
-		struct queue *queue = NULL;
-
-		queues_each(find_holder, &queue);
-		if (!queue)
-			return;
-		checkpoints_release(queue, UINT64_MAX);
-	}
+	queues_begin_survey();
+	for (struct queue *queue = NULL; (queue = queues_next(queue));)
+		learn_no_more(queue);
+	queues_end_survey();
 }

@@ -1,11 +1,12 @@
 #include "command/limit.h"
 
 #include "base/format.h"
+#include "command/learn.h"
 #include "core/log.h"
 #include "core/settings.h"
 #include "os/clock.h"
 #include "os/process.h"
-#include "queue/checkpoint.h"
+#include "queue/observe.h"
 
 #include <malloc.h>
 
@@ -22,6 +23,11 @@ static uint64_t load_bytes(const struct levels *levels, uint64_t deepest)
 	       scale(levels->mapped_bytes, levels->pending, deepest);
 }
 
+static uint64_t finished_of(const struct levels *levels)
+{
+	return levels->commands - levels->pending;
+}
+
 /* Whether so much is behind a user event that the rest cannot make room. */
 static bool is_gated(const struct levels *levels)
 {
@@ -35,25 +41,25 @@ static bool drain(struct queue *queue, struct levels levels, uint64_t deepest)
 	uint64_t target_bytes = settings.profile.limit_bytes - settings.profile.limit_bytes / 4;
 	uint64_t progress_ns = clock_now_ns();
 	uint64_t sleep_ns = SHORTEST_SLEEP_NS;
-	uint64_t likely = PEEK(queue->likely);
 
-	for (uint64_t before_bytes = load_bytes(&levels, deepest);;
-	     before_bytes = load_bytes(&levels, deepest)) {
-		checkpoints_poll(queue);
-		lock_take(&queue->lock);
+	for (;;) {
+		struct levels before = levels;
+
+		learn_by_polling(queue);
+		lock_take(&queue->lock, RANK_QUEUE);
 		levels = queue_levels(queue);
 		lock_drop(&queue->lock);
 		if (load_bytes(&levels, deepest) <= target_bytes ||
-		    PEEK(queue->likely) >= levels.commands || !layer_on())
+		    PEEK(queue->progress.passed) >= levels.commands || !layer_on())
 			return true;
-		if (PEEK(queue->likely) > likely || load_bytes(&levels, deepest) < before_bytes)
+		if (finished_of(&levels) > finished_of(&before) ||
+		    load_bytes(&levels, deepest) < load_bytes(&before, deepest))
 			progress_ns = clock_now_ns();
 		else if (clock_now_ns() - progress_ns > PATIENCE_NS)
 			return false;
-		likely = PEEK(queue->likely);
 		/* At first, and again where other threads have enqueued more. */
 		if (levels.unflushed && next.clFlush(queue->handle) == CL_SUCCESS)
-			queue_note_flush(queue, (struct mark){ levels.commands, 0 });
+			counts_flush(&queue->counts, levels.commands);
 		clock_sleep(sleep_ns);
 		sleep_ns = min_u64(2 * sleep_ns, LONGEST_SLEEP_NS);
 	}
@@ -77,11 +83,13 @@ static void return_freed_pages(void)
 void limit_apply(struct queue *queue, struct levels levels)
 {
 	static atomic_bool said;
+	struct queue_limit *limit = &queue->limit;
 
-	lock_take(&queue->lock);
+	lock_take(&queue->lock, RANK_QUEUE);
 
 	uint64_t deepest = queue->peaks.pending;
-	bool stands_down = queue->stood_down_at == PEEK(queue->likely) + 1;
+	bool stands_down =
+		limit->stands_down && limit->stood_down_at == PEEK(queue->progress.passed);
 
 	lock_drop(&queue->lock);
 	if (stands_down || load_bytes(&levels, deepest) < settings.profile.limit_bytes)
@@ -94,11 +102,12 @@ void limit_apply(struct queue *queue, struct levels levels)
 	if (levels.pinned_bytes >= TRIMMED_PINS_BYTES)
 		return_freed_pages();
 
-	lock_take(&queue->lock);
-	queue->waits.limit_count += !gated;
-	queue->waits.limit_ns += clock_now_ns() - start_ns;
-	queue->waits.limit_stalls += !advanced;
-	queue->stood_down_at = advanced ? 0 : PEEK(queue->likely) + 1;
+	lock_take(&queue->lock, RANK_QUEUE);
+	limit->waits += !gated;
+	limit->wait_ns += clock_now_ns() - start_ns;
+	limit->stalls += !advanced;
+	limit->stands_down = !advanced;
+	limit->stood_down_at = PEEK(queue->progress.passed);
 	lock_drop(&queue->lock);
 	if (!advanced && !atomic_exchange(&said, true))
 		log_line("queue %s %s; CLQMEM_LIMIT stands down until it advances",

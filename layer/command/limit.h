@@ -5,7 +5,7 @@
  * gives up when nothing moves. */
 #pragma once
 
-#include "queue/levels.h"
+#include "queue/queue.h"
 
 /* From a thread that has just enqueued a checkpoint, and holds no lock of ours. */
 void limit_apply(struct queue *queue, struct levels levels);

@@ -1,6 +1,7 @@
 #include "command/refusal.h"
 
 #include "command/event.h"
+#include "kernel/kernel.h"
 #include "kernels/diagnosis.h"
 
 #include <string.h>
@@ -55,7 +56,7 @@ static void add(struct profile_refusal *refusal, const struct device *device, cl
 
 	enum refusal_cause cause = diagnose(refusal).cause;
 
-	lock_take(&lock);
+	lock_take(&lock, RANK_LIST);
 	while (index < entry_count && !is_same(&entries[index], refusal, cause))
 		index++;
 
@@ -78,7 +79,7 @@ static void add(struct profile_refusal *refusal, const struct device *device, cl
 	}
 	lock_drop(&lock);
 	if (is_new)
-		monitor_review();
+		review_request();
 }
 
 static uint64_t figure(uint64_t value)
@@ -164,7 +165,7 @@ static void note_launch(const struct command *command, cl_int error)
 		read_limits(&refusal, kernel, handle, stats);
 		if (error == CL_OUT_OF_RESOURCES && device->limits.registers &&
 		    refusal.local_bytes <= device->limits.local_bytes)
-			resources_find(stats, handle);
+			kernel_stats_find_resources(stats, handle);
 		refusal.registers = resources_registers(&stats->resources);
 	}
 	if (refusal.unset_arguments && next.clGetKernelArgInfo &&
@@ -274,10 +275,10 @@ static void fill_row(struct profile *profile, const struct entry *entry)
 {
 	const struct profile_refusal *refusal = &entry->refusal;
 
-	if (!entry->row.stats || entry->row.stats->index >= profile->kernel_count)
+	if (!entry->row.stats || entry->row.stats->listed >= profile->kernel_count)
 		return;
 
-	struct profile_kernel *kernel = &profile->kernels[entry->row.stats->index];
+	struct profile_kernel *kernel = &profile->kernels[entry->row.stats->listed];
 
 	if (kernel->launches || kernel->dimensions)
 		return;
@@ -294,14 +295,14 @@ static void fill_row(struct profile *profile, const struct entry *entry)
 
 void refusals_describe(struct profile *profile, struct arena *arena)
 {
-	lock_take(&lock);
+	lock_take(&lock, RANK_LIST);
 
 	size_t count = entry_count;
 
 	lock_drop(&lock);
 	profile->refusals = arena_array(arena, count, sizeof *profile->refusals);
 	profile->refusal_count = profile->refusals ? count : 0;
-	lock_take(&lock);
+	lock_take(&lock, RANK_LIST);
 	for (size_t i = 0; i < profile->refusal_count; i++) {
 		profile->refusals[i] = entries[i].refusal;
 		fill_row(profile, &entries[i]);

@@ -2,7 +2,8 @@
  * program's threads note them, holding no lock; the monitor describes them. */
 #pragma once
 
-#include "command/command.h"
+#include "base/arena.h"
+#include "command/call.h"
 
 /* An enqueue call has returned `error`. */
 void refusal_note_command(const struct command *command, cl_int error);

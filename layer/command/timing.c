@@ -2,9 +2,11 @@
 
 #include "command/event.h"
 #include "command/history.h"
-#include "command/refusal.h"
+#include "command/learn.h"
+#include "kernel/kernel.h"
 #include "kernels/occupancy.h"
 #include "os/clock.h"
+#include "queue/observe.h"
 #include "store/pool.h"
 
 #define PENDING_PER_QUEUE 8192
@@ -19,6 +21,8 @@ struct pending {
 	struct kernel_stats *stats;
 	uint64_t host_ns;  /* as its enqueue call began */
 	uint64_t commands; /* on its queue, once it was counted */
+	struct mark mark;
+	bool is_own; /* the program does not have its event, and no wait has counted it */
 	struct timed_command command;
 };
 
@@ -53,7 +57,7 @@ static void leave_ring(struct queue *queue)
 
 static void discard(struct pending *pending)
 {
-	next.clReleaseEvent(pending->event);
+	event_release(pending->event);
 	pool_give(&pool, pending);
 	counter_subtract(&pending_count, 1);
 }
@@ -61,7 +65,7 @@ static void discard(struct pending *pending)
 /* Gives false if its queue has been closed. */
 static bool put(struct pending *pending, bool is_oldest)
 {
-	lock_take(&lock);
+	lock_take(&lock, RANK_TIMING);
 
 	struct queue *queue = queue_follow(pending->queue);
 	struct queue_timing *timing =
@@ -98,7 +102,7 @@ static struct pending *detach_oldest(struct queue *queue)
 
 static struct pending *take_from(struct queue *queue)
 {
-	lock_take(&lock);
+	lock_take(&lock, RANK_TIMING);
 
 	struct pending *pending = detach_oldest(queue);
 
@@ -112,7 +116,7 @@ static struct pending *take_from_another(const struct queue *own)
 {
 	struct pending *pending = NULL;
 
-	lock_take(&lock);
+	lock_take(&lock, RANK_TIMING);
 
 	struct queue *queue = busy_ring == own ? own->timing.next_busy : busy_ring;
 
@@ -148,14 +152,9 @@ static void read_times(struct pending *pending)
 	history_add(*command, pending->host_ns);
 }
 
-/* Gives false if there is no command, or it is back on its list. */
-static bool settle(struct pending *pending)
+/* Gives false if it is back on its list. */
+static bool settle_on(struct queue *queue, struct pending *pending)
 {
-	if (!pending)
-		return false;
-
-	struct queue *queue = queue_follow(pending->queue);
-
 	if (queue && !queue_may_be_asked(queue, pending->commands) && put(pending, true))
 		return false;
 
@@ -163,18 +162,31 @@ static bool settle(struct pending *pending)
 	bool finished = queue && pending->commands <= PEEK(queue->timing.finished);
 	cl_int status = event_ask_status(pending->event, CL_COMPLETE);
 
-	if (status > CL_COMPLETE && !finished && put(pending, true))
+	if (queue && status > CL_COMPLETE && !finished && put(pending, true)) {
+		lock_take(&queue->lock, RANK_QUEUE);
+		queue_note_poll(queue);
+		lock_drop(&queue->lock);
 		return false;
+	}
 	/* Another thread may have finished and released its queue since we asked. */
 	if (status > CL_COMPLETE)
 		status = event_ask_status(pending->event, CL_COMPLETE);
-
 	if (status == CL_COMPLETE)
 		read_times(pending);
-	else if (queue && status < 0)
-		refusal_note_failure(queue, status);
+	if (queue && status <= CL_COMPLETE)
+		learn_status(queue, pending->mark, status,
+		             pending->is_own ? PROOF_ONE : event_proof_of(pending->event));
 	discard(pending);
 	return true;
+}
+
+static bool settle(struct pending *pending)
+{
+	struct queue *queue = pending ? queue_hold(pending->queue) : NULL;
+	bool settled = pending && settle_on(queue, pending);
+
+	queue_let_go(queue);
+	return settled;
 }
 
 static void poll(struct queue *queue, size_t most)
@@ -213,7 +225,7 @@ void timing_begin(struct command *command)
 	if (!queue || !is_work(command->request) || command->request->has_no_event ||
 	    this_thread.callbacks || PEEK(pending_count) >= PENDING_IN_ALL)
 		return;
-	lock_take(&lock);
+	lock_take(&lock, RANK_TIMING);
 
 	bool has_room = queue->timing.count < PENDING_PER_QUEUE;
 
@@ -252,17 +264,18 @@ static void describe_launch(struct timed_command *timed, const struct command *c
 	timed->resident_groups = narrow(resident_groups(&stats->device->limits, needs));
 }
 
-static void keep(struct command *command, struct kernel_stats *stats, struct timed_command timed)
+static void keep(struct command *command, struct mark mark, struct kernel_stats *stats,
+                 struct timed_command timed)
 {
 	cl_event event = *command->event;
 
-	if (!event || (event != command->timing_event && next.clRetainEvent(event) != CL_SUCCESS))
+	if (!event || (event != command->timing_event && !event_retain(event)))
 		return;
 
 	struct pending *pending = pool_take(&pool);
 
 	if (!pending) {
-		next.clReleaseEvent(event);
+		event_release(event);
 		layer_out_of_memory();
 		return;
 	}
@@ -273,7 +286,9 @@ static void keep(struct command *command, struct kernel_stats *stats, struct tim
 		.queue = queue_refer(command->queue),
 		.stats = stats,
 		.host_ns = command->timing_ns,
-		.commands = tally_count(&command->queue->tally),
+		.commands = tally_count(&command->queue->counts.tally),
+		.mark = mark,
+		.is_own = !command->request->event && !command->request->blocking,
 		.command = timed,
 	};
 	counter_add(&pending_count, 1);
@@ -281,7 +296,7 @@ static void keep(struct command *command, struct kernel_stats *stats, struct tim
 		discard(pending);
 }
 
-void timing_accept(struct command *command, struct kernel_stats *stats)
+void timing_accept(struct command *command, struct mark mark, struct kernel_stats *stats)
 {
 	struct queue *queue = command->queue;
 	bool works = is_work(command->request);
@@ -292,7 +307,7 @@ void timing_accept(struct command *command, struct kernel_stats *stats)
 		.after_event = waits_for_another_queue(command),
 	};
 
-	lock_take(&lock);
+	lock_take(&lock, RANK_TIMING);
 	timed.after_event |= queue->timing.after_event;
 	timed.after_wait = queue->timing.waits_seen != PEEK(waits);
 	queue->timing.after_event = timed.after_event && !works;
@@ -304,7 +319,7 @@ void timing_accept(struct command *command, struct kernel_stats *stats)
 		poll(queue, POLLS_PER_COMMAND);
 	counter_add(&offered, works);
 	if (command->timing_ns)
-		keep(command, stats, timed);
+		keep(command, mark, stats, timed);
 }
 
 void timing_collect(struct queue *queue)
@@ -322,7 +337,7 @@ void timing_note_wait(struct queue *queue, uint64_t finished_commands)
 /* The release flushes the queue anyway, and an event of ours would keep it alive. */
 void timing_close(struct queue *queue)
 {
-	lock_take(&lock);
+	lock_take(&lock, RANK_TIMING);
 	queue->timing.closed = true;
 	lock_drop(&lock);
 	for (struct pending *pending; (pending = take_from(queue));)
@@ -335,7 +350,7 @@ void timing_close(struct queue *queue)
 void timing_abandon(void)
 {
 	for (;;) {
-		lock_take(&lock);
+		lock_take(&lock, RANK_TIMING);
 
 		struct pending *pending = busy_ring ? detach_oldest(busy_ring) : NULL;
 
@@ -344,18 +359,6 @@ void timing_abandon(void)
 			return;
 		discard(pending);
 	}
-}
-
-bool timing_holds(struct queue *queue, cl_event event)
-{
-	lock_take(&lock);
-
-	const struct pending *pending = queue->timing.oldest;
-
-	while (pending && pending->event != event)
-		pending = pending->newer;
-	lock_drop(&lock);
-	return pending != NULL;
 }
 
 void timing_describe(struct profile *profile, struct arena *arena)

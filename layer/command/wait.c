@@ -1,104 +1,125 @@
 #include "command/wait.h"
 
+#include "base/pages.h"
 #include "command/charge.h"
 #include "command/event.h"
+#include "command/learn.h"
 #include "command/leftovers.h"
 #include "command/refusal.h"
+#include "command/timing.h"
 #include "core/settings.h"
 #include "os/clock.h"
-#include "queue/checkpoint.h"
+#include "queue/observe.h"
+#include "queue/registry.h"
 
-#define QUEUES_TIMED 8
 /* A thread's CPU time takes two system calls, which only a long wait makes up for. */
 #define LONG_WAIT_NS (500 * MICROSECOND_NS)
 #define SHORT_WAIT_PERIOD 32
+#define USUAL_SLOTS 8
 
 void wait_begin(struct wait *wait, struct queue *queue, uint64_t commands)
 {
-	uint64_t blocked_after = PEEK(queue->blocked_after);
-	uint64_t latest_ns = PEEK(queue->latest_wait_ns);
+	uint64_t first_blocked = PEEK(queue->gates.first_blocked);
+	uint64_t latest_ns = PEEK(queue->waits.latest_ns);
 
 	*wait = (struct wait){ .queue = queue, .flushes = queue_mark(queue) };
 	atomic_fetch_add(&queue->users, 1);
-	wait->stuck = blocked_after ? commands >= blocked_after
-	                            : PEEK(queue->blocked_commands) && commands == UINT64_MAX;
+	wait->stuck = first_blocked ? commands >= first_blocked
+	                            : PEEK(queue->gates.singly_blocked) && commands == UINT64_MAX;
 	if (wait->stuck)
-		checkpoints_poll(queue);
+		learn_by_polling(queue);
+
 	struct levels levels =
 		queue_observe(queue, commands >= wait->flushes.commands ? STEP_ANY : STEP_SMALL);
 
 	wait->depth = levels.depth;
 	wait->depth_basis = levels.basis;
-	wait->flushed_before = PEEK(queue->flushed);
+	wait->flushed_before = PEEK(queue->counts.flushed);
 	/* From here on it is flushed, also for a report that is made while the wait lasts. */
-	queue_note_flush(queue, wait->flushes);
+	counts_flush(&queue->counts, wait->flushes.commands);
 	wait->start_ns = clock_now_ns();
 	if (!latest_ns || latest_ns > LONG_WAIT_NS ||
 	    table_hash(wait->start_ns) % SHORT_WAIT_PERIOD == 0)
 		wait->start_cpu_ns = clock_thread_cpu_ns();
-	if (wait->stuck)
-		POKE(queue->stuck_since_ns, wait->start_ns);
+	/* A thread that was cancelled in its wait has left its time there. */
+	if (wait->stuck || !gates_blocked(&queue->gates, wait->flushes.commands))
+		counter_set(&queue->waits.stuck_since_ns, wait->stuck ? wait->start_ns : 0);
 }
 
-void wait_end(const struct wait *wait, bool succeeded, struct mark mark, enum proof proof)
+static void count_time(const struct wait *wait)
 {
-	static struct alarm settled;
 	struct queue *queue = wait->queue;
+	struct wait_times *times = &queue->waits.times;
 	uint64_t cpu_ns = wait->start_cpu_ns ? clock_thread_cpu_ns() - wait->start_cpu_ns : 0;
 	uint64_t wall_ns = clock_now_ns() - wait->start_ns;
 
 	if (wait->stuck)
-		POKE(queue->stuck_since_ns, 0);
-	POKE(queue->latest_wait_ns, wall_ns + 1);
-	lock_take(&queue->lock);
-	queue->waits.count++;
-	queue->waits.wall_ns += wall_ns;
+		POKE(queue->waits.stuck_since_ns, 0);
+	POKE(queue->waits.latest_ns, wall_ns + 1);
+	lock_take(&queue->lock, RANK_QUEUE);
+	times->count++;
+	times->wall_ns += wall_ns;
 	if (wait->start_cpu_ns) {
-		queue->waits.timed_wall_ns += wall_ns;
-		queue->waits.timed_cpu_ns += min_u64(cpu_ns, wall_ns);
+		times->timed_wall_ns += wall_ns;
+		times->timed_cpu_ns += min_u64(cpu_ns, wall_ns);
 	}
-	if (succeeded)
-		queue_prove(queue, mark, proof);
-
-	bool has_checkpoints = queue->checkpoints > 0;
-
 	lock_drop(&queue->lock);
-	if (has_checkpoints)
-		checkpoints_release(queue, PEEK(queue->likely));
-	if (settings.profile.timing)
-		timing_note_wait(queue, succeeded && proof == PROOF_ALL_BEFORE ? mark.commands : 0);
-	if (!succeeded)
-		checkpoints_poll(queue);
-	/* What the driver still has after a wait is what it keeps. */
+}
+
+/* What the driver still has after a wait is what it keeps. */
+static void watch_kept_bytes(void)
+{
+	static struct alarm alarm;
 	uint64_t kept_bytes = heap_total_bytes();
 	uint64_t step_bytes = max_u64(settings.profile.warn_bytes / 8, kept_bytes / 256);
 
-	if (alarm_rings(&settled, kept_bytes, PEEK(settled.seen) + step_bytes, STEP_ANY))
-		monitor_review();
+	if (alarm_at_high(&alarm, kept_bytes, PEEK(alarm.seen) + step_bytes, STEP_ANY))
+		review_request();
+}
+
+void wait_end(const struct wait *wait, bool succeeded, struct mark mark, enum proof proof)
+{
+	struct queue *queue = wait->queue;
+
+	count_time(wait);
+	if (succeeded)
+		learn_proof(queue, mark, proof);
+	if (settings.profile.timing)
+		timing_note_wait(queue, succeeded && proof == PROOF_ALL_BEFORE ? mark.commands : 0);
+	if (!succeeded || (queue->progress.out_of_order && PEEK(queue->checkpoints.count)))
+		learn_by_polling(queue);
+	watch_kept_bytes();
 	queue_let_go(queue);
+}
+
+void wait_end_command(const struct wait *wait, struct mark mark)
+{
+	struct queue *queue = wait->queue;
+
+	counts_flush_from(&queue->counts, wait->flushed_before, mark.commands);
+	lock_take(&queue->lock, RANK_QUEUE);
+	peaks_raise_depth(&queue->peaks, wait->depth + 1, wait->depth_basis);
+	lock_drop(&queue->lock);
+	wait_end(wait, true, mark, PROOF_ONE);
 }
 
 void wait_cancel(const struct wait *wait)
 {
 	struct queue *queue = wait->queue;
 
-	atomic_compare_exchange_strong(&queue->flushed, &(uint64_t){ wait->flushes.commands },
-	                               wait->flushed_before);
+	counts_unflush(&queue->counts, wait->flushed_before, wait->flushes.commands);
 	if (wait->stuck)
-		POKE(queue->stuck_since_ns, 0);
+		POKE(queue->waits.stuck_since_ns, 0);
 	queue_let_go(queue);
 }
 
 void wait_learn(struct queue *queue, struct mark mark, enum proof proof)
 {
-	if (mark.commands > PEEK(queue->likely))
+	if (mark.commands > PEEK(queue->progress.passed))
 		queue_observe(queue, STEP_SMALL);
 	/* It ran, so it was submitted, whether or not the program asked for that. */
-	queue_note_flush(queue, mark);
-	lock_take(&queue->lock);
-	queue_prove(queue, mark, proof);
-	lock_drop(&queue->lock);
-	checkpoints_release(queue, PEEK(queue->likely));
+	counts_flush(&queue->counts, mark.commands);
+	learn_proof(queue, mark, proof);
 	if (settings.profile.timing)
 		timing_note_wait(queue, 0);
 }
@@ -107,12 +128,13 @@ static cl_int flush_by(struct queue *queue, cl_int(CL_API_CALL *call)(cl_command
 {
 	struct thread *thread = this_thread.thread;
 	struct mark mark = queue_mark(queue);
+	uint64_t flushed = PEEK(queue->counts.flushed);
 	struct heap_scope scope;
 
-	if (excess(mark.commands, PEEK(queue->flushed)) > settings.profile.warn_commands)
+	if (excess(mark.commands, flushed) > settings.profile.warn_commands)
 		queue_observe(queue, STEP_ANY);
 
-	struct heap_scope *open = heap_enter(&scope, NULL, thread->blocks);
+	struct heap_scope *open = heap_enter(&scope, NULL, heap_room(thread));
 
 	open->follow_small = charge_follows(queue, mark, false);
 	open->node_account = queue->node_account;
@@ -123,10 +145,10 @@ static cl_int flush_by(struct queue *queue, cl_int(CL_API_CALL *call)(cl_command
 	charge_flush(queue, thread, &scope, bytes);
 	if (error != CL_SUCCESS)
 		return error;
-	queue_note_flush(queue, mark);
-	/* The one moment at which any driver may be asked. */
-	if (!queue->device->pollable && PEEK(queue->poll_due))
-		checkpoints_poll(queue);
+	counts_flush(&queue->counts, mark.commands);
+	/* The one moment at which any driver may be asked, if there is a new checkpoint. */
+	if (!queue->device->pollable && PEEK(queue->checkpoints.newest_at) > flushed)
+		learn_by_polling(queue);
 	if (settings.profile.timing && !queue->device->pollable)
 		timing_collect(queue);
 	return error;
@@ -147,7 +169,7 @@ cl_int wait_flush(cl_command_queue handle)
 	cl_int error = queue ? flush_by(queue, next.clFlush) : next.clFlush(handle);
 
 	if (queue && error == CL_SUCCESS)
-		counter_add(&queue->flushes, 1);
+		counts_note_flush_call(&queue->counts);
 	return error;
 }
 
@@ -156,8 +178,8 @@ cl_int wait_release(cl_command_queue handle, cl_int(CL_API_CALL *release)(cl_com
 {
 	struct queue *queue = queue_find(thread_enter(), handle);
 
-	if (!queue || !queue->device->release_flushes || !queue_has_unflushed(queue) ||
-	    object_references(OBJECT_QUEUE, handle) < 2)
+	if (!queue || !queue->device->driver->release_flushes ||
+	    !counts_unflushed(&queue->counts) || object_references(OBJECT_QUEUE, handle) < 2)
 		return release(handle);
 	atomic_fetch_add(&queue->users, 1);
 
@@ -176,7 +198,8 @@ cl_int wait_finish(cl_command_queue handle)
 	if (!queue)
 		return next.clFinish(handle);
 
-	bool proves = !queue->device->finish_may_not_wait || queue_has_unflushed(queue);
+	bool proves =
+		!queue->device->driver->finish_may_not_wait || counts_unflushed(&queue->counts);
 
 	wait_begin(&wait, queue, UINT64_MAX);
 	heap_enter(&scope, &heap_accounts[ACCOUNT_DRIVER], NULL);
@@ -190,76 +213,109 @@ cl_int wait_finish(cl_command_queue handle)
 	return error;
 }
 
-/* The time of a wait is counted on each queue that it involves. */
-struct event_waits {
-	struct wait waits[QUEUES_TIMED];
-	struct queue *queues[QUEUES_TIMED];
-	struct mark marks[QUEUES_TIMED];
-	size_t count;
+/* One of the queues that a wait for events involves, each of which counts its time. */
+struct awaited {
+	struct queue *queue;
+	struct mark mark;
+	struct wait wait;
 };
 
-static void gather(struct event_waits *all, cl_uint count, const cl_event *handles)
+/* A hash table by queue. */
+struct awaiting {
+	struct awaited *slots;
+	size_t capacity;
+	struct awaited usual[USUAL_SLOTS];
+};
+
+/* False if the table is too small. */
+static bool gather(struct awaiting *all, cl_uint count, const cl_event *handles)
 {
+	size_t used = 0;
+
 	for (cl_uint i = 0; handles && i < count; i++) {
 		const struct event *event = object_find_slowly(OBJECT_EVENT, handles[i]);
 		struct queue *queue = event ? queue_hold(event->queue) : NULL;
-		size_t index = 0;
+		size_t at = table_hash((uintptr_t)queue) % all->capacity;
 
-		while (index < all->count && all->queues[index] != queue)
-			index++;
-		if (index < all->count || index == QUEUES_TIMED)
-			queue_let_go(queue);
-		if (!queue || index == QUEUES_TIMED)
+		if (!queue)
 			continue;
-		if (index == all->count || event->mark.commands > all->marks[index].commands)
-			all->marks[index] = event->mark;
-		all->queues[index] = queue;
-		all->count = max_u64(all->count, index + 1);
+		while (all->slots[at].queue && all->slots[at].queue != queue)
+			at = (at + 1) % all->capacity;
+		if (all->slots[at].queue) {
+			queue_let_go(queue);
+			all->slots[at].mark = mark_later(all->slots[at].mark, event->mark);
+			continue;
+		}
+		all->slots[at].queue = queue;
+		all->slots[at].mark = event->mark;
+		if (2 * ++used > all->capacity)
+			return false;
 	}
+	return true;
+}
+
+static void gather_all(struct awaiting *all, cl_uint count, const cl_event *handles)
+{
+	all->slots = all->usual;
+	all->capacity = USUAL_SLOTS;
+	for (size_t i = 0; i < USUAL_SLOTS; i++)
+		all->usual[i].queue = NULL;
+	if (gather(all, count, handles))
+		return;
+	for (size_t i = 0; i < USUAL_SLOTS; i++)
+		queue_let_go(all->usual[i].queue);
+	all->slots = pages_map(2 * sizeof *all->slots * count);
+	all->capacity = all->slots ? 2 * (size_t)count : 0;
+	if (all->slots)
+		gather(all, count, handles);
+	else
+		layer_out_of_memory();
 }
 
 /* On a queue that is in order, the latest event has said all that there is. */
-static void learn_the_rest(cl_uint count, const cl_event *handles)
+static void learn_each(cl_uint count, const cl_event *handles)
 {
 	for (cl_uint i = 0; i < count; i++) {
 		struct event *event = object_find_slowly(OBJECT_EVENT, handles[i]);
 		struct queue *queue = event ? queue_hold(event->queue) : NULL;
 
-		if (queue && (queue->out_of_order || event->mark.commands > PEEK(queue->likely)))
-			wait_learn(queue, event->mark, event_proof(event));
+		if (queue && queue->progress.out_of_order)
+			learn_proof(queue, event->mark, event_proof(event));
 		queue_let_go(queue);
 	}
 }
 
 cl_int wait_for_events(cl_uint count, const cl_event *handles)
 {
-	struct event_waits all;
+	struct awaiting all;
 	struct heap_scope scope;
+	bool out_of_order = false;
 
 	if (!thread_enter()) {
 		leftovers_release();
 		return next.clWaitForEvents(count, handles);
 	}
-	all.count = 0;
-	gather(&all, count, handles);
-
-	bool has_more = all.count == QUEUES_TIMED;
-
-	for (size_t i = 0; i < all.count; i++) {
-		wait_begin(&all.waits[i], all.queues[i], all.marks[i].commands);
-		has_more |= all.queues[i]->out_of_order;
-		queue_let_go(all.queues[i]);
+	gather_all(&all, count, handles);
+	for (struct awaited *each = all.slots; each < all.slots + all.capacity; each++) {
+		if (each->queue) {
+			wait_begin(&each->wait, each->queue, each->mark.commands);
+			out_of_order |= each->queue->progress.out_of_order;
+			queue_let_go(each->queue);
+		}
 	}
 	heap_enter(&scope, &heap_accounts[ACCOUNT_DRIVER], NULL);
 
 	cl_int error = next.clWaitForEvents(count, handles);
 
 	heap_leave(&scope);
-	for (size_t i = 0; i < all.count; i++)
-		wait_end(&all.waits[i], error == CL_SUCCESS, all.marks[i], PROOF_AGAIN);
+	if (error == CL_SUCCESS && out_of_order)
+		learn_each(count, handles);
+	for (struct awaited *each = all.slots; each < all.slots + all.capacity; each++)
+		if (each->queue)
+			wait_end(&each->wait, error == CL_SUCCESS, each->mark, PROOF_AGAIN);
+	if (all.slots && all.slots != all.usual)
+		pages_unmap(all.slots, all.capacity * sizeof *all.slots);
 	if (error != CL_SUCCESS)
 		refusal_note_wait(count, handles, error);
-	if (error == CL_SUCCESS && has_more)
-		learn_the_rest(count, handles);
 	return error;
 }

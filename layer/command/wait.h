@@ -2,24 +2,16 @@
  * stack of its thread. */
 #pragma once
 
-#include "queue/levels.h"
-
-struct wait {
-	struct queue *queue; /* held until the wait ends */
-	struct mark flushes; /* every wait is a flush too */
-	uint64_t flushed_before;
-	uint64_t depth;
-	enum depth_basis depth_basis;
-	uint64_t start_ns;
-	uint64_t start_cpu_ns; /* 0 where CPU time is not taken */
-	bool stuck;
-};
+#include "command/call.h"
 
 /* The wait is for the command that brings the queue's count to `commands`. */
 void wait_begin(struct wait *wait, struct queue *queue, uint64_t commands);
 
 /* Then that command is at `mark`, unless the wait failed. */
 void wait_end(const struct wait *wait, bool succeeded, struct mark mark, enum proof proof);
+
+/* The same for a blocking command, which was itself unflushed and pending. */
+void wait_end_command(const struct wait *wait, struct mark mark);
 
 /* For a blocking call that the driver refused, which was no wait and no flush. */
 void wait_cancel(const struct wait *wait);

@@ -1,21 +1,26 @@
 #include "core/layer.h"
 
 #include "core/log.h"
-#include "heap/heap.h"
-#include "monitor/monitor.h"
+#include "os/atomic.h"
 
 #include <unistd.h>
 
 struct _cl_icd_dispatch next;
 atomic_bool layer_switch;
+atomic_bool layer_measuring;
 
 static atomic_bool started;
 static _Atomic pid_t failed_in;
 
+bool layer_stop(void)
+{
+	layer_measuring = false;
+	return atomic_exchange(&layer_switch, false);
+}
+
 void layer_fail(const char *reason)
 {
-	heap_stop();
-	if (!atomic_exchange(&layer_switch, false))
+	if (!layer_stop())
 		return;
 	failed_in = getpid();
 	log_line("profiling is off from here on: %s", reason);
@@ -31,12 +36,12 @@ void layer_out_of_memory(void)
 	layer_fail("there is no memory for clqmem's own tables");
 }
 
-void layer_start(void)
+bool layer_start(void)
 {
 	if (!layer_on() || atomic_exchange(&started, true))
-		return;
-	heap_start(layer_out_of_memory);
-	monitor_start();
+		return false;
+	layer_measuring = true;
+	return true;
 }
 
 bool layer_started(void)

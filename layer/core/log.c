@@ -1,7 +1,7 @@
 #include "core/log.h"
 
 #include "base/utf8.h"
-#include "core/settings.h"
+#include "core/pattern.h"
 #include "os/errand.h"
 #include "os/file.h"
 #include "os/stderr.h"
@@ -22,6 +22,8 @@ struct entry {
 	size_t length;
 	bool written;
 };
+
+char log_path[PATH_MAX];
 
 static bool colour_wanted;
 static atomic_bool log_file_failed;
@@ -59,7 +61,7 @@ __attribute__((noinline)) static void append(void *data)
 	struct entry *entry = data;
 	char path[PATH_MAX];
 
-	settings_expand(path, settings.log);
+	pattern_expand(path, log_path);
 
 	int error = file_write(path, O_APPEND, entry->text, entry->length);
 
@@ -73,7 +75,7 @@ static bool to_log_file(const char *text, size_t length)
 {
 	struct entry entry = { text, length, false };
 
-	if (settings.log[0] && !log_file_failed && !errand_run(append, &entry))
+	if (log_path[0] && !log_file_failed && !errand_run(append, &entry))
 		append(&entry);
 	return entry.written;
 }
@@ -104,5 +106,5 @@ void log_line(const char *format, ...)
 
 bool log_has_colour(void)
 {
-	return colour_wanted && !settings.log[0] && stderr_is_terminal();
+	return colour_wanted && !log_path[0] && stderr_is_terminal();
 }

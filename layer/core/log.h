@@ -3,6 +3,9 @@
 
 #include "base/util.h"
 
+/* A pattern, or "". Set once, before any hook can run. */
+extern char log_path[];
+
 /* Notes which file standard error is. Called once, before the others. */
 void log_start(void);
 

@@ -2,9 +2,8 @@
 
 #include "base/parse.h"
 #include "core/log.h"
-#include "os/process.h"
+#include "core/pattern.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -89,7 +88,7 @@ static const struct option {
 	void *value;
 	const char *otherwise;
 } options[] = {
-	{ PREFIX "LOG", read_path, settings.log, "using standard error" },
+	{ PREFIX "LOG", read_path, log_path, "using standard error" },
 	{ PREFIX "OUTPUT", read_path, settings.output, "keeping no record" },
 	{ PREFIX "WARN_COMMANDS", read_count, &settings.profile.warn_commands, "using 8192" },
 	{ PREFIX "WARN_BYTES", read_size, &settings.profile.warn_bytes, "using 64M" },
@@ -115,8 +114,7 @@ static void complain_if_unknown(const char *entry)
 
 void settings_read(void)
 {
-	settings.rank = process_rank();
-	process_host();
+	pattern_start();
 	for (size_t i = 0; i < ARRAY_LENGTH(options); i++) {
 		const struct option *option = &options[i];
 		const char *text = secure_getenv(option->name);
@@ -128,27 +126,4 @@ void settings_read(void)
 	}
 	for (char **entry = environ; entry && *entry; entry++)
 		complain_if_unknown(*entry);
-}
-
-void settings_expand(char *path, const char *pattern)
-{
-	size_t length = 0;
-
-	*path = '\0';
-	for (; *pattern && length < PATH_MAX; pattern++) {
-		char *end = path + length;
-		size_t room = PATH_MAX - length;
-		bool is_pattern = *pattern == '%';
-
-		pattern += is_pattern;
-		if (is_pattern && *pattern == 'p')
-			length += (size_t)snprintf(end, room, "%d", (int)getpid());
-		else if (is_pattern && *pattern == 'h')
-			length += (size_t)snprintf(end, room, "%s", process_host());
-		else if (is_pattern && *pattern == 'r')
-			length += (size_t)snprintf(end, room, "%" PRId64,
-			                           settings.rank < 0 ? 0 : settings.rank);
-		else
-			length += (size_t)snprintf(end, room, "%c", *pattern);
-	}
 }

@@ -9,15 +9,10 @@ struct settings {
 	struct profile_settings profile;
 	/* Absolute, with their % patterns still in them; "" where not set. */
 	char output[PATH_MAX];
-	char log[PATH_MAX];
 	char run[PATH_MAX];
-	int64_t rank;
 };
 
 extern struct settings settings;
 
 /* A bad value or an unknown name gets one line, and leaves the default. */
 void settings_read(void);
-
-/* Fills in %p, %h and %r. `path` has room for PATH_MAX bytes. */
-void settings_expand(char *path, const char *pattern);

@@ -14,17 +14,18 @@ static struct lock lock;
 static struct thread *_Atomic newest;
 static struct thread *spare;
 static pthread_key_t end_key;
+static void (*at_end)(void);
 
 static void thread_end(void *record)
 {
 	struct thread *thread = record;
 
 	this_thread.thread = NULL;
-	heap_abandon();
+	at_end();
 	POKE(thread->call_ns, 0);
 	if (!layer_on())
 		return;
-	lock_take(&lock);
+	lock_take(&lock, RANK_LIST);
 	thread->spare = spare;
 	spare = thread;
 	lock_drop(&lock);
@@ -34,14 +35,13 @@ static struct thread *take_record(void)
 {
 	size_t kept_bytes = offsetof(struct thread, calls_to_time);
 
-	lock_take(&lock);
+	lock_take(&lock, RANK_LIST);
 
 	struct thread *thread = spare;
 
 	if (thread) {
 		spare = thread->spare;
-		memset((char *)thread + kept_bytes, 0,
-		       offsetof(struct thread, blocks) - kept_bytes);
+		memset((char *)thread + kept_bytes, 0, offsetof(struct thread, room) - kept_bytes);
 	} else if ((thread = lasting_take(sizeof *thread))) {
 		thread->older = newest;
 		newest = thread;
@@ -55,8 +55,9 @@ struct thread *threads_newest(void)
 	return newest;
 }
 
-bool thread_start(void)
+bool thread_start(void (*on_end)(void))
 {
+	at_end = on_end;
 	return pthread_key_create(&end_key, thread_end) == 0;
 }
 
@@ -72,8 +73,7 @@ struct thread *thread_create(void)
 	/* The same seeds in each run, so that a program's report does not vary by chance. */
 	thread->random = counter_add(&created, 1) * UINT64_C(0x9e3779b97f4a7c15);
 	thread->calls_to_time = FIRST_CALLS_TIMED;
-	if (!this_thread.callbacks)
-		heap_claim_thread();
+	this_thread.of_program |= !this_thread.callbacks;
 	this_thread.thread = thread;
 	return thread;
 }

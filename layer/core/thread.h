@@ -3,10 +3,11 @@
 #pragma once
 
 #include "core/layer.h"
-#include "heap/heap.h"
+#include "os/lock.h"
 #include "profile/profile.h"
 
 #define THREAD_CACHE_BITS 6
+#define THREAD_ROOM_BYTES (9 * KIB)
 
 struct thread {
 	struct thread *older; /* constant: the list of all records */
@@ -23,19 +24,20 @@ struct thread {
 	uint64_t objects_seen[OBJECT_KINDS];
 	uint64_t launches_at_creation[OBJECT_KINDS];
 	struct object *cache[1 << THREAD_CACHE_BITS];
-	struct heap_block blocks[HEAP_LISTED_BLOCKS];
+	uint64_t room[THREAD_ROOM_BYTES / sizeof(uint64_t)]; /* where heap/ lists a call's blocks */
 };
 
 struct thread_slot {
 	struct thread *thread;
 	/* Inside an event callback, the driver may hold locks that our own calls would need. */
 	unsigned callbacks;
+	bool of_program; /* it has called OpenCL outside a callback, so it is no driver's */
 };
 
 extern FAST_THREAD_LOCAL struct thread_slot this_thread;
 
-/* Called once, before any hook can run. */
-bool thread_start(void);
+/* Called once, before any hook can run. Each thread runs `on_end` as it gives its record back. */
+bool thread_start(void (*on_end)(void));
 struct thread *thread_create(void);
 
 /* The newest of all records, of ended threads too. */
@@ -44,6 +46,7 @@ struct thread *threads_newest(void);
 /* The calling thread's record, or NULL if the layer is off. */
 static inline struct thread *thread_enter(void)
 {
+	HOLDS_NO_LOCK();
 	if (!layer_on())
 		return NULL;
 	return this_thread.thread ? this_thread.thread : thread_create();

@@ -2,43 +2,7 @@
 
 #include "store/pool.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #define NAME_BYTES 256
-
-enum {
-	QUERY_SUBMITS = 1,
-	FREES_EARLY = 2,
-	RELEASE_FLUSHES = 4,
-	BEARS_DESTRUCTOR = 8,
-	USES_GEM = 16,
-	THROTTLES = 32,
-};
-
-/* On the GPU drivers of Intel and AMD, a status query flushes the queue, and so would cure the
- * fault under study. Only drivers that are known not to do so are polled freely. The last row that
- * fits counts. */
-static const struct {
-	const char *platform;
-	cl_device_type types;
-	long first_version;
-	enum submission submission;
-	unsigned traits;
-} known_drivers[] = {
-	{ "Portable Computing Language", CL_DEVICE_TYPE_ALL, 0, SUBMISSION_EAGER,
-	  RELEASE_FLUSHES | BEARS_DESTRUCTOR },
-	{ "NVIDIA CUDA", CL_DEVICE_TYPE_ALL, 0, SUBMISSION_EAGER, RELEASE_FLUSHES | THROTTLES },
-	{ "Intel(R) OpenCL", CL_DEVICE_TYPE_CPU, 0, SUBMISSION_EAGER,
-	  RELEASE_FLUSHES | BEARS_DESTRUCTOR },
-	{ "Intel(R) OpenCL", CL_DEVICE_TYPE_GPU, 0, SUBMISSION_UNKNOWN,
-	  RELEASE_FLUSHES | FREES_EARLY | USES_GEM | THROTTLES },
-	{ "AMD Accelerated", CL_DEVICE_TYPE_ALL, 0, SUBMISSION_UNKNOWN, QUERY_SUBMITS },
-	/* Its launches keep a buffer's storage, but not the object with the destructor. */
-	{ "rusticl", CL_DEVICE_TYPE_ALL, 0, SUBMISSION_ON_FLUSH, RELEASE_FLUSHES },
-	{ "Oclgrind", CL_DEVICE_TYPE_ALL, 0, SUBMISSION_ON_FLUSH, BEARS_DESTRUCTOR },
-	{ "clvk", CL_DEVICE_TYPE_ALL, 0, SUBMISSION_UNKNOWN, RELEASE_FLUSHES },
-};
 
 struct entry {
 	struct table_node node;
@@ -64,7 +28,7 @@ static uint64_t ask_count(const struct device *device, cl_device_info name)
 	return value;
 }
 
-static void ask_limits(struct device *device, const char *platform_name, cl_device_type type)
+static void ask_limits(struct device *device, cl_device_type type)
 {
 	struct profile_limits *limits = &device->limits;
 	size_t work_items[8] = { 0 };
@@ -79,7 +43,7 @@ static void ask_limits(struct device *device, const char *platform_name, cl_devi
 	                     work_items, NULL);
 	for (size_t i = 0; i < ARRAY_LENGTH(limits->work_items); i++)
 		limits->work_items[i] = min_u64(work_items[i], INT64_MAX);
-	if (!strstr(platform_name, "NVIDIA CUDA"))
+	if (!device->driver->has_nvidia_queries)
 		return;
 	limits->registers = ask_count(device, CL_DEVICE_REGISTERS_PER_BLOCK_NV);
 	limits->capability = 10 * ask_count(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
@@ -102,39 +66,17 @@ static void ask(struct device *device, char *name, char *platform_name)
 	if (platform)
 		next.clGetPlatformInfo(platform, CL_PLATFORM_NAME, NAME_BYTES - 1, platform_name,
 		                       NULL);
-	for (size_t i = 0; i < ARRAY_LENGTH(known_drivers); i++) {
-		unsigned traits = known_drivers[i].traits;
-
-		if (!strstr(platform_name, known_drivers[i].platform) ||
-		    !(type & known_drivers[i].types) ||
-		    strtol(version, NULL, 10) < known_drivers[i].first_version)
-			continue;
-		device->submission = known_drivers[i].submission;
-		device->query_submits = traits & QUERY_SUBMITS;
-		device->frees_early = traits & FREES_EARLY;
-		device->throttles = traits & THROTTLES;
-		device->uses_gem = traits & USES_GEM;
-		device->release_flushes = traits & RELEASE_FLUSHES;
-		device->bears_destructor = traits & BEARS_DESTRUCTOR;
-	}
-	ask_limits(device, platform_name, type);
-	device->pollable = device->submission != SUBMISSION_UNKNOWN;
+	device->driver = known_driver(platform_name, type, version);
+	device->pollable = device->driver->submission != SUBMISSION_UNKNOWN;
 	device->has_own_memory = !unified && !(type & CL_DEVICE_TYPE_CPU);
-	/* In Mesa 22 and 23, clFinish waits only for what it flushes itself. */
-	device->finish_may_not_wait =
-		strstr(platform_name, "rusticl") &&
-		(strncmp(version, "22.", 3) == 0 || strncmp(version, "23.", 3) == 0);
-	device->may_profile_any_queue =
-		strstr(platform_name, "Oclgrind") || strstr(platform_name, "rusticl");
-	/* PoCL gives one figure, or none, whatever the kernel. */
-	device->private_size_is_real = !strstr(platform_name, "Portable Computing Language");
+	ask_limits(device, type);
 }
 
 const struct device *device_find(cl_device_id handle)
 {
 	uintptr_t key = (uintptr_t)handle | 1;
 	struct entry *entry = table_get(&devices, key);
-	struct device device = { .handle = handle };
+	struct device device = { .handle = handle, .driver = known_driver("", 0, "") };
 	char name[NAME_BYTES] = "unknown";
 	char platform[NAME_BYTES] = "unknown";
 

@@ -1,7 +1,5 @@
 #include "heap/blocks.h"
 
-#include "store/pool.h"
-
 struct followed {
 	struct table_node node;
 	struct account *account;
@@ -9,58 +7,23 @@ struct followed {
 	struct heap_watch *watch;
 };
 
-struct account heap_accounts[ACCOUNT_KINDS];
 _Atomic uint8_t blocks_filter[BLOCKS_FILTER_SIZE / 4];
 
 static uint8_t beyond_filter[BLOCKS_FILTER_SIZE]; /* what each count has above 3 */
 static struct table table;
-static struct pool accounts = { .item_bytes = sizeof(struct account) };
-
-struct account *account_open(struct account *parent)
-{
-	struct account *account = pool_take(&accounts);
-
-	if (account) {
-		account->parent = parent;
-		account->holders = 1;
-	}
-	return account;
-}
-
-void account_close(struct account *account)
-{
-	/* The accounts of each kind count only their blocks, and are never given back. */
-	bool pooled = (uintptr_t)account - (uintptr_t)heap_accounts >= sizeof heap_accounts;
-
-	if (atomic_fetch_sub(&account->holders, 1) == 1 && pooled)
-		pool_give(&accounts, account);
-}
-
-uint64_t heap_total_bytes(void)
-{
-	uint64_t bytes = 0;
-
-	for (size_t i = 0; i < ACCOUNT_KINDS; i++)
-		bytes += PEEK(heap_accounts[i].bytes);
-	return bytes;
-}
 
 static void charge(struct followed *block, struct account *account, uint64_t bytes)
 {
 	block->account = account;
 	block->bytes = bytes;
 	if (account)
-		counter_add(&account->holders, 1);
-	for (; account; account = account->parent)
-		counter_add(&account->bytes, bytes);
+		account_charge(account, bytes);
 }
 
 static void discharge(const struct followed *block)
 {
-	for (struct account *account = block->account; account; account = account->parent)
-		counter_subtract(&account->bytes, block->bytes);
 	if (block->account)
-		account_close(block->account);
+		account_discharge(block->account, block->bytes);
 	if (block->watch)
 		block->watch->freed(block->watch);
 }

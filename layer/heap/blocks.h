@@ -2,7 +2,7 @@
 #pragma once
 
 #include "heap/extents.h"
-#include "heap/heap.h"
+#include "heap/scope.h"
 #include "store/table.h"
 
 #define BLOCKS_FILTER_SIZE (1U << 16)
@@ -33,3 +33,16 @@ void blocks_forget(const void *address);
 
 /* Shares what a followed mapping stands for among what is left of it. False if memory ran out. */
 bool blocks_cut(struct extent whole, struct extent head, struct extent tail);
+
+/* Lets a followed block of a scope without an account stand for `bytes` in `account`. Nothing
+ * happens if it has been freed meanwhile. */
+void heap_charge(const struct heap_block *block, struct account *account, uint64_t bytes);
+
+/* Lets one party hear when a followed block is freed. */
+struct heap_watch {
+	/* Runs once, in the allocator hook of the thread that frees. */
+	void (*freed)(struct heap_watch *watch);
+};
+
+/* False if the block is no longer followed. */
+bool heap_watch_block(const void *address, struct heap_watch *watch);

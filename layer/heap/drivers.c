@@ -1,18 +1,14 @@
 #include "heap/drivers.h"
 
 #include "base/arena.h"
-#include "heap/notes.h"
+#include "core/layer.h"
+#include "heap/callers.h"
 #include "heap/slots.h"
 #include "os/lock.h"
 
 #include <dlfcn.h>
-#include <string.h>
 
 #define DRIVERS_MAX 32
-#define EXPECTED_MAX 64
-#define RANGES_MAX 64
-/* The load that a driver announced may still be under way on another thread at the first look. */
-#define RESCANS_PER_LOAD 64
 
 struct module {
 	struct image image;
@@ -35,39 +31,11 @@ struct scan {
 	uint64_t unloads;
 };
 
-struct range {
-	uintptr_t start;
-	uintptr_t end;
-	enum caller_kind kind;
-};
-
-atomic_uint heap_rescans_due;
-
 static struct lock scan_lock;
 static struct scan previous;
 static const void *_Atomic drivers[DRIVERS_MAX];
 static const void *_Atomic first_loader;
 static atomic_bool drivers_changed;
-static _Atomic uint64_t expected[EXPECTED_MAX];
-static struct range ranges[RANGES_MAX];
-static atomic_size_t range_count;
-
-static uint64_t name_hash(const char *path)
-{
-	const char *name = path_base_name(path);
-
-	return hash_bytes(HASH_START, name, strlen(name));
-}
-
-void drivers_expect(const char *path)
-{
-	static _Atomic uint64_t announced;
-
-	if (path && *path) {
-		expected[counter_add(&announced, 1) % EXPECTED_MAX] = name_hash(path);
-		heap_rescans_due = RESCANS_PER_LOAD;
-	}
-}
 
 void heap_add_driver(const void *address, const void *loader)
 {
@@ -79,38 +47,6 @@ void heap_add_driver(const void *address, const void *loader)
 			drivers_changed = true;
 		if (!seen || seen == address)
 			return;
-	}
-}
-
-enum caller_kind drivers_caller_kind(const void *address)
-{
-	for (size_t i = range_count; i-- > 0;)
-		if ((uintptr_t)address >= ranges[i].start && (uintptr_t)address < ranges[i].end)
-			return ranges[i].kind;
-	return CALLER_DRIVER;
-}
-
-static void classify(const struct image *image)
-{
-	static const struct {
-		const char *part;
-		enum caller_kind kind;
-	} names[] = {
-		{ "LLVM", CALLER_COMPILER },      { "clang", CALLER_COMPILER },
-		{ "ptxjit", CALLER_COMPILER },    { "nvvm", CALLER_COMPILER },
-		{ "gpucomp", CALLER_COMPILER },   { "libigc", CALLER_COMPILER },
-		{ "libigdfcl", CALLER_COMPILER }, { "comgr", CALLER_COMPILER },
-		{ "libstdc++", CALLER_SHARED },   { "libc++", CALLER_SHARED },
-	};
-
-	for (size_t i = 0; i < ARRAY_LENGTH(names) && range_count < RANGES_MAX; i++) {
-		if (strstr(path_base_name(image->path), names[i].part) &&
-		    drivers_caller_kind(image->dynamic) != names[i].kind) {
-			ranges[range_count] =
-				(struct range){ image->start, image->end, names[i].kind };
-			range_count++;
-			return;
-		}
 	}
 }
 
@@ -134,17 +70,17 @@ static int list_module(struct dl_phdr_info *info, size_t size, void *data)
 	scan->unloads = info->dlpi_subs;
 	image_read(&module->image, info);
 	module->image.path = arena_copy(&scan->arena, image->path);
-	module->name = module->soname = name_hash(image->path);
+	module->name = module->soname = module_name_hash(image->path);
 	for (const ElfW(Dyn) *entry = image->dynamic; entry && entry->d_tag != DT_NULL; entry++)
 		needs += entry->d_tag == DT_NEEDED;
 	module->needs = arena_array(&scan->arena, needs, sizeof *module->needs);
 	for (const ElfW(Dyn) *entry = image->dynamic;
 	     module->needs && image->strings && entry && entry->d_tag != DT_NULL; entry++) {
 		if (entry->d_tag == DT_SONAME)
-			module->soname = name_hash(image->strings + entry->d_un.d_val);
+			module->soname = module_name_hash(image->strings + entry->d_un.d_val);
 		if (entry->d_tag == DT_NEEDED)
 			module->needs[module->need_count++] =
-				name_hash(image->strings + entry->d_un.d_val);
+				module_name_hash(image->strings + entry->d_un.d_val);
 	}
 	return 0;
 }
@@ -169,14 +105,6 @@ static bool is_driver(const struct module *module)
 {
 	for (size_t i = 0; i < DRIVERS_MAX; i++)
 		if (image_holds(&module->image, drivers[i]))
-			return true;
-	return false;
-}
-
-static bool is_expected(const struct module *module)
-{
-	for (size_t i = 0; i < EXPECTED_MAX; i++)
-		if (expected[i] == module->name || expected[i] == module->soname)
 			return true;
 	return false;
 }
@@ -214,7 +142,8 @@ static void find_roots(struct scan *scan)
 		struct module *module = &scan->modules[i];
 
 		module->root |= is_driver(module) || (i > first && i < self) ||
-		                (i > min_u64(first, self) && is_expected(module));
+		                (i > min_u64(first, self) && (callers_expected(module->name) ||
+		                                              callers_expected(module->soname)));
 		/* A plug-in, which may have been loaded before its driver's dlopen was hooked. */
 		for (size_t k = first; k < i && !module->root; k++)
 			module->root =
@@ -249,7 +178,7 @@ static void hook(struct module *module)
 	}
 	if (dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && map->l_ld == module->image.dynamic &&
 	    image_at(&module->image, map->l_ld)) {
-		classify(&module->image);
+		callers_classify(&module->image);
 		slots_hook(&module->image, handle);
 	}
 	dlclose(handle);
@@ -265,7 +194,7 @@ static void rescan(void)
 		dl_iterate_phdr(list_module, &scan);
 	if (!scan.modules || scan.arena.failed) {
 		arena_release(&scan.arena);
-		heap_fail();
+		layer_out_of_memory();
 		return;
 	}
 	find_roots(&scan);
@@ -299,7 +228,7 @@ void heap_rescan(void)
 	uint64_t loads = 0;
 
 	/* Never wait here: the holder may be waiting for a dlopen that this thread is inside. */
-	if (!lock_try(&scan_lock))
+	if (!lock_try(&scan_lock, RANK_SCAN))
 		return;
 	if (heap_rescans_due)
 		heap_rescans_due--;

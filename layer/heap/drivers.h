@@ -3,13 +3,9 @@
  * Any thread. */
 #pragma once
 
-enum caller_kind {
-	CALLER_DRIVER,
-	CALLER_COMPILER,
-	CALLER_SHARED, /* a C++ library, which code that the program loads later may use too */
-};
+/* Hooks the module that holds `address` as a driver, with what it alone depends on. `loader` is
+ * an address in the loader. It takes effect at the next heap_rescan. */
+void heap_add_driver(const void *address, const void *loader);
 
-enum caller_kind drivers_caller_kind(const void *address);
-
-/* Says that a hooked module is about to load `path`, which makes that a driver's as well. */
-void drivers_expect(const char *path);
+/* Hooks what drivers have loaded since the last time. Cheap where nothing was loaded. */
+void heap_rescan(void);

@@ -1,88 +1,38 @@
 #include "heap/extents.h"
 
 #include "store/pool.h"
-#include "store/table.h"
+#include "store/tree.h"
 
-/* A treap: in order of address from left to right, and of a hash from the top down, which keeps it
- * shallow. Nothing recurses, since the hooks run on stacks of any size. */
-struct node {
-	struct node *left;
-	struct node *right;
+struct kept {
+	struct tree_node node; /* by its start */
 	struct extent extent;
 };
 
 static struct lock lock;
-static struct node *root;
-static struct pool nodes = { .item_bytes = sizeof(struct node) };
-
-static uint64_t rank(const struct node *node)
-{
-	return table_hash(table_hash((uintptr_t)node->extent.start));
-}
+static struct tree_node *root;
+static struct pool pool = { .item_bytes = sizeof(struct kept) };
 
 static bool insert(struct extent extent)
 {
-	struct node *node = pool_take(&nodes);
-	struct node **link = &root;
+	struct kept *kept = pool_take(&pool);
 
-	if (!node)
-		return false;
-	node->extent = extent;
-	while (*link && rank(*link) > rank(node))
-		link = extent.start < (*link)->extent.start ? &(*link)->left : &(*link)->right;
-
-	struct node **left = &node->left;
-	struct node **right = &node->right;
-
-	for (struct node *rest = *link; rest;) {
-		if (rest->extent.start < extent.start) {
-			*left = rest;
-			left = &rest->right;
-			rest = rest->right;
-		} else {
-			*right = rest;
-			right = &rest->left;
-			rest = rest->left;
-		}
+	if (kept) {
+		kept->extent = extent;
+		tree_insert(&root, &kept->node, (uintptr_t)extent.start);
 	}
-	*left = *right = NULL;
-	*link = node;
-	return true;
+	return kept != NULL;
 }
 
-static void remove_at(struct node **link)
+static struct kept *last_overlapping(struct extent range)
 {
-	struct node *left = (*link)->left;
-	struct node *right = (*link)->right;
+	struct kept *kept = (struct kept *)tree_at_most(root, (uintptr_t)range.end - 1);
 
-	pool_give(&nodes, *link);
-	while (left && right) {
-		if (rank(left) > rank(right)) {
-			*link = left;
-			link = &left->right;
-			left = left->right;
-		} else {
-			*link = right;
-			link = &right->left;
-			right = right->left;
-		}
-	}
-	*link = left ? left : right;
-}
-
-/* The link to one that overlaps the range, or an empty link. */
-static struct node **overlapping(struct extent range)
-{
-	struct node **link = &root;
-
-	while (*link && (range.end <= (*link)->extent.start || range.start >= (*link)->extent.end))
-		link = range.start < (*link)->extent.start ? &(*link)->left : &(*link)->right;
-	return link;
+	return kept && range.start < range.end && kept->extent.end > range.start ? kept : NULL;
 }
 
 bool extents_add(struct extent extent)
 {
-	lock_take(&lock);
+	lock_take(&lock, RANK_EXTENTS);
 
 	bool added = insert(extent);
 
@@ -95,14 +45,15 @@ bool extents_cut(struct extent range,
 {
 	bool good = true;
 
-	lock_take(&lock);
-	for (struct node **link; good && range.start < range.end && *(link = overlapping(range));) {
-		struct extent whole = (*link)->extent;
+	lock_take(&lock, RANK_EXTENTS);
+	for (struct kept *kept; good && (kept = last_overlapping(range));) {
+		struct extent whole = kept->extent;
 		struct extent head = { whole.start,
 			               range.start > whole.start ? range.start : whole.start };
 		struct extent tail = { range.end < whole.end ? range.end : whole.end, whole.end };
 
-		remove_at(link);
+		tree_remove(&root, &kept->node);
+		pool_give(&pool, kept);
 		good = (!extent_bytes(head) || insert(head)) &&
 		       (!extent_bytes(tail) || insert(tail)) && on_cut(whole, head, tail);
 	}

@@ -1,6 +1,6 @@
 #include "heap/hooks.h"
 
-#include "heap/drivers.h"
+#include "heap/callers.h"
 #include "heap/nodes.h"
 #include "heap/notes.h"
 
@@ -174,7 +174,7 @@ void *heap_before_dlopen(const char *path) __attribute__((used));
 
 void *heap_before_dlopen(const char *path)
 {
-	drivers_expect(path);
+	callers_expect(path);
 	return PEEK(real_dlopen);
 }
 

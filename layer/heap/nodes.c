@@ -56,7 +56,7 @@ static void charge_device(void *address, uint64_t bytes)
 {
 	heap_thread.scope.has_mapped = true;
 	if (!blocks_follow(address, heap_thread.scope.node_account, bytes))
-		heap_fail();
+		layer_out_of_memory();
 }
 
 /* A file without a name may be a buffer that a device has exported. */
@@ -71,11 +71,11 @@ void nodes_note_mapping(void *address, size_t length, int file, const void *call
 {
 	const struct heap_scope *scope = &heap_thread.scope;
 
-	if (!PEEK(heap_watching) || PEEK(counted_files) & file_bit(file) || !is_node(file))
+	if (!layer_measures() || PEEK(counted_files) & file_bit(file) || !is_node(file))
 		return;
 	if (scope->node_account) {
 		if (!extents_add((struct extent){ address, (char *)address + length }))
-			heap_fail();
+			layer_out_of_memory();
 		charge_device(address, length);
 	} else if (PEEK(heap_nodes_are_host) || (scope->frame && !scope->account)) {
 		note_new_mapping(address, length, caller);
@@ -101,7 +101,7 @@ void nodes_note_answer(int file, unsigned long request, const void *argument, co
 	const struct gem_create *create = argument;
 	bool extended = (uint32_t)request == GEM_CREATE_EXTENDED;
 
-	if ((!extended && (uint32_t)request != GEM_CREATE) || !PEEK(heap_watching))
+	if ((!extended && (uint32_t)request != GEM_CREATE) || !layer_measures())
 		return;
 	atomic_fetch_or(&counted_files, file_bit(file));
 	heap_sees_gem = true;
@@ -117,6 +117,6 @@ void nodes_note_answer(int file, unsigned long request, const void *argument, co
 		/* It may be a buffer's storage, whose end is worth watching. */
 		scope->blocks[scope->count++] = (struct heap_block){ address, create->bytes, 0 };
 		if (!blocks_follow(address, NULL, 0))
-			heap_fail();
+			layer_out_of_memory();
 	}
 }

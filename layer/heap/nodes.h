@@ -2,7 +2,14 @@
  * the hooks. */
 #pragma once
 
-#include "base/util.h"
+#include "os/atomic.h"
+
+/* Whether what drivers map from their device nodes is known to be host memory, in any call that
+ * has no `node_account`. Otherwise it is passed over there. */
+extern atomic_bool heap_nodes_are_host;
+
+/* Whether a driver has been seen to make a GEM object. */
+extern atomic_bool heap_sees_gem;
 
 /* After a shared mapping of `file` has been made. `length` is whole pages. */
 void nodes_note_mapping(void *address, size_t length, int file, const void *caller);

@@ -1,40 +1,21 @@
 #include "heap/notes.h"
 
-#include "heap/drivers.h"
+#include "core/thread.h"
+#include "heap/callers.h"
 
 FAST_THREAD_LOCAL struct heap_thread heap_thread;
 struct heap_allocator heap_allocator;
-atomic_bool heap_watching;
-
-static void (*on_out_of_memory)(void);
-
-void heap_start(void (*out_of_memory)(void))
-{
-	on_out_of_memory = out_of_memory;
-	heap_watching = true;
-}
-
-void heap_stop(void)
-{
-	heap_watching = false;
-}
-
-void heap_fail(void)
-{
-	if (heap_watching)
-		on_out_of_memory();
-}
 
 static void follow(const void *address, struct account *account, uint64_t bytes)
 {
 	if (!blocks_follow(address, account, bytes))
-		heap_fail();
+		layer_out_of_memory();
 }
 
 /* NULL where the block is likely the program's own. */
 static struct account *account_for(const struct heap_scope *scope, const void *caller)
 {
-	enum caller_kind kind = drivers_caller_kind(caller);
+	enum caller_kind kind = caller_kind_at(caller);
 
 	if (kind == CALLER_COMPILER)
 		return &heap_accounts[ACCOUNT_COMPILE];
@@ -42,7 +23,7 @@ static struct account *account_for(const struct heap_scope *scope, const void *c
 		return scope->account ? scope->account : &heap_accounts[ACCOUNT_DRIVER];
 	if (kind == CALLER_SHARED)
 		return NULL;
-	return &heap_accounts[heap_thread.of_program ? ACCOUNT_OBJECTS : ACCOUNT_DRIVER];
+	return &heap_accounts[this_thread.of_program ? ACCOUNT_OBJECTS : ACCOUNT_DRIVER];
 }
 
 /* Gives the bytes that this block stands for, or 0. The gaps vary, or a loop of allocations could
@@ -73,7 +54,7 @@ void note_slowly(void *address, size_t requested_bytes, enum origin origin, cons
 	struct heap_scope *scope = &heap_thread.scope;
 	bool listed = scope->count < scope->capacity;
 
-	if (!PEEK(heap_watching))
+	if (!layer_measures())
 		return;
 	/* An address that is handed out again was freed where no hook saw it. */
 	if (blocks_may_follow(address))
@@ -87,6 +68,13 @@ void note_slowly(void *address, size_t requested_bytes, enum origin origin, cons
 	if (listed && !scope->account) {
 		if (heap_follows(scope, &block))
 			follow(address, NULL, block.bytes);
+		return;
+	}
+
+	scope->has_overflowed |= !listed && scope->capacity;
+	if (!listed && scope->spill_parent && caller_kind_at(caller) != CALLER_COMPILER &&
+	    (scope->spill || (scope->spill = account_open(scope->spill_parent)))) {
+		follow(address, scope->spill, block.bytes);
 		return;
 	}
 
@@ -110,9 +98,8 @@ uint64_t note_reallocation(void *address)
 
 void note_new_mapping(void *address, size_t length, const void *caller)
 {
-	if (PEEK(heap_watching) &&
-	    !extents_add((struct extent){ address, (char *)address + length }))
-		heap_fail();
+	if (layer_measures() && !extents_add((struct extent){ address, (char *)address + length }))
+		layer_out_of_memory();
 	note_allocation(address, length, ORIGIN_MMAP, caller);
 }
 
@@ -141,7 +128,7 @@ static bool cut_mapping(struct extent whole, struct extent head, struct extent t
 /* Unlike a block, a mapping may be given back in parts, and several in one call. */
 void note_unmapping(void *address, size_t length)
 {
-	if (PEEK(heap_watching) &&
+	if (layer_measures() &&
 	    !extents_cut((struct extent){ address, (char *)address + length }, cut_mapping))
-		heap_fail();
+		layer_out_of_memory();
 }

@@ -2,6 +2,7 @@
  * inline, since they run several times for each command. Any thread. */
 #pragma once
 
+#include "core/layer.h"
 #include "heap/blocks.h"
 
 enum origin {
@@ -16,10 +17,6 @@ struct heap_allocator {
 };
 
 extern struct heap_allocator heap_allocator;
-extern atomic_bool heap_watching;
-
-/* Memory for the tables has run out. */
-void heap_fail(void);
 
 void note_slowly(void *address, size_t requested_bytes, enum origin origin, const void *caller);
 /* As note_free. Gives the size of a block from before the call, if the call lists its blocks. */
@@ -38,7 +35,7 @@ static inline void note_free(const void *address)
 			break;
 		}
 	}
-	if (blocks_may_follow(address) && PEEK(heap_watching))
+	if (blocks_may_follow(address) && layer_measures())
 		blocks_forget(address);
 }
 

@@ -1,9 +1,10 @@
 /* Waiting for events, asking after them, and user events. */
 #include "command/event.h"
+#include "command/gating.h"
 #include "command/refusal.h"
+#include "command/status.h"
 #include "command/wait.h"
 #include "hooks/hooks.h"
-#include "queue/gate.h"
 
 #include <string.h>
 
@@ -17,7 +18,7 @@ static cl_int CL_API_CALL get_info(cl_event handle, cl_event_info name, size_t r
 		return error;
 	memcpy(&number, value, sizeof number);
 	if (name == CL_EVENT_COMMAND_EXECUTION_STATUS)
-		event_note_status(handle, number);
+		status_note_query(handle, number);
 	if (name == CL_EVENT_REFERENCE_COUNT && number > 1) {
 		number -= (cl_int)event_own_references(handle);
 		memcpy(value, &number, sizeof number);
@@ -29,7 +30,7 @@ static cl_event CL_API_CALL create_user_event(cl_context context, cl_int *error)
 {
 	cl_event handle = next.clCreateUserEvent(context, error);
 
-	gate_add(handle);
+	event_add_user(handle);
 	return handle;
 }
 
@@ -38,7 +39,7 @@ static cl_int CL_API_CALL set_user_event(cl_event handle, cl_int status)
 	if (status < 0)
 		refusal_note_cancel();
 	if (status <= CL_COMPLETE)
-		gate_open(handle);
+		gating_set(handle);
 	return next.clSetUserEventStatus(handle, status);
 }
 
@@ -46,7 +47,7 @@ void hooks_for_events(struct _cl_icd_dispatch *table)
 {
 	INSTALL(clWaitForEvents, wait_for_events);
 	INSTALL(clGetEventInfo, get_info);
-	INSTALL(clSetEventCallback, event_set_callback);
+	INSTALL(clSetEventCallback, status_set_callback);
 	INSTALL(clCreateUserEvent, create_user_event);
 	INSTALL(clSetUserEventStatus, set_user_event);
 }

@@ -3,6 +3,7 @@
 #include "command/command.h"
 #include "hooks/hooks.h"
 #include "queue/phase.h"
+#include "queue/registry.h"
 
 #include <string.h>
 
@@ -146,7 +147,7 @@ static bool add_target(struct targets *targets, cl_platform_id platform, void *r
 	static struct lock lock;
 	size_t index = 0;
 
-	lock_take(&lock);
+	lock_take(&lock, RANK_LIST);
 	while (index < PLATFORMS_MAX && targets->functions[index] &&
 	       targets->functions[index] != real)
 		index++;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/blocking.h"
+#include "heap/heap.h"
 
 /* Where the table below has no such entry, neither do we. */
 #define INSTALL(entry, hook) (table->entry = next.entry ? (hook) : NULL)
@@ -32,7 +33,7 @@ static inline void creation_begin(struct heap_scope *scope, enum account_kind ki
 {
 	struct thread *thread = thread_enter();
 
-	heap_enter(scope, &heap_accounts[kind], thread ? thread->blocks : NULL);
+	heap_enter(scope, &heap_accounts[kind], heap_room(thread));
 	if (thread)
 		blocking_begin(thread);
 }

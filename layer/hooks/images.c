@@ -1,7 +1,6 @@
 /* Commands on images. */
 #include "command/command.h"
 #include "hooks/hooks.h"
-#include "memory/mapping.h"
 
 /* Without a pitch, a pixel is taken to be one byte. */
 static size_t least_bytes(const size_t *region, size_t row_pitch)
@@ -95,8 +94,8 @@ static void *CL_API_CALL map_image(cl_command_queue queue, cl_mem image, cl_bool
 	                                       row_pitch, slice_pitch, FORWARD(command), error);
 
 	command_end(&command, address ? CL_SUCCESS : *error);
-	return mapping_open(queue, image, address,
-	                    address && row_pitch ? least_bytes(region, *row_pitch) : 0);
+	return buffer_note_map(queue, image, address,
+	                       address && row_pitch ? least_bytes(region, *row_pitch) : 0);
 }
 
 void hooks_for_images(struct _cl_icd_dispatch *table)

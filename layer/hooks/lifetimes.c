@@ -2,6 +2,7 @@
 #include "command/leftovers.h"
 #include "command/wait.h"
 #include "hooks/hooks.h"
+#include "object/object.h"
 
 static struct thread *release_begin(enum object_kind kind, void *handle)
 {

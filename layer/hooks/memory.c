@@ -3,6 +3,9 @@
 #include "hooks/hooks.h"
 #include "memory/buffer.h"
 
+static const struct object_class sampler_class = { OBJECT_SAMPLER, sizeof(struct object), 32,
+	                                           NULL };
+
 cl_mem memory_made(struct heap_scope *scope, const struct buffer_origin *origin, cl_mem handle)
 {
 	buffer_add(handle, origin, creation_end(scope), scope);
@@ -131,7 +134,7 @@ static cl_sampler CL_API_CALL create_sampler(cl_context context, cl_bool normali
 {
 	cl_sampler handle = next.clCreateSampler(context, normalized, addressing, filter, error);
 
-	object_add(OBJECT_SAMPLER, handle, 0, 0);
+	object_add(&sampler_class, handle, 0, 0);
 	return handle;
 }
 
@@ -140,7 +143,7 @@ static cl_sampler CL_API_CALL create_sampler_with_properties(
 {
 	cl_sampler handle = next.clCreateSamplerWithProperties(context, properties, error);
 
-	object_add(OBJECT_SAMPLER, handle, 0, 0);
+	object_add(&sampler_class, handle, 0, 0);
 	return handle;
 }
 

@@ -1,6 +1,8 @@
 /* The calls that a loader answers from its own list of drivers, and so each loader's own. */
+#include "driver/known.h"
 #include "hooks/hooks.h"
-#include "kernel/program.h"
+#include "monitor/monitor.h"
+#include "object/context.h"
 
 #define PLATFORMS_MAX 32
 
@@ -18,6 +20,7 @@ static void find_drivers(size_t loader)
 
 	if (!layer_on())
 		return;
+	compiler_names = known_compilers;
 	if (!atomic_exchange(&found[loader], true))
 		below->clGetPlatformIDs(PLATFORMS_MAX, platforms, NULL);
 	for (size_t i = 0; i < PLATFORMS_MAX && platforms[i]; i++) {
@@ -33,7 +36,7 @@ static void find_drivers(size_t loader)
 static void context_begin(size_t loader, struct heap_scope *scope)
 {
 	find_drivers(loader);
-	layer_start();
+	monitor_start();
 	creation_begin(scope, ACCOUNT_OBJECTS);
 }
 

@@ -3,6 +3,7 @@
 #include "command/event.h"
 #include "core/settings.h"
 #include "hooks/hooks.h"
+#include "queue/registry.h"
 
 #include <string.h>
 
@@ -18,18 +19,18 @@ struct probed_device {
 
 static struct table probed_devices;
 
-static struct queue_timing *timing_of(cl_command_queue handle)
+static struct queue_disguise *disguise_of(cl_command_queue handle)
 {
 	struct queue *queue = queue_find(thread_enter(), handle);
 
-	return queue ? &queue->timing : NULL;
+	return queue ? &queue->disguise : NULL;
 }
 
-static struct queue_timing *hiding(cl_command_queue handle)
+static struct queue_disguise *hiding(cl_command_queue handle)
 {
-	struct queue_timing *timing = timing_of(handle);
+	struct queue_disguise *disguise = disguise_of(handle);
 
-	return timing && timing->hides_profiling ? timing : NULL;
+	return disguise && disguise->hides_profiling ? disguise : NULL;
 }
 
 /* Runs a marker on a queue of our own that has no profiling, and asks for its time. */
@@ -58,7 +59,7 @@ static bool gives_times_anyway(cl_context context, const struct device *device)
 {
 	uintptr_t key = (uintptr_t)device | 1;
 
-	if (!device->may_profile_any_queue)
+	if (!device->driver->may_profile_any_queue)
 		return false;
 
 	struct probed_device *probed = table_get(&probed_devices, key);
@@ -77,8 +78,8 @@ static bool gives_times_anyway(cl_context context, const struct device *device)
 
 static void hide(struct queue *queue, cl_context context)
 {
-	queue->timing.gives_times_anyway = gives_times_anyway(context, queue->device);
-	queue->timing.hides_profiling = true;
+	queue->disguise.gives_times_anyway = gives_times_anyway(context, queue->device);
+	queue->disguise.hides_profiling = true;
 }
 
 static cl_command_queue CL_API_CALL create(cl_context context, cl_device_id device,
@@ -131,23 +132,22 @@ static cl_command_queue CL_API_CALL create_with_list(cl_context context, cl_devi
 	struct queue *queue = queue_find(thread_enter(), handle);
 
 	if (queue) {
-		struct queue_timing *timing = &queue->timing;
+		struct queue_disguise *disguise = &queue->disguise;
 
 		if (own)
-			memcpy(timing->own_list, own, length * sizeof *own);
-		/* NVIDIA gives an empty list back without its final 0. */
-		timing->own_list_length =
-			length == 1 && queue->device->limits.registers ? 0 : length;
-		timing->has_own_list = true;
+			memcpy(disguise->own_list, own, length * sizeof *own);
+		disguise->own_list_length =
+			length == 1 && queue->device->driver->cuts_empty_list ? 0 : length;
+		disguise->has_own_list = true;
 		hide(queue, context);
 	}
 	return handle ? handle : plain_create_with_list(context, device, own, error);
 }
 
-static cl_int get_own_list(cl_command_queue handle, const struct queue_timing *timing, size_t room,
-                           void *value, size_t *size)
+static cl_int get_own_list(cl_command_queue handle, const struct queue_disguise *disguise,
+                           size_t room, void *value, size_t *size)
 {
-	size_t bytes = timing->own_list_length * sizeof timing->own_list[0];
+	size_t bytes = disguise->own_list_length * sizeof disguise->own_list[0];
 	cl_int error = next.clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES_ARRAY, 0, NULL,
 	                                          &(size_t){ 0 });
 
@@ -156,7 +156,7 @@ static cl_int get_own_list(cl_command_queue handle, const struct queue_timing *t
 	if (value && room < bytes)
 		return CL_INVALID_VALUE;
 	if (value)
-		memcpy(value, timing->own_list, bytes);
+		memcpy(value, disguise->own_list, bytes);
 	if (size)
 		*size = bytes;
 	return CL_SUCCESS;
@@ -165,11 +165,11 @@ static cl_int get_own_list(cl_command_queue handle, const struct queue_timing *t
 static cl_int CL_API_CALL get_queue_info(cl_command_queue handle, cl_command_queue_info name,
                                          size_t room, void *value, size_t *size)
 {
-	const struct queue_timing *timing = timing_of(handle);
+	const struct queue_disguise *disguise = disguise_of(handle);
 	size_t unwanted = 0;
 
-	if (name == CL_QUEUE_PROPERTIES_ARRAY && timing && timing->has_own_list)
-		return get_own_list(handle, timing, room, value, size);
+	if (name == CL_QUEUE_PROPERTIES_ARRAY && disguise && disguise->has_own_list)
+		return get_own_list(handle, disguise, room, value, size);
 	size = size ? size : &unwanted;
 
 	cl_int error = next.clGetCommandQueueInfo(handle, name, room, value, size);
@@ -191,13 +191,13 @@ static cl_int CL_API_CALL get_queue_info(cl_command_queue handle, cl_command_que
 static cl_int CL_API_CALL set_property(cl_command_queue handle, cl_command_queue_properties flags,
                                        cl_bool enable, cl_command_queue_properties *before)
 {
-	struct queue_timing *timing = hiding(handle);
+	struct queue_disguise *disguise = hiding(handle);
 	cl_int error = next.clSetCommandQueueProperty(handle, flags, enable, before);
 
-	if (error == CL_SUCCESS && timing && before)
+	if (error == CL_SUCCESS && disguise && before)
 		*before &= ~PROFILING;
-	if (error == CL_SUCCESS && timing && flags & PROFILING)
-		timing->hides_profiling = false;
+	if (error == CL_SUCCESS && disguise && flags & PROFILING)
+		disguise->hides_profiling = false;
 	return error;
 }
 

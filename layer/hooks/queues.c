@@ -1,13 +1,18 @@
 /* Making queues, flushing and finishing them, markers and barriers. */
+#include "command/queues.h"
 #include "command/command.h"
+#include "command/wait.h"
 #include "hooks/hooks.h"
+#include "monitor/monitor.h"
 
 cl_command_queue queue_made(struct heap_scope *scope, cl_command_queue handle)
 {
 	uint64_t bytes = creation_end(scope);
 
-	if (handle)
-		queue_add(handle, bytes);
+	if (handle) {
+		monitor_start();
+		queues_add(handle, bytes);
+	}
 	return handle;
 }
 

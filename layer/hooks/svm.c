@@ -2,6 +2,8 @@
 #include "command/command.h"
 #include "hooks/hooks.h"
 
+static const struct object_class class = { OBJECT_SVM, sizeof(struct object), 32, NULL };
+
 static void *CL_API_CALL allocate(cl_context context, cl_svm_mem_flags flags, size_t bytes,
                                   cl_uint alignment)
 {
@@ -13,7 +15,7 @@ static void *CL_API_CALL allocate(cl_context context, cl_svm_mem_flags flags, si
 
 	heap_leave(&scope);
 
-	struct object *object = object_add(OBJECT_SVM, address, bytes, bytes);
+	struct object *object = object_add(&class, address, bytes, bytes);
 
 	/* Kernels reach it through pointers that we cannot see, so it is never called unused. */
 	if (object)

@@ -1,7 +1,6 @@
 /* Commands on buffers. */
 #include "command/command.h"
 #include "hooks/hooks.h"
-#include "memory/mapping.h"
 
 static size_t region_volume(const size_t *region)
 {
@@ -126,7 +125,7 @@ static void *CL_API_CALL map_buffer(cl_command_queue queue, cl_mem buffer, cl_bo
 	                                        FORWARD(command), error);
 
 	command_end(&command, address ? CL_SUCCESS : *error);
-	return mapping_open(queue, buffer, address, bytes);
+	return buffer_note_map(queue, buffer, address, bytes);
 }
 
 static cl_int CL_API_CALL unmap(cl_command_queue queue, cl_mem buffer, void *address, WAIT_LIST)
@@ -139,7 +138,7 @@ static cl_int CL_API_CALL unmap(cl_command_queue queue, cl_mem buffer, void *add
 		&command, next.clEnqueueUnmapMemObject(queue, buffer, address, FORWARD(command)));
 
 	if (error == CL_SUCCESS)
-		mapping_close(buffer, address);
+		buffer_note_unmap(buffer, address);
 	return error;
 }
 

@@ -26,11 +26,22 @@ static struct pool *pool_for(uint32_t argument_count)
 	return &pools[index];
 }
 
+static void end(void *record)
+{
+	struct kernel *kernel = record;
+
+	if (kernel->arguments)
+		pool_give(pool_for(kernel->argument_count), kernel->arguments);
+}
+
+static const struct object_class class = { OBJECT_KERNEL, sizeof(struct kernel), 32, end };
+_Static_assert(sizeof(struct kernel) <= OBJECT_RECORD_BYTES_MAX, "fits the copy");
+
 void kernel_add(cl_kernel handle, cl_program program, cl_kernel original, uint64_t bytes)
 {
 	const struct program *source = object_find_slowly(OBJECT_PROGRAM, program);
 	const struct kernel *twin = object_find_slowly(OBJECT_KERNEL, original);
-	struct kernel *kernel = object_add(OBJECT_KERNEL, handle, bytes, 0);
+	struct kernel *kernel = object_add(&class, handle, bytes, 0);
 	cl_uint count = 0;
 
 	if (!kernel)
@@ -52,17 +63,6 @@ void kernel_add(cl_kernel handle, cl_program program, cl_kernel original, uint64
 		kernel->dynamic_local_bytes = twin->dynamic_local_bytes;
 	}
 }
-
-static void end(void *record)
-{
-	struct kernel *kernel = record;
-
-	if (kernel->arguments)
-		pool_give(pool_for(kernel->argument_count), kernel->arguments);
-}
-
-const struct object_class kernel_class = { sizeof(struct kernel), end };
-_Static_assert(sizeof(struct kernel) <= OBJECT_RECORD_BYTES_MAX, "fits the copy");
 
 /* No value and a pointer's size is a null buffer, unless the driver knows better. */
 static bool is_local(cl_kernel handle, cl_uint index, size_t bytes)

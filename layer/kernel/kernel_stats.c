@@ -4,29 +4,19 @@
 
 #include <string.h>
 
-/* Past the first cap, kernels of one name share a row; past the second, all do. */
-#define VARIANTS_MAX 512
-#define NAMES_MAX 1024
-#define ROWS_MAX (NAMES_MAX + 64)
-
+/* A row has two: one for its source, and one for the latest of its name. */
 struct entry {
 	struct table_node node;
-	struct kernel_stats stats;
+	struct kernel_stats *stats;
 };
 
 static struct table table;
 static struct lock lock;
-static struct kernel_stats *rows[ROWS_MAX];
-static atomic_size_t row_count;
+static struct kernel_stats *_Atomic newest;
 
-size_t kernel_stats_count(void)
+struct kernel_stats *kernel_stats_newest(void)
 {
-	return row_count;
-}
-
-struct kernel_stats *kernel_stats_at(size_t index)
-{
-	return rows[index];
+	return newest;
 }
 
 static int64_t ask(cl_kernel handle, const struct device *device, cl_kernel_work_group_info what)
@@ -60,7 +50,7 @@ static int64_t ask_static_local(cl_kernel handle, const char *name, const struct
 /* PoCL 6 answers 0 for local and for private memory, whatever the kernel and its arguments. */
 static bool gives_no_sizes(cl_kernel handle, const struct device *device)
 {
-	return !device->private_size_is_real &&
+	return device->driver->fakes_private_size &&
 	       ask(handle, device, CL_KERNEL_LOCAL_MEM_SIZE) == 0 &&
 	       ask(handle, device, CL_KERNEL_PRIVATE_MEM_SIZE) == 0;
 }
@@ -70,69 +60,75 @@ static uintptr_t key_of(const char *name, uint64_t identity, const struct device
 	return hash_bytes(table_hash(identity ^ (uintptr_t)device), name, strlen(name)) | 1;
 }
 
-static struct kernel_stats *insert(uintptr_t key, const struct kernel_stats *made)
+static struct kernel_stats *recall(uintptr_t key)
 {
-	lock_take(&lock);
+	struct table_shard *shard = table_lock(&table, key);
+	const struct entry *entry = table_find(shard, key);
+	struct kernel_stats *stats = entry ? entry->stats : NULL;
 
+	table_unlock(shard);
+	return stats;
+}
+
+static bool remember(uintptr_t key, struct kernel_stats *stats)
+{
 	struct table_shard *shard = table_lock(&table, key);
 	struct entry *entry = table_find(shard, key);
-	const char *name = entry || row_count == ROWS_MAX ? NULL : lasting_copy(made->name);
 
-	if (name && (entry = table_add(shard, key, sizeof *entry))) {
-		entry->stats = (struct kernel_stats){
-			.index = row_count,
-			.name = name,
-			.device = made->device,
-			.static_local_bytes = made->static_local_bytes,
-			.private_bytes = made->private_bytes,
-			.max_work_group = made->max_work_group,
-		};
-		rows[row_count] = &entry->stats;
-		row_count++;
-	}
+	if (entry || (entry = table_add(shard, key, sizeof *entry)))
+		entry->stats = stats;
 	table_unlock(shard);
+	return entry != NULL;
+}
+
+static struct kernel_stats *insert(uintptr_t key, const struct kernel_stats *made)
+{
+	lock_take(&lock, RANK_LIST);
+
+	struct kernel_stats *stats = recall(key);
+
+	if (!stats && (stats = lasting_take(sizeof *stats))) {
+		memcpy(stats, made, sizeof *stats);
+		stats->name = lasting_copy(made->name);
+		stats->older = newest;
+		if (stats->name && remember(key, stats) &&
+		    remember(key_of(stats->name, 0, stats->device), stats))
+			newest = stats;
+		else
+			stats = NULL;
+	}
 	lock_drop(&lock);
-	if (!entry)
+	if (!stats)
 		layer_out_of_memory();
-	return entry ? &entry->stats : NULL;
+	return stats;
 }
 
 struct kernel_stats *kernel_stats_find(cl_kernel handle, const char *name, uint64_t identity,
                                        const struct device *device, bool has_local_arguments)
 {
+	uintptr_t key = key_of(name, identity, device);
+	struct kernel_stats *stats = recall(key);
+
+	if (stats)
+		return stats;
+
 	struct kernel_stats made = {
+		.listed = SIZE_MAX,
 		.name = name,
 		.device = device,
-		.static_local_bytes = PROFILE_UNKNOWN,
-		.private_bytes = PROFILE_UNKNOWN,
-		.max_work_group = PROFILE_UNKNOWN,
+		.static_local_bytes = has_local_arguments
+		                              ? ask_static_local(handle, name, device)
+		                              : ask(handle, device, CL_KERNEL_LOCAL_MEM_SIZE),
+		.private_bytes = device->driver->fakes_private_size
+		                         ? PROFILE_UNKNOWN
+		                         : ask(handle, device, CL_KERNEL_PRIVATE_MEM_SIZE),
+		.max_work_group = ask(handle, device, CL_KERNEL_WORK_GROUP_SIZE),
 	};
-	uintptr_t key = key_of(name, identity, device);
-	struct entry *entry = table_get(&table, key);
 
-	if (entry)
-		return &entry->stats;
-	/* The kernel's program is one that we never saw, or that had been released. */
-	for (size_t i = identity ? 0 : row_count; i-- > 0;)
-		if (rows[i]->device == device && strcmp(rows[i]->name, name) == 0)
-			return rows[i];
-	if (row_count >= VARIANTS_MAX) {
-		key = key_of(name, 0, device);
-		if (row_count >= NAMES_MAX && !table_get(&table, key))
-			key = key_of(made.name = "(others)", 0, device);
-		return insert(key, &made);
-	}
-	made.static_local_bytes = has_local_arguments
-	                                  ? ask_static_local(handle, name, device)
-	                                  : ask(handle, device, CL_KERNEL_LOCAL_MEM_SIZE);
 	if (made.static_local_bytes == 0 && gives_no_sizes(handle, device))
 		made.static_local_bytes = PROFILE_UNKNOWN;
-	/* NVIDIA's answer for a kernel that has none. */
-	if (made.static_local_bytes == 1 && device->limits.registers)
+	if (made.static_local_bytes == 1 && device->driver->pads_local_size)
 		made.static_local_bytes = 0;
-	made.max_work_group = ask(handle, device, CL_KERNEL_WORK_GROUP_SIZE);
-	if (device->private_size_is_real)
-		made.private_bytes = ask(handle, device, CL_KERNEL_PRIVATE_MEM_SIZE);
 	return insert(key, &made);
 }
 

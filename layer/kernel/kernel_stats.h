@@ -8,7 +8,9 @@
 #include "queue/tally.h"
 
 struct kernel_stats {
-	size_t index;
+	struct kernel_stats *older;
+	size_t listed; /* the monitor's: its index in the latest snapshot, or SIZE_MAX */
+	bool in_batch; /* the monitor's too */
 	const char *name;
 	const struct device *device;
 	int64_t static_local_bytes;
@@ -37,6 +39,11 @@ struct kernel_stats {
 /* Asks the driver about `handle` the first time. NULL only if memory runs out. */
 struct kernel_stats *kernel_stats_find(cl_kernel handle, const char *name, uint64_t identity,
                                        const struct device *device, bool has_local_arguments);
+
+static inline void kernel_stats_find_resources(struct kernel_stats *stats, cl_kernel handle)
+{
+	resources_find(&stats->resources, handle, stats->name, stats->device, stats->private_bytes);
+}
 
 /* The sizes of a launch that the driver has accepted. */
 struct launch_shape {
@@ -68,6 +75,5 @@ static inline void kernel_stats_note_shape(struct kernel_stats *stats,
 		kernel_stats_reshape(stats, shape, hash);
 }
 
-/* Indices run from 0 to the count. */
-size_t kernel_stats_count(void);
-struct kernel_stats *kernel_stats_at(size_t index);
+/* The first of the list that `older` makes. */
+struct kernel_stats *kernel_stats_newest(void);

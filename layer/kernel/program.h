@@ -1,12 +1,7 @@
-/* Contexts and programs. The program's threads. */
+/* Programs. The program's threads. */
 #pragma once
 
 #include "object/object.h"
-
-struct context {
-	struct object object;
-	bool has_device_memory;
-};
 
 struct program {
 	struct object object;
@@ -16,8 +11,6 @@ struct program {
 
 /* Calls that are compiling now. */
 extern _Atomic uint64_t programs_building;
-
-void context_add(cl_context handle, uint64_t bytes);
 
 /* `source_hash` tells one source or binary from another; 0 where there is none. */
 void program_add(cl_program handle, uint64_t source_hash);

@@ -3,8 +3,9 @@
  * and with a comment that no cache has seen. */
 #include "kernel/resources.h"
 
+#include "base/arena.h"
 #include "core/thread.h"
-#include "kernel/kernel_stats.h"
+#include "heap/heap.h"
 #include "os/clock.h"
 
 #include <inttypes.h>
@@ -91,10 +92,10 @@ static const char *build(struct rebuild *rebuild, char *ptx, const char *options
 	return log;
 }
 
-static void ask_nvidia(struct kernel_stats *stats, cl_kernel handle)
+static void ask_nvidia(struct resources *resources, cl_kernel handle, const char *name,
+                       const struct device *device, int64_t private_bytes)
 {
-	struct resources *resources = &stats->resources;
-	struct rebuild rebuild = { .device = stats->device->handle };
+	struct rebuild rebuild = { .device = device->handle };
 	struct heap_scope scope;
 
 	if (next.clGetKernelInfo(handle, CL_KERNEL_PROGRAM, sizeof rebuild.program,
@@ -104,33 +105,28 @@ static void ask_nvidia(struct kernel_stats *stats, cl_kernel handle)
 
 	const char *options = read_build_text(&rebuild, rebuild.program, CL_PROGRAM_BUILD_OPTIONS);
 	char *ptx = options ? read_ptx(&rebuild) : NULL;
-	const char *log =
-		ptx && nvidia_isolate(ptx, stats->name) ? build(&rebuild, ptx, options) : NULL;
+	const char *log = ptx && nvidia_isolate(ptx, name) ? build(&rebuild, ptx, options) : NULL;
 
 	heap_leave(&scope);
 	/* The one figure that the driver also gives for the real kernel shows a copy that differs,
 	 * as that of a linked program may, whose compile options cannot be asked for. */
-	if (log && nvidia_read_log(log, stats->name, &resources->compiled) &&
-	    (int64_t)resources->compiled.stack_frame_bytes == stats->private_bytes) {
+	if (log && nvidia_read_log(log, name, &resources->compiled) &&
+	    (int64_t)resources->compiled.stack_frame_bytes == private_bytes) {
 		resources->has_compiled = true;
 		resources->register_cap = nvidia_register_cap(options);
 	}
 	arena_release(&rebuild.arena);
 }
 
-void resources_find(struct kernel_stats *stats, cl_kernel handle)
+void resources_find(struct resources *resources, cl_kernel handle, const char *name,
+                    const struct device *device, int64_t private_bytes)
 {
-	struct resources *resources = &stats->resources;
-	const struct device *device = stats->device;
-
-	/* A row without a work-group size stands for many kernels. */
 	if (PEEK(resources->claimed) || this_thread.callbacks ||
-	    stats->max_work_group == PROFILE_UNKNOWN || atomic_exchange(&resources->claimed, true))
+	    atomic_exchange(&resources->claimed, true))
 		return;
-	if (device->limits.registers)
-		ask_nvidia(stats, handle);
-	/* CPU drivers answer this with 0, whatever the kernel. */
-	else if (!device->limits.cpu && strstr(device->platform, "Intel"))
+	if (device->driver->resources == RESOURCES_NVIDIA_LOG)
+		ask_nvidia(resources, handle, name, device, private_bytes);
+	else if (device->driver->resources == RESOURCES_INTEL_QUERY)
 		resources->has_spill_bytes =
 			next.clGetKernelWorkGroupInfo(handle, device->handle,
 		                                      CL_KERNEL_SPILL_MEM_SIZE_INTEL,

@@ -2,11 +2,9 @@
  * once, by one of the program's threads, and are constant from then on. */
 #pragma once
 
-#include "core/layer.h"
+#include "driver/device.h"
 #include "kernels/nvidia.h"
 #include "profile/kernels.h"
-
-struct kernel_stats;
 
 struct resources {
 	atomic_bool claimed;
@@ -19,7 +17,8 @@ struct resources {
 };
 
 /* Asks the driver, the first time. On NVIDIA that takes as long as assembling the kernel. */
-void resources_find(struct kernel_stats *stats, cl_kernel handle);
+void resources_find(struct resources *resources, cl_kernel handle, const char *name,
+                    const struct device *device, int64_t private_bytes);
 
 /* 0 where they are not known. Any thread. */
 uint64_t resources_registers(const struct resources *resources);

@@ -1,8 +1,9 @@
 #include "memory/buffer.h"
 
-#include "kernel/program.h"
-#include "memory/mapping.h"
-#include "queue/pin.h"
+#include "heap/blocks.h"
+#include "memory/pinning.h"
+#include "object/context.h"
+#include "queue/registry.h"
 #include "store/pool.h"
 
 #define PAGE_BYTES (4 * KIB)
@@ -45,31 +46,36 @@ static struct storage *make_storage(const struct buffer_origin *origin, uint64_t
 	return storage;
 }
 
-static void release_storage(struct storage *storage, const struct object *last_holder)
+static void end_storage(struct uses *uses)
 {
-	if (atomic_fetch_sub(&storage->holders, 1) != 1)
+	pool_give(&storages, CONTAINER(uses, struct storage, uses));
+}
+
+static void end(void *record)
+{
+	struct buffer *buffer = record;
+	struct storage *storage = buffer->storage;
+
+	mappings_abandon(&buffer->mappings, buffer->bytes);
+	if (!storage || atomic_fetch_sub(&storage->holders, 1) != 1)
 		return;
-
-	struct queue *queue =
-		queue_hold((struct queue_ref){ storage->last_queue, storage->last_queue_id });
-	struct pin_request pin = {
-		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-		.handle = (cl_mem)PEEK(last_holder->node.key),
-		.block = storage->block,
-		.last_use = storage->last_use,
-		.bytes = storage->own_bytes,
-		.host_bytes = min_u64(storage->host_bytes, storage->own_bytes),
-		.site = last_holder->site,
-		.weight = last_holder->weight,
-	};
-
 	counter_subtract(&buffer_counts.host_bytes, storage->host_bytes);
 	counter_subtract(&buffer_counts.device_bytes, storage->on_device ? storage->bytes : 0);
-	pool_give(&storages, storage);
-	if (queue && pin.bytes && pin.last_use > PEEK(queue->likely))
-		pin_add(queue, &pin);
-	queue_let_go(queue);
+	storage_release(&(struct released_storage){
+		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+		.handle = (cl_mem)PEEK(buffer->object.node.key),
+		.block = storage->block,
+		.pin = { .site = buffer->object.site,
+	                 .weight = buffer->object.weight,
+	                 .bytes = storage->own_bytes,
+	                 .host_bytes = min_u64(storage->host_bytes, storage->own_bytes) },
+		.uses = &storage->uses,
+		.end = end_storage,
+	});
 }
+
+static const struct object_class class = { OBJECT_BUFFER, sizeof(struct buffer), 32, end };
+_Static_assert(sizeof(struct buffer) <= OBJECT_RECORD_BYTES_MAX, "fits the copy");
 
 /* A copy of a buffer that belongs on the device may be freed long before the buffer. */
 static void note_block(struct storage *storage, const struct heap_block *block)
@@ -107,7 +113,7 @@ void buffer_add(cl_mem handle, const struct buffer_origin *origin, uint64_t host
 	for (unsigned i = 0; own_bytes && i < scope->count; i++)
 		note_block(storage, &scope->blocks[i]);
 
-	struct buffer *buffer = object_add(OBJECT_BUFFER, handle, own_bytes, own_bytes);
+	struct buffer *buffer = object_add(&class, handle, own_bytes, own_bytes);
 
 	if (buffer) {
 		buffer->bytes = bytes;
@@ -115,17 +121,25 @@ void buffer_add(cl_mem handle, const struct buffer_origin *origin, uint64_t host
 	}
 }
 
-static void end(void *record)
+void *buffer_note_map(cl_command_queue queue, cl_mem handle, void *address, uint64_t bytes)
 {
-	struct buffer *buffer = record;
+	struct thread *thread = address ? thread_enter() : NULL;
+	struct buffer *buffer = thread ? buffer_find(thread, handle) : NULL;
+	const struct queue *mapper = queue_find(thread, queue);
 
-	mappings_abandon(buffer);
-	if (buffer->storage)
-		release_storage(buffer->storage, &buffer->object);
+	if (buffer)
+		mapping_open(&buffer->mappings, buffer->bytes, address, bytes,
+		             mapper ? PEEK(mapper->id) : 0);
+	return address;
 }
 
-const struct object_class buffer_class = { sizeof(struct buffer), end };
-_Static_assert(sizeof(struct buffer) <= OBJECT_RECORD_BYTES_MAX, "fits the copy");
+void buffer_note_unmap(cl_mem handle, const void *address)
+{
+	struct buffer *buffer = object_find_slowly(OBJECT_BUFFER, handle);
+
+	if (buffer)
+		mapping_close(&buffer->mappings, buffer->bytes, address);
+}
 
 uint64_t buffer_claim_storage(struct buffer *buffer, struct heap_scope *scope)
 {

@@ -1,7 +1,10 @@
 /* Memory objects: buffers, images and pipes, and the storage behind them. The program's threads. */
 #pragma once
 
-#include "queue/queue.h"
+#include "heap/scope.h"
+#include "memory/mapping.h"
+#include "memory/uses.h"
+#include "object/object.h"
 
 /* Shared by a buffer and its views: sub-buffers, and images made from it. */
 struct storage {
@@ -13,17 +16,14 @@ struct storage {
 	_Atomic uint64_t host_bytes;
 	atomic_bool
 		settled; /* it has storage, or has been used and so had its chance to get some */
-	struct queue *_Atomic last_queue;
-	_Atomic uint64_t last_queue_id;
-	_Atomic uint64_t last_use;
+	struct uses uses;
 };
 
 struct buffer {
 	struct object object;
 	struct storage *storage;
 	uint64_t bytes;
-	struct mapping *mappings; /* mapping.c's */
-	uint64_t mapped_bytes;
+	struct mappings mappings;
 };
 
 struct buffer_counts {
@@ -45,18 +45,17 @@ struct buffer_origin {
 void buffer_add(cl_mem handle, const struct buffer_origin *origin, uint64_t host_bytes,
                 const struct heap_scope *scope);
 
+/* Gives `address`, which is NULL where the map failed. */
+void *buffer_note_map(cl_command_queue queue, cl_mem handle, void *address, uint64_t bytes);
+void buffer_note_unmap(cl_mem handle, const void *address);
+
 /* Finds storage that the driver allocated at first use among a command's blocks, and takes it out
  * of the list. Gives its bytes. */
 uint64_t buffer_claim_storage(struct buffer *buffer, struct heap_scope *scope);
 
 static inline void buffer_note_use(struct buffer *buffer, struct queue *queue, uint64_t commands)
 {
-	struct storage *storage = buffer->storage;
-
-	if (PEEK(storage->last_queue) != queue)
-		POKE(storage->last_queue, queue);
-	counter_set(&storage->last_queue_id, PEEK(queue->id));
-	POKE(storage->last_use, commands);
+	uses_note(&buffer->storage->uses, queue, commands);
 	object_note_use(&buffer->object, OBJECT_BUFFER);
 }
 

@@ -1,16 +1,17 @@
 #include "memory/mapping.h"
 
+#include "core/alarm.h"
 #include "core/settings.h"
 #include "findings/piles.h"
+#include "stack/site.h"
 #include "store/pool.h"
+#include "store/table.h"
+#include "store/tree.h"
 
 #define LONGEST_PERIOD 64
-/* Unmapping the oldest of a great pile must not take a walk through all of it. */
-#define SEARCH_DEPTH 64
 
 struct mapping {
-	struct mapping *older;
-	const void *address;
+	struct tree_node node;
 	uint64_t bytes;
 	struct site *site;
 	uint64_t weight;
@@ -21,18 +22,17 @@ struct mapping_counts mapping_counts;
 static struct pool pool = { .item_bytes = sizeof(struct mapping) };
 static struct lock locks[16];
 
-static struct lock *lock_of(cl_mem handle)
+static struct lock *lock_of(const struct mappings *mappings)
 {
-	return &locks[table_hash((uintptr_t)handle) % ARRAY_LENGTH(locks)];
+	return &locks[table_hash((uintptr_t)mappings) % ARRAY_LENGTH(locks)];
 }
 
-static void set_mapped_bytes(struct buffer *buffer, uint64_t bytes)
+static void set_mapped_bytes(struct mappings *mappings, uint64_t buffer_bytes, uint64_t bytes)
 {
-	counter_subtract(&mapping_counts.repeated_bytes,
-	                 excess(buffer->mapped_bytes, buffer->bytes));
-	counter_add(&mapping_counts.repeated_bytes, excess(bytes, buffer->bytes));
-	counter_add(&mapping_counts.open_bytes, bytes - buffer->mapped_bytes);
-	buffer->mapped_bytes = bytes;
+	counter_subtract(&mapping_counts.repeated_bytes, excess(mappings->bytes, buffer_bytes));
+	counter_add(&mapping_counts.repeated_bytes, excess(bytes, buffer_bytes));
+	counter_add(&mapping_counts.open_bytes, bytes - mappings->bytes);
+	mappings->bytes = bytes;
 }
 
 static void watch(enum alarm_step step)
@@ -46,60 +46,47 @@ static void watch(enum alarm_step step)
 	rings |= alarm_rings(&alarms[2], PEEK(mapping_counts.released), 0, STEP_LARGE);
 	rings |= alarm_rings(&alarms[3], PEEK(mapping_counts.released_bytes), bytes, STEP_LARGE);
 	if (rings)
-		monitor_review();
+		review_request();
 }
 
-void *mapping_open(cl_command_queue queue, cl_mem handle, void *address, uint64_t bytes)
+void mapping_open(struct mappings *mappings, uint64_t buffer_bytes, const void *address,
+                  uint64_t bytes, uint64_t queue)
 {
-	struct thread *thread = address ? thread_enter() : NULL;
-	struct buffer *buffer = thread ? buffer_find(thread, handle) : NULL;
-	const struct queue *mapper = queue_find(thread, queue);
-	struct mapping *mapping = buffer ? pool_take(&pool) : NULL;
+	struct thread *thread = this_thread.thread;
+	struct mapping *mapping = pool_take(&pool);
 
-	if (buffer && !mapping)
+	if (!mapping) {
 		layer_out_of_memory();
-	if (!mapping)
-		return address;
-	mapping->address = address;
+		return;
+	}
 	mapping->bytes = bytes;
 	mapping->weight = site_sample(thread, &thread->mappings_seen, LONGEST_PERIOD, bytes);
 	if (mapping->weight) {
 		mapping->site = site_capture();
 		site_tally_add(&mapping->site->mappings, mapping->weight, bytes);
 	}
-	counter_set(&mapping_counts.latest_queue, mapper ? PEEK(mapper->id) : 0);
+	counter_set(&mapping_counts.latest_queue, queue);
 	counter_add(&mapping_counts.open, 1);
-	lock_take(lock_of(handle));
-	mapping->older = buffer->mappings;
-	buffer->mappings = mapping;
-	set_mapped_bytes(buffer, buffer->mapped_bytes + bytes);
-	lock_drop(lock_of(handle));
+	lock_take(lock_of(mappings), RANK_LIST);
+	tree_insert(&mappings->root, &mapping->node, (uintptr_t)address);
+	set_mapped_bytes(mappings, buffer_bytes, mappings->bytes + bytes);
+	lock_drop(lock_of(mappings));
 	watch(STEP_LARGE);
-	return address;
 }
 
-void mapping_close(cl_mem handle, const void *address)
+void mapping_close(struct mappings *mappings, uint64_t buffer_bytes, const void *address)
 {
-	struct buffer *buffer = object_find_slowly(OBJECT_BUFFER, handle);
-
-	if (!buffer)
-		return;
 	watch(STEP_SMALL);
-	lock_take(lock_of(handle));
+	lock_take(lock_of(mappings), RANK_LIST);
 
-	struct mapping **link = &buffer->mappings;
-
-	for (size_t i = 0;
-	     *link && (*link)->address != address && (*link)->older && i < SEARCH_DEPTH; i++)
-		link = &(*link)->older;
-
-	struct mapping *mapping = *link;
+	struct mapping *mapping =
+		(struct mapping *)tree_at_most(mappings->root, (uintptr_t)address);
 
 	if (mapping) {
-		*link = mapping->older;
-		set_mapped_bytes(buffer, buffer->mapped_bytes - mapping->bytes);
+		tree_remove(&mappings->root, &mapping->node);
+		set_mapped_bytes(mappings, buffer_bytes, mappings->bytes - mapping->bytes);
 	}
-	lock_drop(lock_of(handle));
+	lock_drop(lock_of(mappings));
 	if (!mapping)
 		return;
 	counter_subtract(&mapping_counts.open, 1);
@@ -109,19 +96,17 @@ void mapping_close(cl_mem handle, const void *address)
 }
 
 /* Their sites keep their counts, since these mappings can never be closed. */
-void mappings_abandon(struct buffer *buffer)
+void mappings_abandon(struct mappings *mappings, uint64_t buffer_bytes)
 {
-	if (!buffer->mappings)
+	if (!mappings->root)
 		return;
-	while (buffer->mappings) {
-		struct mapping *mapping = buffer->mappings;
-
-		buffer->mappings = mapping->older;
+	for (struct tree_node *node; (node = mappings->root);) {
+		tree_remove(&mappings->root, node);
 		counter_subtract(&mapping_counts.open, 1);
-		pool_give(&pool, mapping);
+		pool_give(&pool, node);
 	}
-	set_mapped_bytes(buffer, 0);
+	set_mapped_bytes(mappings, buffer_bytes, 0);
 	counter_add(&mapping_counts.released, 1);
-	counter_add(&mapping_counts.released_bytes, buffer->bytes);
+	counter_add(&mapping_counts.released_bytes, buffer_bytes);
 	watch(STEP_LARGE);
 }

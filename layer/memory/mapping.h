@@ -1,7 +1,13 @@
 /* Mappings that the program has opened and not yet closed. The program's threads. */
 #pragma once
 
-#include "memory/buffer.h"
+#include "os/atomic.h"
+
+/* One buffer's. */
+struct mappings {
+	struct tree_node *root; /* by address */
+	uint64_t bytes;
+};
 
 struct mapping_counts {
 	_Atomic uint64_t open;
@@ -14,9 +20,9 @@ struct mapping_counts {
 
 extern struct mapping_counts mapping_counts;
 
-/* Gives `address`, which is NULL where the map failed. */
-void *mapping_open(cl_command_queue queue, cl_mem handle, void *address, uint64_t bytes);
-void mapping_close(cl_mem handle, const void *address);
+void mapping_open(struct mappings *mappings, uint64_t buffer_bytes, const void *address,
+                  uint64_t bytes, uint64_t queue);
+void mapping_close(struct mappings *mappings, uint64_t buffer_bytes, const void *address);
 
 /* The buffer has had its last release. */
-void mappings_abandon(struct buffer *buffer);
+void mappings_abandon(struct mappings *mappings, uint64_t buffer_bytes);

@@ -1,7 +1,7 @@
 #include "monitor/monitor.h"
 
+#include "core/alarm.h"
 #include "core/layer.h"
-#include "heap/heap.h"
 #include "monitor/review.h"
 #include "os/clock.h"
 #include "os/errand.h"
@@ -14,31 +14,18 @@
 
 #define TICK_NS (100 * MILLISECOND_NS)
 #define TICKS_PER_REVIEW 10
-#define REVIEW_PATIENCE_NS (500 * MILLISECOND_NS)
+#define START_PATIENCE_NS (500 * MILLISECOND_NS)
 /* exit may be called from a signal handler that has interrupted the holder of one of our locks. */
 #define FINISH_PATIENCE_NS (5 * SECOND_NS)
-#define WATCHED_HEAP_BYTES (4 * MIB)
 #define MONITOR_STACK_BYTES MIB
 /* If it is the process's last thread, the program's exit handlers run on it. */
 #define WRITER_STACK_BYTES (8 * MIB)
 #define OWN_THREADS 2
 #define NO_THREAD "clqmem's thread could not be started"
 
-static atomic_uint requested;
-static atomic_uint served;
-static atomic_bool running;
-static atomic_bool finishing;
-static atomic_bool lagging;
 static atomic_uint begun;
 static _Atomic pid_t owner; /* the process that has the threads, which a forked child is not */
 static pthread_t writer;
-
-static void serve(unsigned ticket)
-{
-	served = ticket;
-	lagging = false;
-	clock_wake(&served);
-}
 
 static void announce(void)
 {
@@ -58,15 +45,16 @@ static void *run(void *unused)
 		if (!layer_on())
 			break;
 
-		unsigned ticket = requested;
+		unsigned ticket;
+		bool due = reviews_due(&ticket);
 
-		if (finishing) {
+		if (reviews_are_ending()) {
 			review(REVIEW_FINAL);
 			break;
 		}
-		if (ticket != served) {
+		if (due) {
 			review(REVIEW_ASKED);
-			serve(ticket);
+			reviews_serve(ticket);
 		}
 		if (clock_now_ns() < tick_ns)
 			continue;
@@ -103,61 +91,29 @@ static void *write_text(void *unused)
 		stderr_serve();
 		announce();
 	}
-	running = false;
-	serve(requested + 1);
+	reviews_close();
 	return unused;
 }
 
 void monitor_start(void)
 {
+	if (!layer_start())
+		return;
 	symbols_start();
-	running = true;
+	reviews_open();
 	if (!spawn(&writer, WRITER_STACK_BYTES, write_text)) {
-		running = false;
+		reviews_close();
 		layer_fail(NO_THREAD);
 		return;
 	}
 	owner = getpid();
 	/* The monitor holds the program's files for a moment as it leaves their table. */
-	clock_wait(&begun, false, REVIEW_PATIENCE_NS);
-}
-
-/* Gives false if the wait ran out. The final wait is for the thread's end. */
-static bool ask(uint64_t patience_ns, bool to_the_end)
-{
-	unsigned ticket = atomic_fetch_add(&requested, 1) + 1;
-	uint64_t deadline_ns = clock_now_ns() + patience_ns;
-
-	errands_wake();
-	for (unsigned seen = served; running && (to_the_end || (int)(seen - ticket) < 0);
-	     seen = served) {
-		if (clock_now_ns() >= deadline_ns)
-			return false;
-		clock_wait(&served, seen, min_u64(TICK_NS, excess(deadline_ns, clock_now_ns())));
-	}
-	return true;
-}
-
-void monitor_review(void)
-{
-	/* A monitor that is stuck, on a slow disk or a full pipe, is waited for only once. */
-	if (running && !finishing && layer_on() && !ask(lagging ? 0 : REVIEW_PATIENCE_NS, false))
-		lagging = true;
-}
-
-void monitor_watch_heap(void)
-{
-	static struct alarm alarm;
-
-	if (alarm_rings(&alarm, heap_total_bytes(), WATCHED_HEAP_BYTES, STEP_SMALL))
-		monitor_review();
+	clock_wait(&begun, false, START_PATIENCE_NS);
 }
 
 void monitor_finish(void)
 {
-	if (owner != getpid() || atomic_exchange(&finishing, true) ||
-	    pthread_equal(writer, pthread_self()))
-		return;
-	if (ask(FINISH_PATIENCE_NS, true))
+	if (owner == getpid() && !pthread_equal(writer, pthread_self()) &&
+	    reviews_request_last(FINISH_PATIENCE_NS))
 		spawn_reap(writer);
 }

@@ -1,6 +1,7 @@
 #include "monitor/record.h"
 
 #include "core/log.h"
+#include "core/pattern.h"
 #include "core/settings.h"
 #include "os/file.h"
 #include "os/image.h"
@@ -50,10 +51,10 @@ static void choose_path(char *path)
 {
 	char given[PATH_MAX];
 
-	settings_expand(path, settings.output);
+	pattern_expand(path, settings.output);
 	if (!has_runner || claim(path) != EEXIST)
 		return;
-	settings_expand(given, settings.output);
+	pattern_expand(given, settings.output);
 
 	const char *dot = strrchr(path_base_name(given), '.');
 	size_t stem = dot && dot != path_base_name(given) ? (size_t)(dot - given) : strlen(given);

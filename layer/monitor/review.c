@@ -1,11 +1,12 @@
 #include "monitor/review.h"
 
+#include "command/history.h"
 #include "core/log.h"
 #include "findings/ledger.h"
 #include "monitor/record.h"
 #include "monitor/snapshot.h"
 #include "monitor/timeline.h"
-#include "queue/queue.h"
+#include "queue/registry.h"
 #include "text/text.h"
 
 static struct ledger ledger;
@@ -71,6 +72,7 @@ uint64_t review(enum review_kind kind)
 {
 	struct sample sample;
 
+	history_digest();
 	sample_take(&sample, kind == REVIEW_FINAL);
 	timeline_add(&sample);
 	if (queues_made() && (kind != REVIEW_TICK || sample.has_news))

@@ -7,8 +7,9 @@
 #include "monitor/freed.h"
 #include "monitor/trends.h"
 #include "os/clock.h"
-#include "queue/gate.h"
+#include "queue/observe.h"
 #include "queue/phase.h"
+#include "queue/registry.h"
 
 static struct profile_memory peak;
 
@@ -34,32 +35,38 @@ static void offer_level(struct sample *sample, const struct profile_level *level
 		*slot = *level;
 }
 
-static void survey_queue(struct queue *queue, void *data)
+static void survey_queue(struct sample *sample, struct queue *queue)
 {
-	struct sample *sample = data;
-
-	lock_take(&queue->lock);
+	lock_take(&queue->lock, RANK_QUEUE);
 
 	struct levels levels = queue_levels(queue);
-	struct profile_level level = {
-		PEEK(queue->id),
-		max_u64(queue->recent.depth, levels.depth),
-		max_u64(queue->recent.unflushed, levels.unflushed),
-		max_u64(queue->recent.held_bytes, levels.held_bytes),
-	};
+	struct profile_level level = peaks_take_recent(&queue->peaks, &levels);
 
-	queue->recent =
-		(struct profile_level){ 0, levels.depth, levels.unflushed, levels.held_bytes };
-	sample->memory.pinned_bytes += queue->pinned_host_bytes;
-	sample->memory.device_bytes += queue->device->has_own_memory ? queue->pinned_bytes : 0;
 	lock_drop(&queue->lock);
+	level.queue = PEEK(queue->id);
 	offer_level(sample, &level);
+	sample->memory.pinned_bytes += levels.pinned_host_bytes;
+	sample->memory.device_bytes += queue->device->has_own_memory ? levels.pinned_bytes : 0;
 	sample->commands += levels.commands;
 	sample->pending += levels.pending;
-	sample->pending_on_unknown +=
-		queue->device->submission == SUBMISSION_UNKNOWN ? levels.pending : 0;
+	sample->pending_on_unknown += queue->device->pollable ? 0 : levels.pending;
+	sample->unproven_events += min_u64(levels.bound, sum_of(&queue->counts.events));
 	sample->measured_bytes += levels.pending_bytes - levels.estimated_bytes;
 	sample->estimated_bytes += levels.estimated_bytes;
+}
+
+static void survey_queues(struct sample *sample)
+{
+	size_t count;
+
+	queues_begin_survey();
+	for (struct queue *queue = NULL; (queue = queues_next(queue));)
+		survey_queue(sample, queue);
+	for (const struct queue_summary *folds = queues_folded(&count); count--;) {
+		sample->commands += folds[count].levels.commands;
+		sample->unproven_events += folds[count].unproven_events;
+	}
+	queues_end_survey();
 }
 
 static uint64_t account_bytes(enum account_kind kind)
@@ -70,10 +77,8 @@ static uint64_t account_bytes(enum account_kind kind)
 static void divide_allocated(struct sample *sample)
 {
 	struct profile_memory *memory = &sample->memory;
-	uint64_t live_events = PEEK(object_counts[OBJECT_EVENT].live);
 	uint64_t kept_bytes = excess(account_bytes(ACCOUNT_COMMANDS), sample->measured_bytes);
 
-	sample->finished_events = excess(live_events, sample->pending + PEEK(gates_unset));
 	sample->kept_command_bytes = kept_bytes;
 	memory->command_bytes = sample->measured_bytes + sample->estimated_bytes;
 	memory->buffer_bytes = PEEK(buffer_counts.host_bytes);
@@ -122,7 +127,12 @@ static void divide_resident(struct sample *sample, bool is_final)
 static void look(struct sample *sample, bool is_final)
 {
 	*sample = (struct sample){ .usage = process_usage(), .memory.time_ns = clock_now_ns() };
-	queues_each(survey_queue, sample);
+
+	/* First, so that no event which comes meanwhile is called finished. */
+	uint64_t events = excess(PEEK(object_counts[OBJECT_EVENT].live), PEEK(event_counts.unset));
+
+	survey_queues(sample);
+	sample->finished_events = excess(events, sample->unproven_events);
 	divide_allocated(sample);
 	divide_resident(sample, is_final);
 }

@@ -19,6 +19,7 @@ struct sample {
 	uint64_t estimated_bytes;
 	uint64_t kept_command_bytes; /* of finished commands */
 	uint64_t kept_buffer_bytes;  /* of buffers that are neither live nor pinned */
+	uint64_t unproven_events;
 	uint64_t finished_events;
 	/* Growth that no hook saw, resident and merely mapped. */
 	uint64_t unseen_bytes;

@@ -2,7 +2,9 @@
 
 #include "command/event.h"
 #include "command/refusal.h"
+#include "command/timing.h"
 #include "core/blocking.h"
+#include "core/pattern.h"
 #include "core/settings.h"
 #include "monitor/trends.h"
 #include "os/clock.h"
@@ -30,7 +32,7 @@ static void describe_process(struct profile_process *process, const struct sampl
 		.pid = (uint64_t)getpid(),
 		.command = process_command(arena),
 		.host = process_host(),
-		.rank = settings.rank,
+		.rank = pattern_rank,
 		.started_unix_ms = clock_started_unix_ms(),
 		.elapsed_ns = sample->memory.time_ns,
 		.peak_rss_bytes = max_u64(sample->usage.peak_rss_bytes, sample_peak()->rss_bytes),
@@ -62,7 +64,6 @@ void snapshot_take(struct profile *profile, const struct sample *sample, struct 
 		.queue = PEEK(event_counts.latest_queue),
 	};
 	describe_process(&profile->process, sample, arena);
-	snapshot_kernels(profile, arena);
 	snapshot_queues(profile, sample, arena);
 	snapshot_objects(profile, arena);
 	phases_describe(profile, arena);

@@ -5,7 +5,7 @@
 
 void snapshot_take(struct profile *profile, const struct sample *sample, struct arena *arena);
 
-/* Its parts. The kernels come before the queues, which refer to them. */
-void snapshot_kernels(struct profile *profile, struct arena *arena);
+/* Its parts. The first also describes the kernels, which its batches refer to. */
 void snapshot_queues(struct profile *profile, const struct sample *sample, struct arena *arena);
+void snapshot_kernels(struct profile *profile, struct arena *arena);
 void snapshot_objects(struct profile *profile, struct arena *arena);

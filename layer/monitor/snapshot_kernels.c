@@ -1,6 +1,11 @@
 /* The profile's kernels and types of command. */
-#include "command/command.h"
+#include "base/top.h"
+#include "command/request.h"
+#include "kernel/kernel_stats.h"
 #include "monitor/snapshot.h"
+
+/* Past this many, those with the fewest launches share a row. */
+#define KERNELS_LISTED 1024
 
 static struct profile_kernel describe_kernel(const struct kernel_stats *stats)
 {
@@ -64,16 +69,58 @@ static void describe_types(struct profile *profile, const struct tally *launches
 	}
 }
 
+static uint64_t weight_of(const struct kernel_stats *stats)
+{
+	bool matters = stats->in_batch || PEEK(stats->refused);
+
+	return tally_count(&stats->tally) + (matters ? UINT64_MAX / 2 : 0);
+}
+
+static void add_to_others(struct kernel_stats *others, const struct kernel_stats *stats)
+{
+	others->device = stats->device;
+	tally_merge(&others->tally, &stats->tally);
+	counter_add(&others->refused, PEEK(stats->refused));
+	counter_add(&others->timed_launches, PEEK(stats->timed_launches));
+	counter_add(&others->device_ns, PEEK(stats->device_ns));
+	counter_add(&others->queued_ns, PEEK(stats->queued_ns));
+}
+
 void snapshot_kernels(struct profile *profile, struct arena *arena)
 {
-	size_t count = kernel_stats_count();
+	struct top top = top_start(arena, KERNELS_LISTED);
 	struct tally launches = { .count = { 0 } };
+	struct kernel_stats others = {
+		.name = "(others)",
+		.static_local_bytes = PROFILE_UNKNOWN,
+		.private_bytes = PROFILE_UNKNOWN,
+		.max_work_group = PROFILE_UNKNOWN,
+	};
+	size_t age = 0;
 
-	profile->kernels = arena_array(arena, count, sizeof *profile->kernels);
-	profile->kernel_count = profile->kernels ? count : 0;
-	for (size_t i = 0; i < profile->kernel_count; i++) {
-		profile->kernels[i] = describe_kernel(kernel_stats_at(i));
-		tally_merge(&launches, &kernel_stats_at(i)->tally);
+	for (struct kernel_stats *stats = kernel_stats_newest(); stats; stats = stats->older) {
+		struct kernel_stats *left_out = top_offer(&top, stats, weight_of(stats));
+
+		tally_merge(&launches, &stats->tally);
+		stats->listed = age++;
+		stats->in_batch = false;
+		if (left_out) {
+			left_out->listed = SIZE_MAX;
+			add_to_others(&others, left_out);
+		}
 	}
+	/* They are listed in order of first launch. */
+	for (size_t i = 0; i < top.count; i++)
+		top.items[i].weight = ((struct kernel_stats *)top.items[i].item)->listed;
+	top_sort(&top);
+	profile->kernels = arena_array(arena, top.count + 1, sizeof *profile->kernels);
+	for (size_t i = 0; profile->kernels && i < top.count; i++) {
+		struct kernel_stats *stats = top.items[i].item;
+
+		stats->listed = profile->kernel_count++;
+		profile->kernels[i] = describe_kernel(stats);
+	}
+	if (profile->kernels && others.device)
+		profile->kernels[profile->kernel_count++] = describe_kernel(&others);
 	describe_types(profile, &launches, arena);
 }

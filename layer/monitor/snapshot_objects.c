@@ -2,6 +2,7 @@
 #include "base/sort.h"
 #include "memory/mapping.h"
 #include "monitor/snapshot.h"
+#include "object/object.h"
 
 #define PILES_LISTED 16
 #define SITES_LISTED 48

@@ -1,189 +1,257 @@
 /* The profile's queues, and their batches. */
 #include "base/sort.h"
+#include "base/top.h"
+#include "heap/nodes.h"
 #include "kernel/kernel_stats.h"
 #include "monitor/snapshot.h"
 #include "monitor/trends.h"
-#include "queue/levels.h"
-#include "queue/pin.h"
+#include "queue/registry.h"
 
-/* Past this many rows, queues with nothing pending are shown as one. */
+/* Past this many rows, the queues that weigh least are shown as one. */
 #define ROWS_LISTED 256
-#define ROWS_MAX 512
-#define BATCH_SITES_MAX (2 * QUEUE_SITES + 2)
+#define KERNELS_PER_BATCH 32
+#define SITES_PER_ROLE 8
 
 struct listing {
 	struct profile *profile;
 	const struct sample *sample;
 	struct arena *arena;
-	struct queue rest;
 };
 
-static uint64_t share_rank(const void *item)
+struct row {
+	struct queue *queue; /* NULL for many */
+	struct queue_summary summary;
+	struct top kernels;
+};
+
+static bool has_batch(const struct levels *levels)
 {
-	return ((const struct profile_share *)item)->launches;
+	return levels->pending || levels->unflushed || levels->pinned_bytes;
 }
 
-static void describe_shares(const struct listing *listing, const struct queue *queue,
+/* `batch` is 0 for shares that are counted in none. Gives the sum of all in `total`. */
+static struct top heaviest_shares(const struct listing *listing, const struct shares *shares,
+                                  uint64_t batch, size_t most, struct mark *total)
+{
+	struct top top = top_start(listing->arena, most);
+
+	for (struct share *share = shares->newest; share; share = share->older) {
+		uint64_t count = share_in_batch(share, batch);
+
+		total->commands += count;
+		total->bytes += PEEK(share->bytes);
+		if (count)
+			top_offer(&top, share, count + PEEK(share->bytes));
+	}
+	top_sort(&top);
+	return top;
+}
+
+static struct kernel_stats *kernel_of(struct top_item item)
+{
+	return (struct kernel_stats *)((const struct share *)item.item)->key;
+}
+
+static void choose_kernels(const struct listing *listing, struct row *row)
+{
+	row->kernels =
+		heaviest_shares(listing, &row->queue->batch.kernels, row->summary.batch_serial,
+	                        KERNELS_PER_BATCH, &(struct mark){ 0 });
+	for (size_t i = 0; i < row->kernels.count; i++)
+		kernel_of(row->kernels.items[i])->in_batch = true;
+}
+
+static void describe_shares(const struct listing *listing, const struct row *row,
                             struct profile_batch *batch)
 {
-	batch->shares = arena_array(listing->arena, QUEUE_SHARES, sizeof *batch->shares);
-	for (size_t i = 0; batch->shares && i < QUEUE_SHARES; i++) {
-		const struct kernel_stats *stats = queue->shares[i].kernel;
-		uint64_t launches = excess(sum_of(&queue->shares[i].launches),
-		                           PEEK(queue->shares[i].before_batch));
+	batch->shares = arena_array(listing->arena, row->kernels.count, sizeof *batch->shares);
+	for (size_t i = 0; batch->shares && i < row->kernels.count; i++) {
+		struct top_item item = row->kernels.items[i];
 
-		if (stats && launches && stats->index < listing->profile->kernel_count)
+		if (kernel_of(item)->listed < listing->profile->kernel_count)
 			batch->shares[batch->share_count++] =
-				(struct profile_share){ stats->index, launches };
+				(struct profile_share){ kernel_of(item)->listed, item.weight };
 	}
-	sort_by_rank(batch->shares, batch->share_count, sizeof *batch->shares, share_rank);
-}
-
-/* The sample gives the sites' proportions; the totals are known. */
-static void add_sites(struct profile_batch *batch, const char *role, const struct queue_site *sites,
-                      uint64_t count, uint64_t bytes)
-{
-	struct profile_site *first = &batch->sites[batch->site_count];
-	struct queue_site sampled = { 0 };
-	size_t added = 0;
-
-	for (size_t i = 0; i < QUEUE_SITES; i++) {
-		sampled.count += sites[i].count;
-		sampled.bytes += sites[i].bytes;
-	}
-	for (size_t i = 0; i < QUEUE_SITES && sites[i].site; i++)
-		first[added++] = (struct profile_site){
-			.id = sites[i].site->id,
-			.role = role,
-			.count = scale(count, sites[i].count, sampled.count),
-			.bytes = sampled.bytes ? scale(bytes, sites[i].bytes, sampled.bytes)
-			                       : scale(bytes, sites[i].count, sampled.count),
-			.sampled = true,
-		};
-	sort_by_rank(first, added, sizeof *first, site_rank);
-	batch->site_count += added;
 }
 
 static void add_site(struct profile_batch *batch, const char *role, const struct site *site,
-                     uint64_t count, uint64_t bytes)
+                     struct mark amount, bool sampled)
 {
 	if (site)
 		batch->sites[batch->site_count++] = (struct profile_site){
-			.id = site->id, .role = role, .count = count, .bytes = bytes
+			.id = site->id,
+			.role = role,
+			.count = amount.commands,
+			.bytes = amount.bytes,
+			.sampled = sampled,
 		};
 }
 
-static void describe_batch(const struct listing *listing, const struct queue *queue,
-                           const struct levels *levels, struct profile_batch *batch)
+/* The sample gives the sites' proportions; the totals are known. */
+static void add_sites(const struct listing *listing, struct profile_batch *batch, const char *role,
+                      const struct shares *shares, uint64_t serial, struct mark total)
+{
+	struct mark sampled = { 0 };
+	struct top top = heaviest_shares(listing, shares, serial, SITES_PER_ROLE, &sampled);
+
+	for (size_t i = 0; i < top.count; i++) {
+		const struct share *share = top.items[i].item;
+		uint64_t count = share_in_batch(share, serial);
+		struct mark part = {
+			scale(total.commands, count, sampled.commands),
+			sampled.bytes ? scale(total.bytes, PEEK(share->bytes), sampled.bytes)
+				      : scale(total.bytes, count, sampled.commands),
+		};
+
+		add_site(batch, role, share->key, part, true);
+	}
+}
+
+static void describe_batch(const struct listing *listing, const struct row *row,
+                           struct profile_batch *batch)
 {
 	const struct sample *sample = listing->sample;
-	uint64_t stuck_since_ns = PEEK(queue->stuck_since_ns);
-	bool polled = queue->polled_flushed == PEEK(queue->flushed) + 1;
-	struct queue_site pinned[QUEUE_SITES] = { 0 };
+	const struct queue_summary *summary = &row->summary;
+	const struct levels *levels = &summary->levels;
+	struct queue *queue = row->queue;
 
 	*batch = (struct profile_batch){
-		.serial = PEEK(queue->id) << 32 | (uint32_t)queue->batch_serial,
-		.commands = levels->commands - queue->batch_start,
+		.serial = summary->id << 32 | (uint32_t)summary->batch_serial,
+		.commands = summary->batch_commands,
 		.pending = levels->pending,
 		.pending_bytes = levels->pending_bytes,
-		.pinned_buffers = queue->pins,
-		.pinned_host_bytes = queue->pinned_host_bytes,
-		.growth_bytes_per_s = queue->growth_bytes_per_s,
-		.taken_bytes_per_s = trends_taken_bytes(queue->growth_bytes_per_s),
+		.pinned_buffers = levels->pins,
+		.pinned_host_bytes = levels->pinned_host_bytes,
+		.growth_bytes_per_s = summary->growth_bytes_per_s,
+		.taken_bytes_per_s = trends_taken_bytes(summary->growth_bytes_per_s),
 		.unexplained_bytes = scale(trends_unexplained_bytes(sample), levels->pending,
 		                           max_u64(sample->pending, levels->pending)),
 		.blocked = levels->blocked,
-		.blocked_wait_ns =
-			stuck_since_ns ? excess(sample->memory.time_ns, stuck_since_ns) : 0,
-		.polls = polled ? queue->polls : 0,
-		.polled_ns = polled ? queue->latest_poll_ns - queue->first_poll_ns : 0,
-		.sites = arena_array(listing->arena, BATCH_SITES_MAX, sizeof *batch->sites),
+		.blocked_wait_ns = summary->stuck_since_ns
+		                           ? excess(sample->memory.time_ns, summary->stuck_since_ns)
+		                           : 0,
+		.polls = summary->polls.count,
+		.polled_ns = summary->polls.latest_ns - summary->polls.first_ns,
+		.sites = arena_array(listing->arena, 2 * SITES_PER_ROLE + 2, sizeof *batch->sites),
 	};
-	describe_shares(listing, queue, batch);
-	if (!batch->sites)
+	if (!batch->sites || !queue)
 		return;
-	pins_by_site(queue, pinned);
-	add_sites(batch, ROLE_ENQUEUED, queue->batch_sites,
-	          max_u64(levels->pending, levels->unflushed), levels->pending_bytes);
-	add_sites(batch, ROLE_MADE, pinned, queue->pins, queue->pinned_bytes);
-	add_site(batch, ROLE_GATE, queue->gate_site, levels->blocked, levels->pending_bytes);
-	add_site(batch, ROLE_POLLED, polled ? queue->poll_site : NULL, batch->polls, 0);
+	describe_shares(listing, row, batch);
+	add_sites(listing, batch, ROLE_ENQUEUED, &queue->batch.sites, summary->batch_serial,
+	          (struct mark){ max_u64(levels->pending, levels->unflushed),
+	                         levels->pending_bytes });
+	add_sites(listing, batch, ROLE_MADE, &queue->pins.sites, 0,
+	          (struct mark){ levels->pins, levels->pinned_bytes });
+	add_site(batch, ROLE_GATE, levels->blocked ? gates_site(&queue->gates) : NULL,
+	         (struct mark){ levels->blocked, levels->pending_bytes }, false);
+	add_site(batch, ROLE_POLLED, summary->polls.site, (struct mark){ batch->polls, 0 }, false);
 }
 
-/* An estimate is kept out of the peak as it is taken, since a later one may be better. */
-static void add_row(const struct listing *listing, const struct queue *queue,
-                    const struct levels *levels)
+/* One word stands for both the depth and its peak, so it is the weaker of the two. */
+static void describe_depth(struct profile_queue *out, const struct queue_summary *summary)
+{
+	const struct levels *levels = &summary->levels;
+	const struct peaks *peaks = &summary->peaks;
+
+	out->depth_basis = levels->basis > peaks->depth_basis ? levels->basis : peaks->depth_basis;
+	out->depth = out->depth_basis == DEPTH_UPPER_BOUND ? levels->bound : levels->depth;
+	out->peak_depth = out->depth_basis == DEPTH_UPPER_BOUND
+	                          ? max_u64(summary->peak_bound, peaks->depth)
+	                          : peaks->depth;
+}
+
+static void add_row(const struct listing *listing, const struct row *row)
 {
 	struct profile *profile = listing->profile;
-	struct profile_queue *row = &profile->queues[profile->queue_count++];
-	const struct queue_peaks *peaks = &queue->peaks;
-	const struct queue_waits *waits = &queue->waits;
-	uint64_t peak_held_bytes = peaks->held_bytes + peaks->pending * queue->estimated_bytes;
+	struct profile_queue *out = &profile->queues[profile->queue_count++];
+	const struct queue_summary *summary = &row->summary;
+	const struct driver *driver = summary->device->driver;
+	const struct levels *levels = &summary->levels;
+	const struct peaks *peaks = &summary->peaks;
+	const struct wait_times *waits = &summary->waits;
 
-	*row = (struct profile_queue){
-		.id = PEEK(queue->id),
-		.name = queue->name[0] ? arena_copy(listing->arena, queue->name) : NULL,
-		.device = queue->device->name,
-		.platform = queue->device->platform,
-		.folded = queue->folded,
-		.out_of_order = queue->out_of_order,
-		.released = queue->released,
-		.submission = queue->device->submission,
-		.throttles = queue->device->throttles,
-		.commands = tally_count(&queue->tally),
-		.flushes = PEEK(queue->flushes),
+	*out = (struct profile_queue){
+		.id = summary->id,
+		.name = summary->name[0] ? summary->name : NULL,
+		.device = summary->device->name,
+		.platform = summary->device->platform,
+		.folded = summary->folded,
+		.out_of_order = summary->out_of_order,
+		.released = summary->released,
+		.submission = driver->submission,
+		.throttles = driver->throttles,
+		.commands = levels->commands,
+		.flushes = summary->flushes,
 		.waits = waits->count,
-		.depth = levels->depth,
 		.unflushed = levels->unflushed,
 		.held_bytes = levels->held_bytes,
 		.pinned_bytes = levels->pinned_bytes,
-		.peak_depth = max_u64(peaks->depth, levels->depth),
-		.peak_unflushed = max_u64(PEEK(queue->peak_unflushed), levels->unflushed),
-		.peak_held_bytes = max_u64(peak_held_bytes, levels->held_bytes),
-		.peak_pinned_bytes = peaks->pinned_bytes,
+		.peak_unflushed = summary->peak_unflushed,
+		.peak_held_bytes = peaks->held_bytes + peaks->pending * summary->estimated_bytes,
+		.peak_pinned_bytes = summary->peak_pinned_bytes,
 		.mapped_bytes = levels->mapped_bytes,
-		.peak_mapped_bytes = max_u64(peaks->mapped_bytes, levels->mapped_bytes),
-		.bytes_per_command = tally_mean_bytes(&queue->tally) + queue->estimated_bytes,
-		.depth_basis = levels->depth > peaks->depth ? levels->basis : peaks->depth_basis,
-		.bytes_basis = queue->estimated_bytes ? BYTES_ESTIMATE : BYTES_MEASURED,
-		.bytes_incomplete = queue->device->uses_gem && !PEEK(heap_sees_gem),
-		.checkpoint_stride = peaks->stride,
+		.peak_mapped_bytes = summary->peak_mapped_bytes,
+		.bytes_per_command = scale(summary->measured_bytes, 1, summary->measured_commands) +
+		                     summary->estimated_bytes,
+		.bytes_basis = summary->estimated_bytes ? BYTES_ESTIMATE : BYTES_MEASURED,
+		.bytes_incomplete = driver->uses_gem && !PEEK(heap_sees_gem),
+		.checkpoint_stride = summary->stride,
 		.wait_ns = waits->wall_ns,
 		.wait_cpu_ns = scale(waits->wall_ns, waits->timed_cpu_ns, waits->timed_wall_ns),
 		.wait_cpu_sampled = waits->timed_wall_ns < waits->wall_ns,
-		.enqueue_blocked_ns = PEEK(queue->enqueue_blocked_ns),
-		.enqueue_blocked_depth = waits->enqueue_ns ? (uint64_t)(waits->enqueue_depth_ns /
-		                                                        (double)waits->enqueue_ns)
+		.enqueue_blocked_ns = summary->blocked_ns,
+		.enqueue_blocked_depth = peaks->blocked_ns ? (uint64_t)(peaks->blocked_depth_ns /
+		                                                        (double)peaks->blocked_ns)
 		                                           : 0,
-		.limit_waits = waits->limit_count,
-		.limit_wait_ns = waits->limit_ns,
-		.limit_stalls = waits->limit_stalls,
+		.limit_waits = summary->limit.waits,
+		.limit_wait_ns = summary->limit.wait_ns,
+		.limit_stalls = summary->limit.stalls,
 		.busy_ns = PROFILE_UNKNOWN,
 	};
-	if (levels->pending || levels->unflushed || levels->pinned_bytes)
-		describe_batch(listing, queue, levels, &row->batch);
+	describe_depth(out, summary);
+	if (has_batch(levels))
+		describe_batch(listing, row, &out->batch);
 }
 
-static void list_queue(struct queue *queue, void *data)
+/* A command counts as a kilobyte, about what one takes where a driver keeps it. A wait that is
+ * stuck and a poll that is fruitless are faults at any size. */
+static uint64_t weight_of(const struct queue_summary *summary)
 {
-	struct listing *listing = data;
-	size_t rows = listing->profile->queue_count;
+	const struct levels *levels = &summary->levels;
 
-	lock_take(&queue->lock);
+	return summary->peaks.held_bytes + summary->peak_pinned_bytes +
+	       KIB * (summary->peaks.pending + summary->peak_unflushed) +
+	       4 * (levels->pending_bytes + levels->pinned_bytes +
+	            KIB * max_u64(levels->pending, levels->unflushed)) +
+	       (summary->stuck_since_ns || summary->polls.count ? GIB : 0);
+}
 
-	struct levels levels = queue_levels(queue);
+/* Gives the rows that are kept. Those that are not go into `rest`. */
+static struct top choose_rows(struct arena *arena, struct queue_summary *rest)
+{
+	struct top top = top_start(arena, ROWS_LISTED);
+	struct row *row = NULL;
 
-	if (rows < ROWS_LISTED || (levels.pending && rows < ROWS_MAX)) {
-		add_row(listing, queue, &levels);
-	} else {
-		bool is_first = !listing->rest.device;
-
-		queue_fold(&listing->rest, queue);
-		listing->rest.folded -= is_first;
-		listing->rest.id = PEEK(queue->id);
-		listing->rest.device = queue->device;
+	for (struct queue *queue = NULL; (queue = queues_next(queue));) {
+		if (!row && !(row = arena_array(arena, 1, sizeof *row)))
+			break;
+		row->queue = queue;
+		queue_summarize(queue, &row->summary);
+		row = top_offer(&top, row, weight_of(&row->summary));
+		if (row)
+			summary_merge(rest, &row->summary);
 	}
-	lock_drop(&queue->lock);
+	return top;
+}
+
+static void add_summary(const struct listing *listing, const struct queue_summary *summary)
+{
+	struct row *row = summary->device ? arena_array(listing->arena, 1, sizeof *row) : NULL;
+
+	if (row) {
+		row->summary = *summary;
+		add_row(listing, row);
+	}
 }
 
 static uint64_t oldest_first(const void *item)
@@ -193,13 +261,32 @@ static uint64_t oldest_first(const void *item)
 
 void snapshot_queues(struct profile *profile, const struct sample *sample, struct arena *arena)
 {
-	struct listing listing = { profile, sample, arena, { 0 } };
+	struct listing listing = { profile, sample, arena };
+	struct queue_summary rest = { 0 };
+	size_t fold_count;
 
-	profile->queues = arena_array(arena, ROWS_MAX + 1, sizeof *profile->queues);
-	if (!profile->queues)
-		return;
-	queues_each(list_queue, &listing);
-	if (listing.rest.device)
-		add_row(&listing, &listing.rest, &(struct levels){ 0 });
+	queues_begin_survey();
+
+	const struct queue_summary *folds = queues_folded(&fold_count);
+	struct top top = choose_rows(arena, &rest);
+
+	for (size_t i = 0; i < top.count; i++) {
+		struct row *row = top.items[i].item;
+
+		top.items[i].weight = UINT64_MAX - row->summary.id;
+		if (has_batch(&row->summary.levels))
+			choose_kernels(&listing, row);
+	}
+	top_sort(&top);
+	snapshot_kernels(profile, arena);
+	profile->queues = arena_array(arena, top.count + fold_count + 1, sizeof *profile->queues);
+	if (profile->queues) {
+		for (size_t i = 0; i < fold_count; i++)
+			add_summary(&listing, &folds[i]);
+		for (size_t i = 0; i < top.count; i++)
+			add_row(&listing, top.items[i].item);
+		add_summary(&listing, &rest);
+	}
+	queues_end_survey();
 	sort_by_rank(profile->queues, profile->queue_count, sizeof *profile->queues, oldest_first);
 }

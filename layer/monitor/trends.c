@@ -5,6 +5,7 @@
 #include "core/settings.h"
 #include "kernel/program.h"
 #include "memory/mapping.h"
+#include "queue/registry.h"
 
 #define SHALLOW 16
 #define SHORTEST_RISE 64
@@ -66,8 +67,8 @@ uint64_t trends_dearest_bytes(void)
 	for (size_t i = 0; i < COMMAND_TYPES; i++)
 		bytes = max_u64(bytes, scale(tally_bytes(&command_tallies[i]), 1,
 		                             tally_count(&command_tallies[i])));
-	for (size_t i = 0; i < kernel_stats_count(); i++)
-		bytes = max_u64(bytes, tally_mean_bytes(&kernel_stats_at(i)->tally));
+	for (const struct kernel_stats *stats = kernel_stats_newest(); stats; stats = stats->older)
+		bytes = max_u64(bytes, tally_mean_bytes(&stats->tally));
 	return bytes;
 }
 
@@ -94,13 +95,17 @@ static uint64_t unseen_per_command(const struct sample *sample, bool standing)
 	               : 0;
 }
 
-static void apply_estimate(struct queue *queue, void *data)
+static void apply_estimate(void)
 {
-	(void)data;
-	lock_take(&queue->lock);
-	if (queue_levels(queue).pending >= max_u64(estimate.pending / 64, SHALLOW))
-		queue->estimated_bytes = estimate.bytes;
-	lock_drop(&queue->lock);
+	struct queue_summary summary;
+
+	queues_begin_survey();
+	for (struct queue *queue = NULL; (queue = queues_next(queue));) {
+		queue_summarize(queue, &summary);
+		if (summary.levels.pending >= max_u64(estimate.pending / 64, SHALLOW))
+			POKE(queue->estimated_bytes, estimate.bytes);
+	}
+	queues_end_survey();
 }
 
 /* Only a rising depth gives a slope. While it stands still, a driver's thread may catch up. */
@@ -129,7 +134,7 @@ bool trends_estimate(const struct sample *sample)
 	estimate.commands = sample->commands;
 	estimate.bytes = bytes;
 	if (changed || bytes)
-		queues_each(apply_estimate, NULL);
+		apply_estimate();
 	return changed;
 }
 

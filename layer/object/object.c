@@ -2,7 +2,7 @@
 
 #include "core/settings.h"
 #include "findings/piles.h"
-#include "monitor/monitor.h"
+#include "heap/account.h"
 
 #include <string.h>
 
@@ -11,18 +11,7 @@
 
 struct object_counts object_counts[OBJECT_KINDS];
 
-static const struct object_class plain_class = { sizeof(struct object), NULL };
-
-static const struct {
-	const struct object_class *class;
-	uint64_t longest_period; /* of stack samples: the cheaper the object, the longer */
-} kinds[OBJECT_KINDS] = {
-	[OBJECT_EVENT] = { &event_class, 256 },   [OBJECT_BUFFER] = { &buffer_class, 32 },
-	[OBJECT_KERNEL] = { &kernel_class, 32 },  [OBJECT_QUEUE] = { &queue_class, 1 },
-	[OBJECT_PROGRAM] = { &program_class, 1 }, [OBJECT_CONTEXT] = { &context_class, 1 },
-	[OBJECT_SAMPLER] = { &plain_class, 32 },  [OBJECT_SVM] = { &plain_class, 32 },
-};
-
+static const struct object_class *_Atomic classes[OBJECT_KINDS];
 static struct table tables[OBJECT_KINDS];
 static struct alarm count_alarms[OBJECT_KINDS];
 static struct alarm byte_alarms[OBJECT_KINDS];
@@ -36,9 +25,9 @@ static void watch_closely(enum object_kind kind, enum alarm_step step)
 	rings |= alarm_rings(&byte_alarms[kind], PEEK(counts->live_bytes),
 	                     settings.profile.warn_bytes, step);
 	if (rings)
-		monitor_review();
+		review_request();
 	else
-		monitor_watch_heap();
+		heap_watch_total();
 }
 
 static inline void watch(enum object_kind kind, enum alarm_step step)
@@ -73,7 +62,7 @@ static void count_out(struct object *object)
 /* Unlocks the shard. */
 static void end(struct table_shard *shard, struct object *object)
 {
-	const struct object_class *class = kinds[object->kind].class;
+	const struct object_class *class = PEEK(classes[object->kind]);
 	union {
 		struct object object;
 		char bytes[OBJECT_RECORD_BYTES_MAX];
@@ -93,8 +82,8 @@ static void count_in(struct thread *thread, struct object *object, uint64_t samp
 {
 	enum object_kind kind = object->kind;
 	struct object_counts *counts = &object_counts[kind];
-	uint64_t longest =
-		min_u64(kinds[kind].longest_period, settings.profile.warn_commands / 32 + 1);
+	uint64_t longest = min_u64(PEEK(classes[kind])->longest_period,
+	                           settings.profile.warn_commands / 32 + 1);
 
 	uint64_t live = counter_add(&counts->live, 1);
 
@@ -116,12 +105,16 @@ static void count_in(struct thread *thread, struct object *object, uint64_t samp
 	}
 }
 
-void *object_add(enum object_kind kind, const void *handle, uint64_t bytes, uint64_t sample_bytes)
+void *object_add(const struct object_class *class, const void *handle, uint64_t bytes,
+                 uint64_t sample_bytes)
 {
 	struct thread *thread = handle ? thread_enter() : NULL;
+	enum object_kind kind = class->kind;
 
 	if (!thread)
 		return NULL;
+	if (!PEEK(classes[kind]))
+		POKE(classes[kind], class);
 
 	struct table_shard *shard = table_lock(&tables[kind], (uintptr_t)handle);
 
@@ -131,8 +124,7 @@ void *object_add(enum object_kind kind, const void *handle, uint64_t bytes, uint
 		shard = table_lock(&tables[kind], (uintptr_t)handle);
 	}
 
-	struct object *object =
-		table_add(shard, (uintptr_t)handle, kinds[kind].class->record_bytes);
+	struct object *object = table_add(shard, (uintptr_t)handle, class->record_bytes);
 
 	if (object) {
 		object->kind = (uint8_t)kind;
@@ -154,10 +146,16 @@ void *object_find_slowly(enum object_kind kind, const void *handle)
 	return handle && layer_on() ? table_get(&tables[kind], (uintptr_t)handle) : NULL;
 }
 
+void *object_lock(enum object_kind kind, const void *handle, struct table_shard **shard)
+{
+	*shard = table_lock(&tables[kind], (uintptr_t)handle);
+	return table_find(*shard, (uintptr_t)handle);
+}
+
 uint32_t object_references(enum object_kind kind, const void *handle)
 {
-	struct table_shard *shard = table_lock(&tables[kind], (uintptr_t)handle);
-	const struct object *object = table_find(shard, (uintptr_t)handle);
+	struct table_shard *shard;
+	const struct object *object = object_lock(kind, handle, &shard);
 	uint32_t references = object ? object->references : 0;
 
 	table_unlock(shard);
@@ -169,8 +167,8 @@ static void add_references(enum object_kind kind, const void *handle, int change
 	if (!handle || !layer_on())
 		return;
 
-	struct table_shard *shard = table_lock(&tables[kind], (uintptr_t)handle);
-	struct object *object = table_find(shard, (uintptr_t)handle);
+	struct table_shard *shard;
+	struct object *object = object_lock(kind, handle, &shard);
 
 	if (object)
 		object->references += (uint32_t)change;

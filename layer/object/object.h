@@ -3,6 +3,7 @@
  * used by any thread that holds a reference to its handle. */
 #pragma once
 
+#include "core/alarm.h"
 #include "stack/site.h"
 #include "store/table.h"
 
@@ -22,14 +23,13 @@ struct object {
 #define OBJECT_RECORD_BYTES_MAX 128
 #define OBJECT_REUSE_DISTANCE 8
 
-/* What each kind's tracker supplies. `end` gets a copy of the record, and holds no lock. */
+/* What each kind's tracker supplies. */
 struct object_class {
+	enum object_kind kind;
 	size_t record_bytes;
-	void (*end)(void *record);
+	uint64_t longest_period;   /* of stack samples: the cheaper the object, the longer */
+	void (*end)(void *record); /* gets a copy, and holds no lock; may be NULL */
 };
-
-extern const struct object_class event_class, buffer_class, kernel_class, queue_class,
-	program_class, context_class;
 
 struct object_counts {
 	alignas(64) _Atomic uint64_t created;
@@ -42,8 +42,12 @@ extern struct object_counts object_counts[OBJECT_KINDS];
 
 /* Gives the new record, or NULL where the handle is NULL or the layer is off. `bytes` is what the
  * object costs. `sample_bytes` is what it could keep alive, which makes a sample likelier. */
-void *object_add(enum object_kind kind, const void *handle, uint64_t bytes, uint64_t sample_bytes);
+void *object_add(const struct object_class *class, const void *handle, uint64_t bytes,
+                 uint64_t sample_bytes);
 void *object_find_slowly(enum object_kind kind, const void *handle);
+/* The record with its shard locked, for a handle that another thread may release. The caller
+ * unlocks `shard` whether or not there is one. */
+void *object_lock(enum object_kind kind, const void *handle, struct table_shard **shard);
 uint32_t object_references(enum object_kind kind, const void *handle);
 void object_retain(enum object_kind kind, const void *handle);
 void object_release(enum object_kind kind, const void *handle);

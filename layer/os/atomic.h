@@ -5,6 +5,9 @@
 
 #include <stdatomic.h>
 
+/* One load from the thread pointer. It draws on the little static TLS that dlopen has to give. */
+#define FAST_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
 #define PEEK(variable) atomic_load_explicit(&(variable), memory_order_relaxed)
 #define POKE(variable, value) atomic_store_explicit(&(variable), (value), memory_order_relaxed)
 

@@ -3,25 +3,72 @@
 #pragma once
 
 #include "os/atomic.h"
+#include "os/invariant.h"
+
+/* A thread takes a lock only if all that it holds come earlier here, so none can deadlock. The
+ * architecture page says what each guards. */
+enum lock_rank {
+	RANK_SCAN,
+	RANK_REGISTRY,
+	RANK_GATES,
+	RANK_TIMING,
+	RANK_QUEUE,
+	RANK_LIST,
+	RANK_EXTENTS,
+	RANK_PINS,
+	RANK_TABLE,
+	RANK_POOL,
+	RANK_TEXT,
+};
 
 struct lock {
 	atomic_bool held;
+#ifdef CLQMEM_INVARIANTS
+	uint8_t rank;
+#endif
 };
+
+/* A bit for each rank that this thread holds. Kept only where invariants are checked. */
+extern FAST_THREAD_LOCAL unsigned lock_ranks_held;
+
+#define HOLDS_LOCK(rank) INVARIANT(lock_ranks_held >> (rank)&1)
+/* The scan opens libraries, whose constructors may call anything. */
+#define HOLDS_NO_LOCK() INVARIANT(lock_ranks_held <= 1U << RANK_SCAN)
 
 void lock_contend(struct lock *lock);
 
-static inline bool lock_try(struct lock *lock)
+static inline void lock_note_taken(struct lock *lock, enum lock_rank rank)
 {
-	return !atomic_exchange_explicit(&lock->held, true, memory_order_acquire);
+#ifdef CLQMEM_INVARIANTS
+	lock->rank = (uint8_t)rank;
+	lock_ranks_held |= 1U << rank;
+#endif
+	(void)lock;
+	(void)rank;
 }
 
-static inline void lock_take(struct lock *lock)
+/* It never waits, and so may go against the ranks. */
+static inline bool lock_try(struct lock *lock, enum lock_rank rank)
 {
-	if (!lock_try(lock))
+	if (atomic_exchange_explicit(&lock->held, true, memory_order_acquire))
+		return false;
+	lock_note_taken(lock, rank);
+	return true;
+}
+
+static inline void lock_take(struct lock *lock, enum lock_rank rank)
+{
+	INVARIANT(lock_ranks_held < 1U << rank);
+	if (atomic_exchange_explicit(&lock->held, true, memory_order_acquire))
 		lock_contend(lock);
+	lock_note_taken(lock, rank);
 }
 
 static inline void lock_drop(struct lock *lock)
 {
+#ifdef CLQMEM_INVARIANTS
+	HOLDS_LOCK(lock->rank);
+	lock_ranks_held &= ~(1U << lock->rank);
+#endif
 	atomic_store_explicit(&lock->held, false, memory_order_release);
 }

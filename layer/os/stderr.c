@@ -105,7 +105,7 @@ static bool keep(const char *text, size_t length)
 {
 	if (owner != getpid())
 		return false;
-	lock_take(&lock);
+	lock_take(&lock, RANK_TEXT);
 
 	bool served = owner != 0;
 
@@ -145,7 +145,7 @@ void stderr_serve(void)
 
 	for (unsigned tries = 0;;) {
 		bell = 0;
-		lock_take(&lock);
+		lock_take(&lock, RANK_TEXT);
 		if (done == waiting_bytes)
 			done = waiting_bytes = 0;
 

@@ -1,36 +1,64 @@
-/* Checkpoints: an event on one command in many, polled oldest first, tells how far the device has
- * come. A kept event can pin memory, so each is released by the call that proves it complete.
- * Only the program's threads use these, holding no lock unless it says so. Inside an event
- * callback they make no call. */
+/* A queue's checkpoints: an event on one command in many, whose end tells how far the device has
+ * come. On a queue that is out of order, each is a sample of the commands since the one before.
+ * This file keeps the list and the schedule; command/learn.c asks the driver. The caller has the
+ * queue's lock, but for the inline functions. */
 #pragma once
 
-#include "queue/queue.h"
+#include "queue/counts.h"
 
-uint64_t checkpoint_first_stride(void);
+struct checkpoint {
+	struct checkpoint *older;
+	struct checkpoint *newer;
+	void *event;
+	struct mark mark;
+	struct mark weight; /* what it stands for */
+	bool is_own;        /* the program does not have its event */
+	bool is_lent;       /* a thread is asking after it, and no other may release it */
+};
 
-/* Puts the next checkpoint a stride after `commands`. The caller has the queue's lock. */
-void checkpoint_schedule(struct queue *queue, uint64_t commands);
+struct checkpoints {
+	_Atomic uint64_t next_at;    /* a count of commands */
+	_Atomic uint64_t bulk_bytes; /* pinned or in large blocks since the last one */
+	_Atomic uint64_t count;
+	_Atomic uint64_t newest_at;
+	struct checkpoint *oldest;
+	struct checkpoint *newest;
+	struct checkpoint *rover;
+	struct mark covered;     /* by the newest that there has been */
+	struct mark outstanding; /* the sum of the weights */
+	uint64_t longest_stride;
+};
 
-bool checkpoint_claim_slowly(struct queue *queue, uint64_t commands);
+void checkpoints_start(struct checkpoints *all);
 
-/* Whether the command that follows `commands` is to be a checkpoint. */
-static inline bool checkpoint_claim(struct queue *queue, uint64_t commands)
+/* Puts the next one a stride after `commands`, which cost `each_bytes`. */
+void checkpoints_schedule(struct checkpoints *all, uint64_t commands, uint64_t each_bytes);
+
+/* Whether the command that follows `commands` is to be one. */
+static inline bool checkpoint_is_due(const struct checkpoints *all, uint64_t commands)
 {
-	return commands + 1 >= PEEK(queue->next_checkpoint) &&
-	       checkpoint_claim_slowly(queue, commands);
+	return commands + 1 >= PEEK(all->next_at);
 }
 
-/* Counts memory that commands keep alive, so that a few large ones get a checkpoint too. */
-void checkpoint_note_bulk(struct queue *queue, uint64_t bytes);
+static inline void checkpoints_hurry(struct checkpoints *all)
+{
+	POKE(all->next_at, 0);
+}
 
-/* Takes over one reference to `event`. */
-void checkpoint_add(struct queue *queue, cl_event event, struct mark mark);
+/* Counts memory that commands keep alive, so that a few large ones get one too. Needs no lock. */
+void checkpoints_note_bulk(struct checkpoints *all, uint64_t bytes);
 
-/* Asks the driver, unless that could flush what the program has not. */
-void checkpoints_poll(struct queue *queue);
+/* `passed` is how far the queue has come. */
+void checkpoints_append(struct checkpoints *all, struct checkpoint *added, struct mark passed);
+void checkpoints_remove(struct checkpoints *all, struct checkpoint *removed);
 
-/* Releases those at or before `commands`, without asking. */
-void checkpoints_release(struct queue *queue, uint64_t commands);
+/* Lends the oldest, or with `roving` each of the others in turn. NULL if another thread has it. */
+struct checkpoint *checkpoints_lend(struct checkpoints *all, bool roving);
+void checkpoints_take_back(struct checkpoint *lent);
 
-/* Whether one of the references to the program's event is ours. */
-bool checkpoints_hold(struct queue *queue, cl_event event);
+/* Removes the oldest that is not lent, if it is at or before `commands`. */
+struct checkpoint *checkpoints_take_passed(struct checkpoints *all, uint64_t commands);
+
+/* Out of order, by the sample: the mark up to which all have ended, and what is pending. */
+struct mark checkpoints_passed(const struct checkpoints *all);
+struct mark checkpoints_pending(const struct checkpoints *all, struct mark now, struct mark passed);

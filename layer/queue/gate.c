@@ -1,183 +1,318 @@
+/* A graph without cycles. Its roots are user events, and any other gate opens with the last of
+ * those that it needs. A command that waits for nothing new gets no gate of its own. */
 #include "queue/gate.h"
 
-#include "command/event.h"
-#include "queue/checkpoint.h"
-#include "queue/levels.h"
+#include "core/layer.h"
+#include "store/pool.h"
+#include "store/table.h"
 
-#define QUEUES_REVIEWED 16
+/* A longer way to a user event is not walked under the lock. */
+#define LONGEST_WALK 64
 
-_Atomic uint64_t gates_unset;
-
-/* Guards each queue's gates. Taken before the registry's lock. */
-static struct lock gates_lock;
-
-static void publish(struct queue *queue)
-{
-	const struct queue_gate *worst = NULL;
-	uint64_t blocked_after = 0;
-	uint64_t behind = 0;
-
-	for (size_t i = 0; i < queue->gate_count; i++) {
-		const struct queue_gate *gate = &queue->gates[i];
-
-		if (gate->blocks_all_later &&
-		    (!blocked_after || gate->commands_before + 1 < blocked_after)) {
-			blocked_after = gate->commands_before + 1;
-			worst = gate;
-		}
-		if (!blocked_after && gate->commands_behind >= behind)
-			worst = gate;
-		behind = max_u64(behind, gate->commands_behind);
-	}
-	POKE(queue->blocked_after, blocked_after);
-	POKE(queue->blocked_commands, behind);
-	queue->gate_site = worst ? worst->site : NULL;
-}
-
-static struct queue_gate *find(struct queue *queue, uint32_t id)
-{
-	for (size_t i = 0; i < queue->gate_count; i++)
-		if (queue->gates[i].id == id)
-			return &queue->gates[i];
-	return NULL;
-}
-
-static void remove_gate(struct queue *queue, struct queue_gate *gate)
-{
-	*gate = queue->gates[--queue->gate_count];
-}
-
-void gate_add(cl_event handle)
-{
-	static _Atomic uint64_t made;
-	struct event *event = object_add(OBJECT_EVENT, handle, 0, UINT64_MAX);
-
-	if (!event)
-		return;
-	event->gate = (uint32_t)counter_add(&made, 1);
-	event->is_unset = true;
-	counter_add(&gates_unset, 1);
-}
-
-struct opening {
-	uint32_t gate;
-	struct queue_ref queues[QUEUES_REVIEWED];
-	size_t count;
+struct edge {
+	struct edge *next_waiter;
+	struct edge *next_need;
+	struct edge **link; /* to this edge, in its waiter's list */
+	struct gate *waiter;
+	struct gate *needed;
 };
 
-static void list_blocked(struct queue *queue, void *data)
-{
-	struct opening *opening = data;
+struct gate {
+	struct table_node node; /* by id */
+	struct gates *gates;    /* NULL for a user event */
+	struct edge *needs;
+	struct edge *waiters;
+	struct gate *next_barrier;
+	struct gate *next_to_open;
+	const struct gates *barred; /* a queue with a barrier that needs it */
+	const void *site;
+	uint64_t count;   /* of a barrier: as in struct gating */
+	uint64_t singles; /* of another: the commands that it stands for */
+};
 
-	if (opening->count < QUEUES_REVIEWED && find(queue, opening->gate))
-		opening->queues[opening->count++] = queue_refer(queue);
+_Atomic uint64_t gates_shut;
+
+static struct lock lock;
+static struct table table;
+static struct pool edges = { .item_bytes = sizeof(struct edge) };
+static struct gates *changed;
+
+static uint32_t id_of(const struct gate *gate)
+{
+	return gate ? (uint32_t)PEEK(gate->node.key) : 0;
 }
 
-static void unblock(struct queue *queue, void *data)
+static struct gate *find(uint32_t id)
 {
-	struct queue_gate *gate = find(queue, ((struct opening *)data)->gate);
-
-	if (gate) {
-		remove_gate(queue, gate);
-		publish(queue);
-	}
+	return id ? table_get(&table, id) : NULL;
 }
 
-void gate_open(cl_event handle)
+static struct gate *make(struct gates *gates, const void *site)
 {
-	struct event *event = object_find_slowly(OBJECT_EVENT, handle);
+	static uint32_t latest_id;
 
-	if (!event || !atomic_exchange(&event->is_unset, false))
-		return;
+	latest_id = latest_id % UINT32_MAX + 1;
 
-	struct opening opening = { .gate = event->gate };
+	struct table_shard *shard = table_lock(&table, latest_id);
+	struct gate *gate = table_add(shard, latest_id, sizeof *gate);
 
-	lock_take(&gates_lock);
-	queues_each(list_blocked, &opening);
-	lock_drop(&gates_lock);
-	/* This is the last moment at which their depth is exact. */
-	for (size_t i = 0; i < opening.count; i++) {
-		struct queue *queue = queue_hold(opening.queues[i]);
-
-		if (queue) {
-			checkpoints_poll(queue);
-			queue_observe(queue, STEP_ANY);
-		}
-		queue_let_go(queue);
-	}
-	lock_take(&gates_lock);
-	if (opening.count)
-		queues_each(unblock, &opening);
-	lock_drop(&gates_lock);
-	counter_subtract(&gates_unset, 1);
-}
-
-/* Where there are too many, the oldest are kept and the newest takes turns. */
-static void wait_for(struct gating *gating, struct queue *queue, uint32_t id, struct site *site,
-                     bool blocks_all_later)
-{
-	struct queue_gate *gate = find(queue, id);
-
+	table_unlock(shard);
 	if (!gate) {
-		gating->first_in_line |= queue->gate_count == 0;
-		queue->gate_count = min_u64(queue->gate_count + 1, QUEUE_GATES);
-		gate = &queue->gates[queue->gate_count - 1];
-		*gate = (struct queue_gate){ .id = id, .site = site, .tentative = gating };
+		layer_out_of_memory();
+		return NULL;
 	}
-	if (blocks_all_later && !gate->blocks_all_later) {
-		gate->blocks_all_later = true;
-		gate->commands_before = tally_count(&queue->tally);
-	}
-	gating->gate = id;
+	gate->gates = gates;
+	gate->site = site;
+	counter_add(&gates_shut, 1);
+	if (gates)
+		counter_add(&gates->holders, 1);
+	return gate;
 }
 
-void gates_enter(struct gating *gating, struct queue *queue, const cl_event *events, cl_uint count,
-                 bool is_barrier)
+static void unmake(struct gate *gate)
 {
-	bool blocks_all_later = is_barrier || !queue->out_of_order;
+	struct table_shard *shard = table_lock(&table, id_of(gate));
 
-	for (cl_uint i = 0; i < count; i++) {
-		const struct event *event = object_find_slowly(OBJECT_EVENT, events[i]);
-		struct queue *source = event ? queue_follow(event->queue) : NULL;
+	INVARIANT(!gate->needs && !gate->waiters);
+	if (gate->gates)
+		atomic_fetch_sub(&gate->gates->holders, 1);
+	counter_subtract(&gates_shut, 1);
+	table_remove(shard, &gate->node);
+	table_unlock(shard);
+}
 
-		if (!event || (!event->is_unset && !(source && source->gate_site)) ||
-		    (source && source == queue && !queue->out_of_order))
-			continue;
-		lock_take(&gates_lock);
-		if (event->is_unset)
-			wait_for(gating, queue, event->gate, event->object.site, blocks_all_later);
-		for (size_t k = 0; source && k < source->gate_count; k++) {
-			struct queue_gate gate = source->gates[k];
+static void connect(struct gate *waiter, struct gate *needed)
+{
+	struct edge *edge = pool_take(&edges);
 
-			if (gate.id == event->gate ||
-			    (gate.blocks_all_later && gate.commands_before < event->mark.commands))
-				wait_for(gating, queue, gate.id, gate.site, blocks_all_later);
+	if (!edge) {
+		layer_out_of_memory();
+		return;
+	}
+	*edge = (struct edge){ needed->waiters, waiter->needs, &waiter->needs, waiter, needed };
+	if (edge->next_need)
+		edge->next_need->link = &edge->next_need;
+	needed->waiters = waiter->needs = edge;
+}
+
+/* Gives the waiter that was connected last. */
+static struct gate *disconnect(struct gate *needed)
+{
+	struct edge *edge = needed->waiters;
+	struct gate *waiter = edge->waiter;
+
+	needed->waiters = edge->next_waiter;
+	*edge->link = edge->next_need;
+	if (edge->next_need)
+		edge->next_need->link = edge->link;
+	pool_give(&edges, edge);
+	return waiter;
+}
+
+static void find_site(struct gates *gates)
+{
+	const struct gate *gate = gates->oldest_barrier ? gates->oldest_barrier
+	                          : gates->heaviest     ? gates->heaviest
+	                                                : gates->join;
+
+	for (size_t i = 0; gate && gate->needs && i < LONGEST_WALK; i++)
+		gate = gate->needs->needed;
+	gates->site = gate ? gate->site : NULL;
+}
+
+static void publish(struct gates *gates)
+{
+	POKE(gates->first_blocked, gates->oldest_barrier ? gates->oldest_barrier->count : 0);
+	POKE(gates->singly_blocked, gates->singles);
+	POKE(gates->newest_id, id_of(gates->newest_barrier));
+}
+
+static void note_change(struct gates *gates)
+{
+	if (gates->is_changed)
+		return;
+	find_site(gates);
+	counter_add(&gates->holders, 1);
+	gates->is_changed = true;
+	gates->next_changed = changed;
+	changed = gates;
+}
+
+static void leave_queue(const struct gate *gate)
+{
+	struct gates *gates = gate->gates;
+	struct gate **roles[] = { &gates->newest_barrier, &gates->join, &gates->latest,
+		                  &gates->heaviest };
+
+	INVARIANT(!gate->count || gate == gates->oldest_barrier);
+	if (gate->count)
+		gates->oldest_barrier = gate->next_barrier;
+	gates->singles -= gate->singles;
+	for (size_t i = 0; i < ARRAY_LENGTH(roles); i++)
+		if (*roles[i] == gate)
+			*roles[i] = NULL;
+}
+
+uint32_t gate_make(const void *site)
+{
+	lock_take(&lock, RANK_GATES);
+
+	uint32_t id = id_of(make(NULL, site));
+
+	lock_drop(&lock);
+	return id;
+}
+
+bool gate_is_shut(uint32_t id)
+{
+	return find(id) != NULL;
+}
+
+void gate_abandon(uint32_t id)
+{
+	lock_take(&lock, RANK_GATES);
+
+	struct gate *gate = find(id);
+
+	if (gate && !gate->waiters)
+		unmake(gate);
+	lock_drop(&lock);
+}
+
+void gate_open(uint32_t id)
+{
+	lock_take(&lock, RANK_GATES);
+	for (struct gate *gate = find(id), *rest = NULL; gate; gate = rest) {
+		rest = gate->next_to_open;
+		while (gate->waiters) {
+			note_change(gate->waiters->waiter->gates);
+
+			struct gate *waiter = disconnect(gate);
+
+			if (!waiter->needs) {
+				waiter->next_to_open = rest;
+				rest = waiter;
+			}
 		}
-		publish(queue);
-		lock_drop(&gates_lock);
+		if (gate->gates)
+			leave_queue(gate);
+		unmake(gate);
 	}
+	lock_drop(&lock);
 }
 
-void gates_leave(const struct gating *gating, struct queue *queue, bool accepted)
+struct gates *gates_next_changed(void)
 {
-	lock_take(&gates_lock);
-	for (size_t i = queue->gate_count; i-- > 0;) {
-		struct queue_gate *gate = &queue->gates[i];
+	lock_take(&lock, RANK_GATES);
 
-		gate->commands_behind += accepted && gate->id == gating->gate;
-		if (gate->tentative == gating && !accepted)
-			remove_gate(queue, gate);
-		else if (gate->tentative == gating)
-			gate->tentative = NULL;
-	}
-	publish(queue);
-	lock_drop(&gates_lock);
+	struct gates *gates = changed;
+
+	if (gates)
+		changed = gates->next_changed;
+	lock_drop(&lock);
+	return gates;
 }
 
-void gates_forget(struct queue *queue)
+void gates_publish_change(struct gates *gates)
 {
-	lock_take(&gates_lock);
-	queue->gate_count = 0;
-	publish(queue);
-	lock_drop(&gates_lock);
+	lock_take(&lock, RANK_GATES);
+	gates->is_changed = false;
+	publish(gates);
+	atomic_fetch_sub(&gates->holders, 1);
+	lock_drop(&lock);
+}
+
+const void *gates_site(struct gates *gates)
+{
+	lock_take(&lock, RANK_GATES);
+	if (!gates->is_changed)
+		find_site(gates);
+
+	const void *site = gates->site;
+
+	lock_drop(&lock);
+	return site;
+}
+
+void gating_begin(void)
+{
+	lock_take(&lock, RANK_GATES);
+}
+
+static void need(struct gating *gating, struct gate *needed)
+{
+	if (needed && (gating->gate || (gating->gate = make(gating->gates, needed->site))))
+		connect(gating->gate, needed);
+}
+
+void gating_need(struct gating *gating, uint32_t id)
+{
+	struct gate *needed = find(id);
+
+	/* The queue's barriers hold the command up for as long as these would. */
+	if (needed && needed->barred != gating->gates &&
+	    !(needed->gates == gating->gates && needed->count))
+		need(gating, needed);
+}
+
+static void add_barrier(struct gates *gates, struct gate *gate, uint64_t count)
+{
+	gate->count = count;
+	for (const struct edge *edge = gate->needs; edge; edge = edge->next_need)
+		edge->needed->barred = gates;
+	if (gates->newest_barrier)
+		connect(gate, gates->newest_barrier);
+	*(gates->newest_barrier ? &gates->newest_barrier->next_barrier : &gates->oldest_barrier) =
+		gate;
+	gates->newest_barrier = gate;
+}
+
+static struct gate *only_need(const struct gate *gate)
+{
+	return gate && gate->needs && !gate->needs->next_need ? gate->needs->needed : NULL;
+}
+
+/* Commands that would open together share a gate: many on one event, or a chain of them. */
+static struct gate *add_single(struct gates *gates, struct gate *gate)
+{
+	struct gate *needed = only_need(gate);
+
+	if (needed && (needed == gates->latest || needed == only_need(gates->latest))) {
+		unmake(disconnect(needed));
+		gate = gates->latest;
+	} else {
+		if (gates->newest_barrier)
+			connect(gate, gates->newest_barrier);
+		if (gates->join || (gates->join = make(gates, gate->site)))
+			connect(gates->join, gate);
+		gates->latest = gate;
+	}
+	gate->singles++;
+	gates->singles++;
+	if (!gates->heaviest || gate->singles > gates->heaviest->singles)
+		gates->heaviest = gate;
+	return gate;
+}
+
+uint32_t gating_end(struct gating *gating)
+{
+	struct gates *gates = gating->gates;
+
+	if (gating->needs_all_before) {
+		need(gating, gates->join);
+		gates->join = NULL;
+	}
+
+	struct gate *gate = gating->gate;
+
+	if (gate && gating->is_barrier)
+		add_barrier(gates, gate, gating->count);
+	else
+		gate = gate ? add_single(gates, gate) : gates->newest_barrier;
+	publish(gates);
+
+	uint32_t id = id_of(gate);
+
+	lock_drop(&lock);
+	return id;
 }

@@ -1,7 +1,8 @@
 #include "queue/phase.h"
 
 #include "os/clock.h"
-#include "queue/levels.h"
+#include "queue/observe.h"
+#include "queue/registry.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -10,7 +11,6 @@
 #define MARKS_MAX 128
 #define NAME_BYTES 64
 
-_Atomic uint64_t phase_peak_held_bytes;
 _Atomic uint64_t phase_peak_rss_bytes;
 
 static struct lock lock;
@@ -47,26 +47,34 @@ static struct profile_phase *phase_named(const char *name)
 	return &phases[index];
 }
 
-static void look_at(struct queue *queue, void *commands)
+/* Also takes what each queue holds into the phase's peak. */
+static uint64_t count_commands(void)
 {
-	lock_take(&queue->lock);
+	struct queue_summary summary;
+	uint64_t commands = 0;
+	size_t count;
 
-	struct levels levels = queue_levels(queue);
-
-	lock_drop(&queue->lock);
-	phase_note_held(levels.held_bytes);
-	*(uint64_t *)commands += levels.commands;
+	queues_begin_survey();
+	for (struct queue *queue = NULL; (queue = queues_next(queue));) {
+		queue_summarize(queue, &summary);
+		counter_raise(&phase_peak_held_bytes, summary.levels.held_bytes);
+		commands += summary.levels.commands;
+	}
+	for (const struct queue_summary *folds = queues_folded(&count); count--;)
+		commands += folds[count].levels.commands;
+	queues_end_survey();
+	return commands;
 }
 
 void phase_enter(const char *name)
 {
-	uint64_t commands = 0;
-
 	/* A short phase would otherwise end between two samples. */
 	if (mark_count < MARKS_MAX)
-		monitor_review();
-	queues_each(look_at, &commands);
-	lock_take(&lock);
+		review_request();
+
+	uint64_t commands = count_commands();
+
+	lock_take(&lock, RANK_LIST);
 	if (current)
 		add_current(current, commands);
 	current = phase_named(name);
@@ -82,10 +90,10 @@ void phase_enter(const char *name)
 
 void phases_describe(struct profile *profile, struct arena *arena)
 {
-	uint64_t commands = queues_commands();
+	uint64_t commands = count_commands();
 
 	profile->phases = arena_array(arena, PHASES_MAX, sizeof *phases);
-	lock_take(&lock);
+	lock_take(&lock, RANK_LIST);
 	if (current && profile->phases) {
 		memcpy(profile->phases, phases, sizeof phases);
 		add_current(&profile->phases[current - phases], commands);

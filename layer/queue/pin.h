@@ -1,23 +1,44 @@
-/* Pins: the storage of released buffers that a queue's pending commands keep alive. A pin ends
- * when its last command is known to be complete, or when the driver destroys the buffer or frees
- * its storage, whichever is seen first. Pins belong to their queue's lock. */
+/* A queue's pins: the storage of released buffers that its pending commands keep alive, in order
+ * of last use. A pin can move from queue to queue, so one lock guards them all, and the caller has
+ * it. Anyone may read the atomic members. */
 #pragma once
 
-#include "queue/queue.h"
+#include "queue/progress.h"
+#include "queue/share.h"
+#include "store/tree.h"
 
-struct pin_request {
-	cl_mem handle;     /* about to get its last release */
-	const void *block; /* the storage in the driver's heap, where that is known */
-	uint64_t last_use;
+struct pin {
+	struct tree_node node;
+	struct pins *pins; /* NULL while it is on no queue */
+	struct share *share;
+	const void *site; /* NULL unless the buffer was in the sample */
+	uint64_t weight;
 	uint64_t bytes;
 	uint64_t host_bytes;
-	struct site *site;
-	uint64_t weight;
+	bool is_watched; /* its end will be seen, so a guess need not end it */
 };
 
-/* From a program's thread that holds no lock. */
-void pin_add(struct queue *queue, const struct pin_request *request);
+struct pins {
+	struct tree_node *roots[2]; /* by `is_watched` */
+	struct shares sites;
+	_Atomic uint64_t count;
+	_Atomic uint64_t bytes;
+	_Atomic uint64_t host_bytes;
+	_Atomic uint64_t peak_bytes;
+};
 
-/* The caller of these two has the queue's lock. */
-void pins_end(struct queue *queue, uint64_t commands);
-void pins_by_site(const struct queue *queue, struct queue_site *sites);
+extern struct lock pins_lock;
+extern _Atomic uint64_t all_pinned_bytes;
+
+/* The count of commands up to which uses no longer keep a pin. */
+static inline uint64_t pin_horizon(const struct progress *progress, bool is_watched)
+{
+	return is_watched && progress->out_of_order ? PEEK(progress->proven)
+	                                            : PEEK(progress->passed);
+}
+
+void pins_add(struct pins *pins, struct pin *pin, uint64_t last_use);
+void pins_remove(struct pin *pin);
+
+/* One of that kind whose last use is at or before `commands`, or NULL. */
+struct pin *pins_find_ended(const struct pins *pins, bool is_watched, uint64_t commands);

@@ -1,26 +1,117 @@
-/* A command queue's state.
+/* A command queue's state, in parts. Each part is written by one file, which is named beside it
+ * where it is not the part's own. Atomic members are anyone's to read; the rest belongs to `lock`,
+ * unless its part says otherwise.
  *
- * With several threads, the order in which we count commands is not the driver's. So commands have
- * no numbers; a mark says how many had been counted when some call began, and that call covers
- * those. Atomic members are anyone's. The rest is constant, or belongs to `lock`, which is never
- * held across a call into the driver. A record outlives its handle, and is reused only long after;
- * a reference to one is a pointer with the id that it had. */
+ * A record outlives its handle, and is reused only long after. A reference to one is a pointer with
+ * the id that it had. */
 #pragma once
 
-#include "command/timing.h"
+#include "core/alarm.h"
 #include "driver/device.h"
-#include "monitor/monitor.h"
-#include "object/object.h"
-#include "queue/tally.h"
+#include "heap/account.h"
+#include "queue/batch.h"
+#include "queue/checkpoint.h"
+#include "queue/gate.h"
+#include "queue/peaks.h"
+#include "queue/pin.h"
 
-#define QUEUE_SHARES 8
-#define QUEUE_SITES 8
-#define QUEUE_GATES 8
 #define QUEUE_NAME_BYTES 64
+#define OWN_PROPERTIES_MAX 13
 
-struct mark {
-	uint64_t commands;
-	uint64_t bytes;
+/* How its commands' memory is followed. */
+struct queue_costs {
+	_Atomic uint64_t next_follow;    /* a count of bytes */
+	_Atomic uint64_t followed_bytes; /* of those counted, the ones that blocks stand for */
+	atomic_bool spills;              /* its commands leave more blocks than a call can list */
+	uint64_t one_offs;               /* first commands, whose own bytes could not be told */
+	uint64_t latest_one_off;
+	uint64_t first_mapped_bytes; /* from the node, by first commands */
+	uint64_t peak_mapped_bytes;
+};
+
+struct wait_times {
+	uint64_t count;
+	uint64_t wall_ns;
+	uint64_t timed_wall_ns; /* the part for which CPU time was taken too */
+	uint64_t timed_cpu_ns;
+};
+
+struct queue_waits {
+	struct wait_times times;
+	_Atomic uint64_t latest_ns;
+	_Atomic uint64_t stuck_since_ns; /* a wait has been behind a gate since then, or 0 */
+};
+
+/* The program's queries of a command that stays queued for want of a flush. */
+struct queue_polls {
+	uint64_t count;
+	uint64_t flushed; /* the queue's flushed commands, which a flush would have changed */
+	uint64_t first_ns;
+	uint64_t latest_ns;
+	const struct site *site;
+};
+
+struct queue_limit {
+	uint64_t waits;
+	uint64_t wait_ns;
+	uint64_t stalls;
+	bool stands_down;
+	uint64_t stood_down_at; /* the count of finished commands when it gave up */
+};
+
+/* The commands that await their times. It belongs to the lock in timing.c. */
+struct queue_timing {
+	_Atomic uint64_t finished; /* the commands that a clFinish has covered */
+	struct pending *oldest;
+	struct pending *newest;
+	size_t count;
+	struct queue *next_busy; /* a ring of the queues that have any */
+	struct queue *previous_busy;
+	uint64_t waits_seen;
+	bool after_event; /* a marker or barrier has passed this on to the next command */
+	bool closed;
+};
+
+/* What the program asked for, where CLQMEM_TIMING added profiling. Set as the queue is made. */
+struct queue_disguise {
+	atomic_bool hides_profiling;
+	bool gives_times_anyway; /* as its driver does on a queue without profiling */
+	bool has_own_list;       /* the driver would give back another list than this */
+	size_t own_list_length;
+	cl_queue_properties own_list[OWN_PROPERTIES_MAX];
+};
+
+struct queue {
+	/* registry.c's. These first ones are kept when the record is reused. */
+	struct queue *older;
+	struct lock lock;
+	_Atomic uint64_t id; /* 0 while it is spare */
+	atomic_uint users;
+
+	struct queue *next_in_line; /* among the ended, or the spare */
+	cl_command_queue handle;
+	const struct device *device;
+	const struct site *site;
+	struct account *account;
+	struct account *node_account; /* NULL unless the device has memory of its own */
+	atomic_bool released;
+	char name[QUEUE_NAME_BYTES];
+
+	struct counts counts;
+	struct checkpoints checkpoints;
+	struct batch batch;
+	struct progress progress;
+	struct gates gates;
+	struct pins pins;
+	struct peaks peaks;
+	struct alarm alarms[5];           /* observe.c */
+	struct queue_costs costs;         /* command/charge.c */
+	struct queue_waits waits;         /* command/wait.c */
+	struct queue_polls polls;         /* command/status.c */
+	struct queue_limit limit;         /* command/limit.c */
+	struct queue_timing timing;       /* command/timing.c */
+	struct queue_disguise disguise;   /* hooks/profiling.c */
+	_Atomic uint64_t estimated_bytes; /* for each command, unseen by hooks; monitor/trends.c */
 };
 
 struct queue_ref {
@@ -28,157 +119,9 @@ struct queue_ref {
 	uint64_t id;
 };
 
-/* One kernel's launches on this queue. */
-struct queue_share {
-	struct kernel_stats *_Atomic kernel;
-	struct sum launches; /* owned as the queue's tally is */
-	_Atomic uint64_t before_batch;
-};
-
-struct queue_site {
-	struct site *site;
-	uint64_t count;
-	uint64_t bytes;
-};
-
-/* A user event that is not set, and that commands of this queue wait for. */
-struct queue_gate {
-	uint32_t id;
-	bool blocks_all_later;
-	struct site *site;
-	uint64_t commands_before;
-	uint64_t commands_behind; /* where it does not block all later ones */
-	const void *tentative;    /* the command that added it, until the driver has taken that */
-};
-
-struct queue_peaks {
-	uint64_t depth;
-	uint64_t pending;
-	uint64_t held_bytes;
-	uint64_t pinned_bytes;
-	uint64_t mapped_bytes;
-	uint64_t stride;
-	enum depth_basis depth_basis;
-};
-
-struct queue_waits {
-	uint64_t count;
-	uint64_t wall_ns;
-	uint64_t timed_wall_ns; /* the part for which CPU time was taken too */
-	uint64_t timed_cpu_ns;
-	uint64_t limit_count;
-	uint64_t limit_ns;
-	uint64_t limit_stalls;
-	uint64_t enqueue_ns;     /* blocked in enqueues, up to the latest checkpoint */
-	double enqueue_depth_ns; /* the same, times the depth at which it was */
-};
-
-struct queue {
-	struct queue *older; /* the registry's, like `newer` */
-	struct lock lock;
-	_Atomic uint64_t id;
-	atomic_uint users;
-
-	struct queue *newer;
-	cl_command_queue handle;
-	const struct device *device;
-	struct site *site;
-	struct account *account;
-	struct account *node_account; /* NULL unless the device has memory of its own */
-	bool out_of_order;
-
-	/* Touched for each command. */
-	struct tally tally;
-	_Atomic uint64_t next_checkpoint; /* a count of commands */
-	_Atomic uint64_t next_follow;     /* a count of bytes */
-	_Atomic uint64_t followed_bytes;  /* of the tally's, those that blocks have stood for */
-	struct queue_share shares[QUEUE_SHARES];
-
-	_Atomic uint64_t flushed;
-	_Atomic uint64_t flushes;
-	_Atomic uint64_t peak_unflushed;
-	_Atomic uint64_t bulk_bytes; /* pinned or in large blocks since the last checkpoint */
-	atomic_bool poll_due;
-	atomic_bool wants_site;
-	_Atomic uint64_t latest_wait_ns;
-	_Atomic uint64_t enqueue_blocked_ns;
-
-	/* Derived from `gates`, which belongs to the lock in gate.c. */
-	_Atomic uint64_t blocked_after; /* 1 more than the commands ahead of the gate, or 0 */
-	_Atomic uint64_t blocked_commands;
-	struct site *_Atomic gate_site;
-	_Atomic uint64_t stuck_since_ns;
-	struct queue_gate gates[QUEUE_GATES];
-	size_t gate_count;
-
-	struct queue_timing timing;
-
-	/* Everything from here on belongs to `lock`. */
-	bool released;
-	uint64_t folded;
-	char name[QUEUE_NAME_BYTES];
-	uint64_t proven;         /* commands that are known to be complete */
-	uint64_t proven_singly;  /* out of order: more, since the last proof that covered all before
-	                          */
-	_Atomic uint64_t likely; /* as `proven`, if the queue ran in order; anyone may read it */
-	uint64_t likely_bytes;
-	uint64_t one_offs; /* pending first commands, whose own bytes could not be told */
-	uint64_t latest_one_off;
-	uint64_t first_mapped_bytes; /* from the node, by first commands */
-	uint64_t estimated_bytes;    /* for each command, beyond what the hooks see */
-	struct checkpoint *oldest_checkpoint;
-	struct checkpoint *newest_checkpoint;
-	uint64_t checkpoints;
-	struct pin *oldest_pin;
-	struct pin *newest_pin;
-	uint64_t pins;
-	uint64_t pinned_bytes;
-	uint64_t pinned_host_bytes;
-	uint64_t batch_serial;
-	uint64_t batch_start;
-	struct queue_site batch_sites[QUEUE_SITES];
-	uint64_t growth_start_ns;
-	uint64_t growth_start_bytes;
-	uint64_t growth_bytes_per_s;
-	uint64_t polls;
-	uint64_t first_poll_ns;
-	uint64_t latest_poll_ns;
-	uint64_t polled_flushed;
-	struct site *poll_site;
-	uint64_t stood_down_at;     /* 1 more than `likely` was, or 0 */
-	uint64_t freed_early_bytes; /* of commands that were still pending at the latest poll */
-	struct queue_peaks peaks;
-	struct profile_level recent; /* peaks since the timeline's last point */
-	struct queue_waits waits;
-	struct alarm alarms[5];
-};
-
-struct queue_object {
-	struct object object;
-	struct queue *_Atomic queue;
-};
-
-/* Starts to track a queue that the driver has made, or has just accepted a call on. */
-struct queue *queue_add(cl_command_queue handle, uint64_t bytes);
-
-static inline struct queue *queue_find(struct thread *thread, cl_command_queue handle)
-{
-	struct queue_object *object = thread ? object_find(thread, OBJECT_QUEUE, handle) : NULL;
-
-	if (!object)
-		return NULL;
-	object_note_use(&object->object, OBJECT_QUEUE);
-	return atomic_load_explicit(&object->queue, memory_order_acquire);
-}
-
 static inline struct mark queue_mark(const struct queue *queue)
 {
-	return (struct mark){ tally_count(&queue->tally), tally_bytes(&queue->tally) };
-}
-
-static inline bool queue_has_unflushed(const struct queue *queue)
-{
-	return PEEK(queue->flushed) < tally_count(&queue->tally);
+	return counts_mark(&queue->counts);
 }
 
 /* Whether asking for the status of the command that brought the count to `commands` would flush
@@ -186,7 +129,13 @@ static inline bool queue_has_unflushed(const struct queue *queue)
 static inline bool queue_may_be_asked(const struct queue *queue, uint64_t commands)
 {
 	return queue->device->pollable ||
-	       (commands <= PEEK(queue->flushed) && !queue_has_unflushed(queue));
+	       (commands <= PEEK(queue->counts.flushed) && !counts_unflushed(&queue->counts));
+}
+
+/* Whether its events would have no times for the program, but for CLQMEM_TIMING. */
+static inline bool queue_hides_times(const struct queue *queue)
+{
+	return PEEK(queue->disguise.hides_profiling) && !queue->disguise.gives_times_anyway;
 }
 
 static inline struct queue_ref queue_refer(struct queue *queue)
@@ -201,9 +150,6 @@ static inline struct queue *queue_follow(struct queue_ref reference)
 	                                                                    : NULL;
 }
 
-/* As queue_follow, and the record stays that queue's until queue_let_go, however long that is. */
-struct queue *queue_hold(struct queue_ref reference);
-
 /* `queue` may be NULL. */
 static inline void queue_let_go(struct queue *queue)
 {
@@ -211,19 +157,14 @@ static inline void queue_let_go(struct queue *queue)
 		atomic_fetch_sub(&queue->users, 1);
 }
 
-/* Whether its events would have no times for the program, but for CLQMEM_TIMING. */
-static inline bool queue_hides_times(const struct queue *queue)
+/* As queue_follow, and the record stays that queue's until queue_let_go, however long that is. */
+static inline struct queue *queue_hold(struct queue_ref reference)
 {
-	return PEEK(queue->timing.hides_profiling) && !queue->timing.gives_times_anyway;
+	if (!reference.queue)
+		return NULL;
+	atomic_fetch_add(&reference.queue->users, 1);
+	if (reference.id && reference.queue->id == reference.id)
+		return reference.queue;
+	queue_let_go(reference.queue);
+	return NULL;
 }
-
-void queue_set_name(struct queue *queue, const char *name);
-
-/* Calls `visit` for every queue, newest first, ended and folded ones too. No queue comes or goes
- * meanwhile. `visit` may take the queue's lock, and must not call the driver or the monitor. */
-void queues_each(void (*visit)(struct queue *queue, void *data), void *data);
-uint64_t queues_made(void);
-uint64_t queues_commands(void);
-
-/* Adds one queue's lasting figures to a row that stands for many. The caller has both locks. */
-void queue_fold(struct queue *into, const struct queue *from);

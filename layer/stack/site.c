@@ -70,7 +70,7 @@ static struct site *intern(const struct site_frame *frames, size_t frame_count)
 		hash = table_hash(hash ^ (uintptr_t)frames[i].module) + frames[i].offset;
 		hash = hash_text(hash_text(table_hash(hash), frames[i].function), frames[i].file);
 	}
-	lock_take(&sites_lock);
+	lock_take(&sites_lock, RANK_LIST);
 
 	struct site *site = recall(hash);
 

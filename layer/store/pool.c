@@ -17,7 +17,7 @@ void *lasting_take(size_t bytes)
 	bytes = (bytes + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
 	if (bytes > CHUNK_BYTES / 4)
 		return pages_map(bytes);
-	lock_take(&lock);
+	lock_take(&lock, RANK_POOL);
 	if (bytes > room_bytes) {
 		room = pages_map(CHUNK_BYTES);
 		room_bytes = room ? CHUNK_BYTES : 0;
@@ -41,7 +41,7 @@ const char *lasting_copy(const char *text)
 
 void *pool_take(struct pool *pool)
 {
-	lock_take(&pool->lock);
+	lock_take(&pool->lock, RANK_POOL);
 
 	void **item = pool->spare;
 
@@ -53,7 +53,7 @@ void *pool_take(struct pool *pool)
 
 void pool_give(struct pool *pool, void *item)
 {
-	lock_take(&pool->lock);
+	lock_take(&pool->lock, RANK_POOL);
 	*(void **)item = pool->spare;
 	pool->spare = item;
 	lock_drop(&pool->lock);

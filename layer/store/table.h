@@ -35,11 +35,17 @@ static inline uint64_t table_hash(uintptr_t key)
 	return hash ^ hash >> 32;
 }
 
+/* A key for two pointers. Two pairs in 2^63 share one. */
+static inline uintptr_t table_pair(const void *a, const void *b)
+{
+	return table_hash(table_hash(table_hash((uintptr_t)a)) + (uintptr_t)b) | 1;
+}
+
 static inline struct table_shard *table_lock(struct table *table, uintptr_t key)
 {
 	struct table_shard *shard = &table->shards[table_hash(key) >> (64 - TABLE_SHARD_BITS)];
 
-	lock_take(&shard->lock);
+	lock_take(&shard->lock, RANK_TABLE);
 	return shard;
 }
 

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+#define CONTAINER(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
 
 #define KIB UINT64_C(1024)

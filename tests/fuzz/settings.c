@@ -3,6 +3,7 @@
 
 #include "base/parse.h"
 #include "core/log.h"
+#include "core/pattern.h"
 #include "fuzz.h"
 
 #include <inttypes.h>
@@ -11,6 +12,8 @@
 
 #define MOST_VARIABLES 16
 #define UNTOUCHED UINT64_MAX
+
+char log_path[PATH_MAX];
 
 /* Takes the place of the layer's log, and reads the arguments as that would. */
 void log_line(const char *format, ...)
@@ -45,7 +48,7 @@ static void try_environment(char **variables)
 	settings_read();
 	environ = original;
 	REQUIRE(settings.profile.warn_commands > 0 && settings.profile.warn_bytes > 0);
-	settings_expand(path, settings.output);
+	pattern_expand(path, settings.output);
 	REQUIRE(strlen(path) < sizeof path && (*path == '/') == (*settings.output != '\0'));
 }
 

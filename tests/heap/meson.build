@@ -1,15 +1,18 @@
 # An archive of the layer's objects, from which a test's link takes only those that it needs.
 layer_parts = declare_dependency(
   link_with: static_library('layer_parts', objects: layer.extract_all_objects(recursive: false)),
+  compile_args: layer_arguments,
   include_directories: layer_headers,
-  dependencies: [core, dl, threads],
+  dependencies: [core, dl, threads, opencl.partial_dependency(compile_args: true)],
 )
 
 executable('room', 'room.c', dependencies: layer_parts) # for tests/e2e/test_cgroups.py
 
-# These need neither OpenCL nor Check, so that scripts/cross can run them on AArch64.
+# These need neither a loader nor Check, so that scripts/cross can run them on AArch64.
 cxx_library = ['-Wl,--no-as-needed', '-l:libstdc++.so.6']
 if not cc.has_multi_link_arguments(cxx_library)
+  assert(not get_option('tests').enabled(), 'the heap tests need libstdc++.so.6')
+  warning('libstdc++.so.6 is missing, so the heap tests are left out')
   subdir_done()
 endif
 

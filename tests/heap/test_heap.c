@@ -2,7 +2,7 @@
  * Tests the allocation hooks on three builds of stand_in.c: a driver, a library that it loads
  * later, and one of the program's own. It uses no Check, so that a bare cross compiler builds it.
  */
-#include "heap/blocks.h"
+#include "heap/heap.h"
 #include "stand_in.h"
 
 #include <dlfcn.h>
@@ -273,7 +273,8 @@ int main(int argc, char **argv)
 
 	/* This binds malloc and free. Under lazy binding the other slots are still unbound. */
 	expect("before the hooks", way->name, kept_by(way, LARGE_BYTES), 0, 0);
-	heap_start(abort);
+	layer_switch = true;
+	layer_start();
 	heap_add_driver(driver, &checks);
 	heap_rescan();
 	expect("page protections", "mprotect", protections(argv[1]), max_u64(before, 1), before);

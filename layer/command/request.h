@@ -1,0 +1,66 @@
+/* What the program asks for in an enqueue, and the types of command. */
+#pragma once
+
+#include "core/layer.h"
+#include "queue/tally.h"
+
+enum command_type {
+	COMMAND_KERNEL,
+	COMMAND_READ,
+	COMMAND_WRITE,
+	COMMAND_COPY,
+	COMMAND_FILL,
+	COMMAND_MAP,
+	COMMAND_UNMAP,
+	COMMAND_MIGRATE,
+	COMMAND_READ_IMAGE,
+	COMMAND_WRITE_IMAGE,
+	COMMAND_COPY_IMAGE,
+	COMMAND_FILL_IMAGE,
+	COMMAND_MAP_IMAGE,
+	COMMAND_SVM,
+	COMMAND_USM,
+	COMMAND_MARKER,
+	COMMAND_BARRIER,
+	COMMAND_NATIVE_KERNEL,
+	COMMAND_BUFFER,
+	COMMAND_INTEROP,
+	COMMAND_TYPES,
+};
+
+extern const char *const command_type_names[COMMAND_TYPES];
+
+/* Launches are in their kernels' rows instead, where the kernel is known. */
+extern struct tally command_tallies[COMMAND_TYPES];
+
+/* What the program asks for. */
+struct request {
+	enum command_type type;
+	cl_uint wait_count;
+	cl_command_queue queue;
+	const cl_event *waits;
+	cl_event *event;
+	cl_bool blocking;
+	bool has_no_event; /* the call could not give us one */
+	cl_uint buffer_count;
+	cl_uint dimensions;
+	const cl_mem *buffers;
+	cl_kernel kernel;
+	union {
+		struct {
+			const size_t *global_size;
+			const size_t *local_size;
+		};
+		struct {
+			const void *host;
+			size_t host_bytes;
+		};
+	};
+};
+
+/* A marker or a barrier without a wait list. */
+static inline bool covers_all_before(const struct request *request)
+{
+	return (request->type == COMMAND_MARKER || request->type == COMMAND_BARRIER) &&
+	       !request->wait_count;
+}

@@ -1,0 +1,41 @@
+/* All that is known of each driver. One that is not listed has none of these traits, which is
+ * always the choice that cannot harm. Constant. */
+#pragma once
+
+#include "core/layer.h"
+#include "profile/profile.h"
+
+/* Who can tell what the compiler made of a kernel. */
+enum resource_source {
+	RESOURCES_NONE,
+	RESOURCES_NVIDIA_LOG,
+	RESOURCES_INTEL_QUERY,
+};
+
+struct driver {
+	const char *platform; /* part of its name */
+	cl_device_type types; /* 0 for all */
+	long versions[2];     /* the first and the last; 0 for all */
+
+	/* Where this is unknown, asking after a command may flush its queue. */
+	enum submission submission;
+	enum resource_source resources;
+	bool query_submits;       /* asking after a pending command submits work, flushed or not */
+	bool frees_early;         /* it frees a command's memory before the command has run */
+	bool throttles;           /* it blocks an enqueue once the device is behind */
+	bool uses_gem;            /* it keeps commands in objects of the kernel driver */
+	bool release_flushes;     /* every release of a queue does, not only the last */
+	bool bears_destructor;    /* one runs as the storage goes, and makes no release wait */
+	bool finish_may_not_wait; /* where everything was flushed already */
+	bool may_profile_any_queue; /* also one made without profiling; it bears a probe of that */
+	bool fakes_private_size;    /* it gives one figure, or none, whatever the kernel */
+	bool pads_local_size;       /* it gives 1 byte for a kernel without local memory */
+	bool cuts_empty_list;       /* it gives an empty list of properties back without its 0 */
+	bool has_nvidia_queries;
+};
+
+/* Parts of the file names of the drivers' compilers, ending with NULL. */
+extern const char *const known_compilers[];
+
+/* Never NULL. */
+const struct driver *known_driver(const char *platform, cl_device_type type, const char *version);
