@@ -1,6 +1,6 @@
 /* The clqmem command: finds the subcommand, and hands over to it. */
-#include "cli/command.h"
-#include "cli/output.h"
+#include "cli/base/output.h"
+#include "cli/commands/commands.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -41,18 +41,18 @@ static const struct command *find_command(const char *name)
 static int reject_command(const char *word)
 {
 	if (word[0] == '-')
-		return command_usage_error("unknown option '%s'; the command comes first", word);
+		return message_usage_error("unknown option '%s'; the command comes first", word);
 	if (access(word, F_OK) == 0)
-		return command_usage_error("unknown command '%s'; did you mean 'clqmem %s %s'?",
+		return message_usage_error("unknown command '%s'; did you mean 'clqmem %s %s'?",
 		                           word, access(word, X_OK) == 0 ? "run --" : "report",
 		                           word);
-	return command_usage_error("unknown command '%s'", word);
+	return message_usage_error("unknown command '%s'", word);
 }
 
 int main(int argc, char **argv)
 {
 	if (argc < 2)
-		return command_usage_error("no command given; start with 'clqmem run -- PROGRAM'");
+		return message_usage_error("no command given; start with 'clqmem run -- PROGRAM'");
 	if (is_either(argv[1], "-V", "--version"))
 		return output_print("clqmem " CLQMEM_VERSION "\n");
 

@@ -8,59 +8,62 @@ endif
 
 # Reading a record, apart from the command so that tests can link it.
 record_reader = declare_dependency(
-  sources: files('record.c', 'record_decode.c', 'record_source.c'),
+  sources: files('record/decode.c', 'record/load.c', 'record/record.c', 'record/source.c'),
   dependencies: [core, jansson],
 )
 
-subdir('html')
+subdir('views/html')
 
-# Starting a program under the layer: `run` and `doctor`. They find the layer by the way from one
-# of these directories to the other, and open a loader themselves, so they link none.
-launcher = declare_dependency(
-  sources: files(
-    'doctor/devices.c',
-    'doctor/doctor.c',
-    'doctor/probe.c',
-    'doctor/variables.c',
+# The command finds the layer by the relative path from bindir to libdir. It takes only OpenCL's
+# headers, since `doctor` opens the loader that the program would get.
+clqmem = executable('clqmem',
+  files(
+    'base/message.c',
+    'base/output.c',
+    'base/paths.c',
+    'base/strings.c',
+    'commands/check.c',
+    'commands/command.c',
+    'commands/diff.c',
+    'commands/doctor/devices.c',
+    'commands/doctor/doctor.c',
+    'commands/doctor/state.c',
+    'commands/doctor/variables.c',
+    'commands/report.c',
+    'commands/run.c',
+    'commands/top.c',
     'launch/binary.c',
     'launch/child.c',
     'launch/loader.c',
-    'launch/outcome.c',
-    'launch/paths.c',
+    'launch/obstacles.c',
     'launch/plan.c',
+    'launch/probe.c',
     'launch/program.c',
     'launch/session.c',
-    'run.c',
+    'main.c',
+    'record/set.c',
+    'symbols/debug_file.c',
+    'symbols/debug_lookup.c',
+    'symbols/lines.c',
+    'views/diff.c',
+    'views/figure.c',
+    'views/json.c',
+    'views/naming.c',
+    'views/outcome.c',
+    'views/pairing.c',
+    'views/text.c',
+    'views/top.c',
+    'views/trace.c',
+    'views/watch.c',
   ),
-  compile_args: [
+  html_sources,
+  c_args: [
     '-DCLQMEM_BINDIR="@0@"'.format(get_option('prefix') / get_option('bindir')),
     '-DCLQMEM_LIBDIR="@0@"'.format(get_option('prefix') / get_option('libdir')),
   ],
-  dependencies: [dl, opencl.partial_dependency(compile_args: true, includes: true)],
-)
-
-clqmem = executable('clqmem',
-  files(
-    'check.c',
-    'command.c',
-    'debug_file.c',
-    'debug_lookup.c',
-    'diff.c',
-    'figure.c',
-    'lines.c',
-    'main.c',
-    'naming.c',
-    'output.c',
-    'pairing.c',
-    'record_set.c',
-    'report.c',
-    'report_json.c',
-    'report_text.c',
-    'top.c',
-    'top_view.c',
-    'trace.c',
-  ),
-  html_sources,
-  dependencies: [launcher, record_reader, libdw, libelf, ncurses, threads],
+  dependencies: [
+    record_reader, dl, libdw, libelf, ncurses, threads,
+    opencl.partial_dependency(compile_args: true, includes: true),
+  ],
   install: true,
 )

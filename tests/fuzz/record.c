@@ -1,5 +1,6 @@
 /* The input is a record. One that is accepted is shown in every format, and must read back. */
-#include "cli/report.h"
+#include "cli/record/load.h"
+#include "cli/views/report.h"
 #include "fuzz.h"
 
 static void require_printable(const struct strbuf *text)

@@ -2,7 +2,7 @@
  * findings, timelines and stacks have been taken out. */
 #include "suite.h"
 
-#include "cli/record.h"
+#include "cli/record/load.h"
 #include "findings/findings.h"
 #include "text/layout.h"
 #include "text/text.h"

@@ -2,7 +2,7 @@
  * Main thread only. */
 #pragma once
 
-#include "cli/launch/paths.h"
+#include "cli/base/paths.h"
 
 /* A file mapped for reading. One that could not be mapped is empty. */
 struct binary {

@@ -1,5 +1,5 @@
-/* How to get the layer into a program: where the layer is, which loader will start it, and what
- * stands in the way. `run` carries a plan out, and `doctor` explains one. Main thread only. */
+/* How to get the layer into a program: where the layer is, and which loader will start it. `run`
+ * carries a plan out, and `doctor` explains one. Main thread only. */
 #pragma once
 
 #include "cli/launch/loader.h"
@@ -25,9 +25,3 @@ struct drivers plan_drivers(struct arena *arena, const struct plan *plan);
 /* Sets this process's environment for the program, with any files in `scratch`. False with errno
  * set. */
 bool plan_apply(struct arena *arena, const struct plan *plan, const char *scratch);
-
-/* Each reason why the layer cannot load under the plan, and what to do about it. */
-struct strings plan_obstacles(struct arena *arena, const struct plan *plan);
-
-/* Advice on a vendor's driver that is installed and that no loader is told of; or NULL. */
-const char *plan_unregistered_driver(struct arena *arena, const struct plan *plan);

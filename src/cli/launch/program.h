@@ -2,7 +2,7 @@
  * without running it. Main thread only. */
 #pragma once
 
-#include "cli/launch/paths.h"
+#include "cli/base/paths.h"
 
 enum program_kind {
 	PROGRAM_UNKNOWN, /* none was named, or it cannot be read */

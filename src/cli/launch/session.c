@@ -1,10 +1,33 @@
 #include "cli/launch/session.h"
 
-#include "cli/command.h"
+#include "cli/base/message.h"
+#include "cli/record/load.h"
 
+#include <ftw.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
+
+/* A new private directory whose path can stand in any search list; NULL with errno set. */
+static const char *make_directory(struct arena *arena)
+{
+	const char *const parents[] = { variable("TMPDIR"), "/tmp", "/var/tmp", "/dev/shm" };
+
+	for (size_t i = 0; i < ARRAY_LENGTH(parents); i++) {
+		char path[PATH_MAX];
+
+		/* Each of these characters means something in LD_PRELOAD or CLQMEM_OUTPUT. */
+		if (!parents[i] || parents[i][0] != '/' || strpbrk(parents[i], " :;$%"))
+			continue;
+		snprintf(path, sizeof path, "%s/clqmem-XXXXXX", parents[i]);
+		if (mkdtemp(path))
+			return arena_copy(arena, path);
+	}
+	return NULL;
+}
 
 bool session_open(struct arena *arena, struct session *session)
 {
@@ -14,7 +37,7 @@ bool session_open(struct arena *arena, struct session *session)
 	clock_gettime(CLOCK_REALTIME_COARSE, &now);
 	session->started_unix_ms =
 		(uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / MILLISECOND_NS;
-	session->directory = scratch_create(arena);
+	session->directory = make_directory(arena);
 	return session->directory != NULL;
 }
 
@@ -60,7 +83,7 @@ struct strings session_records(struct arena *arena, const struct session *sessio
 	struct strings paths = { 0 };
 	struct strings lacking = { 0 };
 
-	set->records = command_need(calloc(claims.count + 1, sizeof *set->records));
+	set->records = need_memory(calloc(claims.count + 1, sizeof *set->records));
 	for (size_t i = 0; i < claims.count; i++) {
 		const char *path = path_read(arena, claims.items[i]);
 		struct record *record = &set->records[set->count];
@@ -74,7 +97,6 @@ struct strings session_records(struct arena *arena, const struct session *sessio
 		if (why) {
 			strings_add(arena, &lacking, why);
 			record_release(record);
-			*record = (struct record){ 0 };
 		} else {
 			set->count++;
 		}
@@ -82,7 +104,16 @@ struct strings session_records(struct arena *arena, const struct session *sessio
 	return lacking;
 }
 
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+	(void)status;
+	(void)type;
+	(void)walk;
+	remove(path);
+	return 0;
+}
+
 void session_close(const struct session *session)
 {
-	scratch_remove(session->directory);
+	nftw(session->directory, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }

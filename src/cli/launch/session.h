@@ -4,7 +4,7 @@
 #pragma once
 
 #include "cli/launch/plan.h"
-#include "cli/record_set.h"
+#include "cli/record/set.h"
 
 struct session {
 	const char *directory;

@@ -1,0 +1,21 @@
+/* Paths, and small files. Every string given back lives in the arena. Main thread only. */
+#pragma once
+
+#include "cli/base/strings.h"
+
+const char *path_base(const char *path);
+const char *path_parent(struct arena *arena, const char *path);
+
+/* With every link resolved; NULL if there is no such file. */
+const char *path_real(struct arena *arena, const char *path);
+bool path_same_file(const char *a, const char *b);
+bool path_is_directory(const char *path);
+
+/* The paths of a directory's entries that match a shell pattern, in the order it gives them. */
+struct strings path_list(struct arena *arena, const char *directory, const char *pattern);
+
+/* The first few kilobytes of a regular file; NULL if it cannot be read. */
+const char *path_read(struct arena *arena, const char *path);
+
+/* `mode` is fopen's. */
+bool path_write(const char *path, const char *mode, const char *text);

@@ -1,0 +1,230 @@
+/* clqmem check: a gate for CI, on warnings and on budgets. */
+#include "cli/base/output.h"
+#include "cli/commands/commands.h"
+#include "cli/symbols/lines.h"
+#include "cli/views/figure.h"
+#include "cli/views/naming.h"
+#include "findings/findings.h"
+#include "text/layout.h"
+#include "text/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const char help[] =
+	"Usage: clqmem check [OPTION]... RECORD...\n"
+	"Fail if any record has a warning, or is over a budget.\n"
+	"\n"
+	"Options:\n"
+	"      --allow KIND       excuse warnings of this kind, such as backlog; repeat\n"
+	"                         it, or give a list with commas\n"
+	"      --max-held SIZE    the most that one queue's commands may hold\n"
+	"      --max-pinned SIZE  the most that one queue's commands may pin\n"
+	"      --max-depth N      the most commands that may be pending on one queue\n"
+	"      --max-unflushed N  the most commands that may be unflushed on one queue\n"
+	"      --max-rss SIZE     the most that a process may have resident\n"
+	"      --require-exit     fail if a process was killed, or is still running\n"
+	"  -h, --help             show this help\n"
+	"\n"
+	"An upper bound or an estimate that is over its budget fails too, and is named as\n"
+	"one. Exit status: 0 passed, 1 failed, 2 bad usage or an unreadable record.\n";
+
+#define NO_BUDGET UINT64_MAX
+
+enum budget {
+	BUDGET_HELD,
+	BUDGET_PINNED,
+	BUDGET_DEPTH,
+	BUDGET_UNFLUSHED,
+	BUDGET_RSS,
+	BUDGETS,
+	OPTION_ALLOW,
+	OPTION_REQUIRE_EXIT,
+};
+
+static const struct {
+	const char *option;
+	const char *figure;
+	uint64_t (*read)(const char *option);
+} budgets[BUDGETS] = {
+	[BUDGET_HELD] = { "--max-held", "peak held", command_size },
+	[BUDGET_PINNED] = { "--max-pinned", "peak pinned", command_size },
+	[BUDGET_DEPTH] = { "--max-depth", "peak depth", command_count },
+	[BUDGET_UNFLUSHED] = { "--max-unflushed", "peak unflushed", command_count },
+	[BUDGET_RSS] = { "--max-rss", "peak resident size", command_size },
+};
+
+struct gate {
+	uint64_t limits[BUDGETS];
+	struct allowance {
+		struct allowance *next;
+		const char *kind;
+	} * allowed;
+	bool require_exit;
+	struct text_style style;
+	size_t failures;
+	size_t excused;
+	const struct record *heading_due; /* the record in hand, until its first line is written */
+	struct strbuf out;
+	struct arena arena;
+};
+
+static void start_line(struct gate *gate)
+{
+	if (gate->heading_due)
+		layout_printf(&gate->out, 0, "%s (%s):", gate->heading_due->path,
+		              gate->heading_due->label);
+	gate->heading_due = NULL;
+}
+
+static void check_budget(struct gate *gate, enum budget budget, const char *owner,
+                         struct figure figure)
+{
+	static const char *const caveats[] = {
+		[CERTAIN] = "",
+		[ESTIMATED] = "; that figure is an estimate",
+		[AT_MOST] = "; that figure is only an upper bound",
+	};
+	struct figure limit = { gate->limits[budget], figure.unit, CERTAIN };
+	struct figure plain = { figure.value, figure.unit, CERTAIN };
+	struct figure over = { excess(figure.value, limit.value), figure.unit, CERTAIN };
+
+	if (!over.value)
+		return;
+	gate->failures++;
+	start_line(gate);
+	layout_printf(&gate->out, 2, "over budget: %s of %s is %s, %s over %s %s%s",
+	              budgets[budget].figure, owner, FIGURE(plain), FIGURE(over),
+	              budgets[budget].option, FIGURE(limit), caveats[figure.certainty]);
+}
+
+static void check_queue(struct gate *gate, const struct profile_queue *queue)
+{
+	const char *name = naming_queue(&gate->arena, queue);
+
+	check_budget(gate, BUDGET_HELD, name, figure_held(queue, queue->peak_held_bytes));
+	check_budget(gate, BUDGET_PINNED, name, figure_bytes(queue->peak_pinned_bytes));
+	check_budget(gate, BUDGET_DEPTH, name, figure_depth(queue->depth_basis, queue->peak_depth));
+	check_budget(gate, BUDGET_UNFLUSHED, name, figure_count(queue->peak_unflushed));
+}
+
+static void check_finding(struct gate *gate, const struct profile_finding *finding)
+{
+	if (finding->severity != SEVERITY_WARNING)
+		return;
+	for (const struct allowance *each = gate->allowed; each; each = each->next) {
+		if (strcmp(each->kind, finding->kind) == 0) {
+			gate->excused++;
+			return;
+		}
+	}
+	gate->failures++;
+	start_line(gate);
+	text_finding(&gate->out, "", finding, &gate->style);
+}
+
+static void check_record(struct gate *gate, const struct record *record)
+{
+	const struct profile *profile = &record->profile;
+
+	gate->heading_due = record;
+	for (size_t i = 0; i < profile->finding_count; i++)
+		check_finding(gate, &profile->findings[i]);
+	for (size_t i = 0; i < profile->queue_count; i++)
+		check_queue(gate, &profile->queues[i]);
+	check_budget(gate, BUDGET_RSS, "the process",
+	             figure_bytes(profile->process.peak_rss_bytes));
+	if (!profile->complete) {
+		gate->failures += gate->require_exit;
+		start_line(gate);
+		layout_printf(&gate->out, 2, "%s: the process was killed, or is still running%s",
+		              gate->require_exit ? "no exit" : "note",
+		              gate->require_exit ? "" : "; --require-exit fails on that");
+	}
+	if (!gate->heading_due)
+		strbuf_puts(&gate->out, "\n");
+}
+
+static int check_records(struct gate *gate, struct record_set *set)
+{
+	record_set_order(set);
+	lines_add(set);
+	for (size_t i = 0; i < set->count; i++)
+		check_record(gate, &set->records[i]);
+	strbuf_printf(&gate->out, "clqmem: check %s: %s problem%s in %s record%s",
+	              gate->failures ? "failed" : "passed",
+	              gate->failures ? COUNT(gate->failures) : "no", plural(gate->failures),
+	              COUNT(set->count), plural(set->count));
+	if (gate->excused)
+		strbuf_printf(&gate->out, "; %s warning%s allowed", COUNT(gate->excused),
+		              plural(gate->excused));
+	strbuf_puts(&gate->out, "\n");
+	if (output_finish(NULL, &gate->out) != EXIT_FINE)
+		return EXIT_BAD_INPUT;
+	return gate->failures ? EXIT_GATE_FAILED : EXIT_FINE;
+}
+
+/* A misspelt kind would excuse nothing, and nobody would know why. */
+static int allow(struct gate *gate, char *kinds)
+{
+	for (const char *kind; (kind = strsep(&kinds, ", "));) {
+		if (!*kind)
+			continue;
+		if (findings_rank(kind) == findings_rank(""))
+			return message_usage_error(
+				"--allow '%s': no such kind; a warning shows its kind in brackets",
+				kind);
+
+		struct allowance *added = need_memory(arena_array(&gate->arena, 1, sizeof *added));
+
+		*added = (struct allowance){ gate->allowed, kind };
+		gate->allowed = added;
+	}
+	return EXIT_FINE;
+}
+
+static int read_options(struct gate *gate, int argc, char **argv)
+{
+	struct option options[BUDGETS + 3] = {
+		[BUDGETS] = { "allow", required_argument, NULL, OPTION_ALLOW },
+		{ "require-exit", no_argument, NULL, OPTION_REQUIRE_EXIT },
+	};
+	int option;
+
+	for (int i = 0; i < BUDGETS; i++) {
+		options[i] = (struct option){ budgets[i].option + 2, required_argument, NULL, i };
+		gate->limits[i] = NO_BUDGET;
+	}
+	while ((option = command_option(argc, argv, "", options)) != -1) {
+		if (option < BUDGETS)
+			gate->limits[option] = budgets[option].read(budgets[option].option);
+		else if (option == OPTION_REQUIRE_EXIT)
+			gate->require_exit = true;
+		else if (allow(gate, optarg) != EXIT_FINE)
+			return EXIT_BAD_INPUT;
+	}
+	return EXIT_FINE;
+}
+
+static int check_main(int argc, char **argv)
+{
+	struct gate gate = { .style.colour = output_wants_colour(STDOUT_FILENO) };
+	struct record_set set = { 0 };
+	int code = read_options(&gate, argc, argv);
+
+	if (code == EXIT_FINE)
+		code = record_set_load(&set, argv + optind, (size_t)(argc - optind));
+	if (code == EXIT_FINE)
+		code = check_records(&gate, &set);
+	record_set_release(&set);
+	arena_release(&gate.arena);
+	return code;
+}
+
+const struct command check_command = {
+	.name = "check",
+	.summary = "fail on a warning or a broken budget, for CI",
+	.help = help,
+	.main = check_main,
+};

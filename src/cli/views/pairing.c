@@ -1,0 +1,158 @@
+/* Each kind of thing has a ladder of tests, strictest first. What one rung leaves unpaired goes on
+ * to the next; within a rung, things pair in order. */
+#include "cli/views/pairing.h"
+
+#include "cli/base/message.h"
+#include "cli/views/naming.h"
+
+#include <string.h>
+
+#define RUNGS 8
+
+struct list {
+	const void *items;
+	size_t count;
+};
+
+struct ladder {
+	size_t item_bytes;
+	bool (*matches)(const void *before, const void *after, unsigned rung,
+	                const struct pairing *so_far);
+};
+
+static bool same_text(const char *one, const char *other)
+{
+	return one && other ? strcmp(one, other) == 0 : one == other;
+}
+
+static bool within_a_tenth(uint64_t one, uint64_t other)
+{
+	return max_u64(one, other) - min_u64(one, other) <= max_u64(one, other) / 10;
+}
+
+static bool queues_match(const void *before_queue, const void *after_queue, unsigned rung,
+                         const struct pairing *so_far)
+{
+	const struct profile_queue *before = before_queue;
+	const struct profile_queue *after = after_queue;
+	bool named = before->name && after->name;
+	bool alike = same_text(before->device, after->device) &&
+	             before->out_of_order == after->out_of_order &&
+	             !before->folded == !after->folded;
+	bool equally_idle = !before->commands == !after->commands;
+	const bool rungs[RUNGS] = {
+		named && alike,
+		named,
+		alike && before->commands == after->commands && before->id == after->id,
+		alike && before->commands == after->commands,
+		alike && within_a_tenth(before->commands, after->commands),
+		alike && equally_idle,
+		equally_idle,
+		before->id == after->id,
+	};
+
+	(void)so_far;
+	return rungs[rung] && (!named || same_text(before->name, after->name));
+}
+
+static bool kernels_match(const void *before_kernel, const void *after_kernel, unsigned rung,
+                          const struct pairing *so_far)
+{
+	const struct profile_kernel *before = before_kernel;
+	const struct profile_kernel *after = after_kernel;
+	bool same_device = same_text(before->device, after->device);
+	const bool rungs[RUNGS] = {
+		same_device && before->launches == after->launches,
+		same_device,
+		true,
+	};
+
+	(void)so_far;
+	return rungs[rung] && same_text(before->name, after->name);
+}
+
+static bool on_same_queue(const struct profile_finding *before, const struct profile_finding *after,
+                          const struct pairs *queues)
+{
+	for (size_t i = 0; i < queues->count; i++) {
+		const struct profile_queue *old = queues->items[i].before;
+		const struct profile_queue *new = queues->items[i].after;
+
+		if (old && old->id == before->queue)
+			return new &&new->id == after->queue;
+	}
+	return !before->queue && !after->queue;
+}
+
+/* An edit moves lines and offsets, so a site is known mainly by its function. */
+static bool findings_match(const void *before_finding, const void *after_finding, unsigned rung,
+                           const struct pairing *so_far)
+{
+	static const struct profile_frame nowhere;
+	const struct profile_finding *before = before_finding;
+	const struct profile_finding *after = after_finding;
+
+	if (!same_text(before->kind, after->kind) || !same_text(before->subject, after->subject))
+		return false;
+
+	const struct profile_frame *old = naming_frame(before) ? naming_frame(before) : &nowhere;
+	const struct profile_frame *new = naming_frame(after) ? naming_frame(after) : &nowhere;
+	bool same_function = same_text(old->function, new->function);
+	bool same_queue = on_same_queue(before, after, &so_far->queues);
+	const bool rungs[RUNGS] = {
+		same_queue && same_function && old->offset == new->offset && old->line == new->line,
+		same_queue &&same_function,
+		same_function,
+		same_queue && (before->queue || !old->function || !new->function),
+	};
+
+	return rungs[rung];
+}
+
+static struct pairs pair_up(struct list before, struct list after, struct ladder ladder,
+                            const struct pairing *so_far, struct arena *arena)
+{
+	struct pair *pairs =
+		need_memory(arena_array(arena, before.count + after.count, sizeof *pairs));
+	struct pair *unpaired = pairs + before.count;
+	size_t unpaired_count = after.count;
+
+	for (size_t i = 0; i < before.count; i++)
+		pairs[i].before = (const char *)before.items + i * ladder.item_bytes;
+	for (size_t i = 0; i < after.count; i++)
+		unpaired[i].after = (const char *)after.items + i * ladder.item_bytes;
+	for (unsigned rung = 0; rung < RUNGS; rung++) {
+		for (size_t i = 0; i < before.count; i++) {
+			for (size_t j = 0; j < unpaired_count && !pairs[i].after; j++) {
+				if (!ladder.matches(pairs[i].before, unpaired[j].after, rung,
+				                    so_far))
+					continue;
+				pairs[i].after = unpaired[j].after;
+				unpaired_count--;
+				memmove(unpaired + j, unpaired + j + 1,
+				        (unpaired_count - j) * sizeof *unpaired);
+			}
+		}
+	}
+	return (struct pairs){ pairs, before.count + unpaired_count };
+}
+
+struct pairing pairing_make(const struct profile *before, const struct profile *after,
+                            struct arena *arena)
+{
+	static const struct ladder queues = { sizeof(struct profile_queue), queues_match };
+	static const struct ladder kernels = { sizeof(struct profile_kernel), kernels_match };
+	static const struct ladder findings = { sizeof(struct profile_finding), findings_match };
+	struct pairing pairing = { 0 };
+
+	pairing.queues = pair_up((struct list){ before->queues, before->queue_count },
+	                         (struct list){ after->queues, after->queue_count }, queues,
+	                         &pairing, arena);
+	pairing.kernels = pair_up((struct list){ before->kernels, before->kernel_count },
+	                          (struct list){ after->kernels, after->kernel_count }, kernels,
+	                          &pairing, arena);
+	pairing.findings = pair_up((struct list){ before->findings, before->finding_count },
+	                           (struct list){ after->findings, after->finding_count }, findings,
+	                           &pairing, arena);
+	return pairing;
+}
