@@ -1,4 +1,4 @@
-"""Which packages the scripts pass over, and which skips CI accepts."""
+"""Which packages the scripts pass over, which skips CI accepts, and which includes lint does."""
 import os
 import shutil
 import subprocess
@@ -48,3 +48,31 @@ def test_strict_skips(project, source, status, text):
     result = subprocess.run([sys.executable, "-m", "pytest", "--strict-skips"], cwd=folder, env=env,
                             capture_output=True, text=True)
     assert (result.returncode, text in result.stdout) == (status, True), result.stdout
+
+
+ONE_WAY = {
+    "src/base/a.h": [], "src/base/a.c": ["base/a.h"], "src/base/b.h": ["base/a.h"],
+    "src/base/c.h": ["base/b.h"], "src/cli/views/v.h": ["base/c.h", "generated.inc"],
+    "src/cli/main.c": ["cli/views/v.h"], "layer/os/o.h": ["base/a.h"],
+    "layer/queue/q.h": ["os/o.h"], "layer/entry.c": ["queue/q.h"],
+}
+
+
+@pytest.mark.parametrize("change, fault", [
+    ({}, ""),
+    ({"src/base/b.c": ["cli/views/v.h"]}, "src/base may not use src/cli/views"),
+    ({"layer/os/o.c": ["queue/q.h"]}, "layer/os may not use layer/queue"),
+    ({"layer/os/o.c": ["../queue/q.h"]}, "layer/os may not use layer/queue"),
+    ({"layer/entry.c": ["cli/views/v.h"]}, "layer/entry.c may not use src/cli/views"),
+    ({"src/base/a.c": ["base/c.h"]}, "src/base: a circle of includes: c -> b -> a -> c"),
+    ({"layer/queue/extra/e.c": []}, "layer/queue/extra has no rank"),
+    ({"layer/stray.c": []}, "layer has no rank"),
+], ids=["one-way", "back", "back-in-layer", "relative", "across", "circle", "folder", "stray"])
+def test_includes_must_run_one_way(tmp_path, change, fault):
+    for name, headers in {**ONE_WAY, **change}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text("".join(f'#include "{header}"\n' for header in headers))
+    result = subprocess.run([SOURCE / "scripts/directions.py", tmp_path], capture_output=True,
+                            text=True)
+    assert result.returncode == len(result.stderr.splitlines()) == bool(fault), result.stderr
+    assert fault in result.stderr
