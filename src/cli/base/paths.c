@@ -47,6 +47,13 @@ bool path_is_directory(const char *path)
 	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+bool path_is_regular(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 struct strings path_list(struct arena *arena, const char *directory, const char *pattern)
 {
 	struct strings paths = { 0 };
@@ -66,8 +73,7 @@ struct strings path_list(struct arena *arena, const char *directory, const char 
 const char *path_read(struct arena *arena, const char *path)
 {
 	char text[PATH_MAX + 1];
-	struct stat status;
-	FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+	FILE *file = path_is_regular(path) ? fopen(path, "re") : NULL;
 
 	if (!file)
 		return NULL;

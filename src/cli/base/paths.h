@@ -11,6 +11,10 @@ const char *path_real(struct arena *arena, const char *path);
 bool path_same_file(const char *a, const char *b);
 bool path_is_directory(const char *path);
 
+/* Ask before opening a path that a user gave: opening a device or a pipe can block or have effects.
+ */
+bool path_is_regular(const char *path);
+
 /* The paths of a directory's entries that match a shell pattern, in the order it gives them. */
 struct strings path_list(struct arena *arena, const char *directory, const char *pattern);
 

@@ -1,10 +1,9 @@
 #include "cli/launch/binary.h"
 
 #include <fcntl.h>
+#include <gelf.h>
 #include <link.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* The linker's name for this program's own ELF header. */
@@ -12,69 +11,59 @@ extern const ElfW(Ehdr) own_header __asm__("__ehdr_start") __attribute__((visibi
 
 struct binary binary_open(const char *path)
 {
-	struct binary binary = { "", 0 };
-	struct stat status;
-	int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	struct binary binary = { 0 };
+	int file = path_is_regular(path) ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
 
 	if (file < 0)
 		return binary;
-	if (fstat(file, &status) == 0 && S_ISREG(status.st_mode)) {
-		void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, file, 0);
-
-		if (bytes != MAP_FAILED)
-			binary = (struct binary){ bytes, (size_t)status.st_size };
-	}
+	elf_version(EV_CURRENT);
+	binary.elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
+	binary.bytes = elf_rawfile(binary.elf, &binary.size);
+	elf_cntl(binary.elf, ELF_C_FDDONE);
 	close(file);
 	return binary;
 }
 
 void binary_close(struct binary *binary)
 {
-	if (binary->size)
-		munmap((void *)binary->bytes, binary->size);
-	*binary = (struct binary){ "", 0 };
+	elf_end(binary->elf);
 }
 
 bool binary_is_elf(const struct binary *binary)
 {
-	return binary->size >= sizeof own_header && memcmp(binary->bytes, ELFMAG, SELFMAG) == 0;
+	return elf_kind(binary->elf) == ELF_K_ELF;
 }
 
 bool binary_is_native(const struct binary *binary)
 {
-	const ElfW(Ehdr) *header = (const void *)binary->bytes;
+	GElf_Ehdr header;
 
-	return binary_is_elf(binary) && header->e_ident[EI_CLASS] == own_header.e_ident[EI_CLASS] &&
-	       header->e_machine == own_header.e_machine;
-}
-
-static bool holds(const struct binary *binary, uint64_t offset, uint64_t size)
-{
-	return offset <= binary->size && size <= binary->size - offset;
+	return gelf_getehdr(binary->elf, &header) && header.e_machine == own_header.e_machine &&
+	       header.e_ident[EI_CLASS] == own_header.e_ident[EI_CLASS] &&
+	       header.e_ident[EI_DATA] == own_header.e_ident[EI_DATA];
 }
 
 const char *binary_interpreter(struct arena *arena, const struct binary *binary)
 {
-	const ElfW(Ehdr) *header = (const void *)binary->bytes;
-	ElfW(Phdr) segment;
+	GElf_Phdr segment;
 
-	if (!binary_is_native(binary) ||
-	    !holds(binary, header->e_phoff, header->e_phnum * sizeof segment))
-		return NULL;
-	for (size_t i = 0; i < header->e_phnum; i++) {
-		memcpy(&segment, binary->bytes + header->e_phoff + i * sizeof segment,
-		       sizeof segment);
-		if (segment.p_type == PT_INTERP &&
-		    holds(binary, segment.p_offset, segment.p_filesz))
-			return arena_printf(arena, "%.*s", (int)min_u64(segment.p_filesz, 4 * KIB),
-			                    binary->bytes + segment.p_offset);
+	for (int i = 0; gelf_getphdr(binary->elf, i, &segment); i++) {
+		if (segment.p_type != PT_INTERP)
+			continue;
+
+		Elf_Data *name =
+			elf_getdata_rawchunk(binary->elf, (int64_t)segment.p_offset,
+		                             min_u64(segment.p_filesz, 4 * KIB), ELF_T_BYTE);
+
+		if (name)
+			return arena_printf(arena, "%.*s", (int)name->d_size, (char *)name->d_buf);
 	}
 	return NULL;
 }
 
 static const char *find_ending(const struct binary *binary, const char *text)
 {
-	return memmem(binary->bytes, binary->size, text, strlen(text) + 1);
+	return binary->bytes ? memmem(binary->bytes, binary->size, text, strlen(text) + 1) : NULL;
 }
 
 bool binary_mentions(const struct binary *binary, const char *text)

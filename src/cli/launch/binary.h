@@ -4,8 +4,11 @@
 
 #include "cli/base/paths.h"
 
-/* A file mapped for reading. One that could not be mapped is empty. */
+#include <libelf.h>
+
+/* A file's contents. One that could not be read is empty. */
 struct binary {
+	Elf *elf;
 	const char *bytes;
 	size_t size;
 };
@@ -18,7 +21,7 @@ bool binary_is_elf(const struct binary *binary);
 /* Whether it is built for the processor and word size that clqmem is. */
 bool binary_is_native(const struct binary *binary);
 
-/* The dynamic linker that it asks for; NULL if it is static or not native. */
+/* The dynamic linker that it asks for; NULL if it is static. */
 const char *binary_interpreter(struct arena *arena, const struct binary *binary);
 
 /* Whether a string in it ends with `text`. */

@@ -1,8 +1,8 @@
 /* libdwfl's standard search is not used: it would ask a debuginfod server for what it misses. */
 #include "cli/symbols/debug_file.h"
 
-#include "base/arena.h"
 #include "cli/base/message.h"
+#include "cli/base/paths.h"
 
 #include <ctype.h>
 #include <elfutils/libdwelf.h>
@@ -55,17 +55,10 @@ static bool has_build_id(Elf *elf, const char *wanted)
 	return true;
 }
 
-/* A record may name any path, and opening a device or a pipe could block or have effects. */
-static bool is_regular(const char *path)
-{
-	struct stat file;
-
-	return stat(path, &file) == 0 && S_ISREG(file.st_mode);
-}
-
 static bool open_build(struct object *object, const char *path, const char *build_id)
 {
-	object->descriptor = is_regular(path) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+	object->descriptor =
+		path_is_regular(path) ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
 	if (object->descriptor < 0)
 		return false;
 	object->elf = elf_begin(object->descriptor, ELF_C_READ_MMAP, NULL);
@@ -160,7 +153,7 @@ static Dwarf *open_separate(const char *path, const char *link, const char *buil
 
 static void search(struct module *module)
 {
-	const char *path = is_regular(module->name) ? module->name : unescape(module->name);
+	const char *path = path_is_regular(module->name) ? module->name : unescape(module->name);
 	const char *link = NULL;
 	struct object object;
 	struct stat file;
