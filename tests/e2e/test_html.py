@@ -1,4 +1,6 @@
 """clqmem report --format html, in a real browser. Any message in its console fails a test."""
+import json
+import os
 import shutil
 
 import pytest
@@ -219,3 +221,12 @@ def test_a_thousand_records(show, tmp_path):
     assert page.column("processes", "Process") == ["node19 rank 998"]
     page.follow("node19 rank 998")
     assert page.texts(".banner code") == ["clqmem report -o report.html record-1.json"]
+
+
+def test_a_file_name_that_is_not_utf8_is_spelled_out(tmp_path):
+    record = tmp_path / os.fsdecode(b"\xff<!--\xc3\xa9.json")
+    record.write_text(json.dumps(charted.make()))
+    page = charted.convert(tmp_path, "html", record).read_text(encoding="utf-8")
+    data = page.partition('id="data">')[2].partition("</script>")[0]
+    assert "<" not in data
+    assert json.loads(data)["processes"][0]["file"] == "\\xff<!--\u00e9.json"

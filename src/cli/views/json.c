@@ -1,9 +1,9 @@
 /* Records written back as JSON, with their source lines and with any keys that we do not know. */
 #include "profile/json.h"
 #include "cli/record/decode.h"
+#include "cli/views/encode.h"
 #include "cli/views/report.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* Items are paired by position, so a list of frames that inlining has changed is left as it is. */
@@ -24,20 +24,6 @@ static void restore_keys(json_t *ours, json_t *theirs)
 	}
 }
 
-/* As the layer does, spells out the characters that a page or a terminal would act on. In JSON
- * they can stand only inside strings. */
-static void append_escaped(struct strbuf *out, const char *text)
-{
-	while (*text) {
-		size_t plain = strcspn(text, "<>&\x7f");
-
-		strbuf_append(out, text, plain);
-		text += plain;
-		if (*text)
-			strbuf_printf(out, "\\u%04x", (unsigned char)*text++);
-	}
-}
-
 static void write_with_unknown_keys(struct strbuf *out, const struct record *record)
 {
 	struct strbuf known = { 0 };
@@ -49,15 +35,10 @@ static void write_with_unknown_keys(struct strbuf *out, const struct record *rec
 	json_t *theirs = record_parse_json(record->source, strlen(record->source), &error);
 
 	restore_keys(ours, theirs);
-
-	char *text = theirs ? json_dumps(ours, JSON_COMPACT | JSON_ENSURE_ASCII) : NULL;
-
-	out->failed |= !text;
-	append_escaped(out, text ? text : "");
+	out->failed |= !theirs;
+	encode_write(out, ours, 0);
 	strbuf_puts(out, "\n");
-	free(text);
 	json_decref(theirs);
-	json_decref(ours);
 	strbuf_release(&known);
 }
 

@@ -1,18 +1,21 @@
 /* clqmem report --format trace: Chrome's trace event JSON, which Perfetto opens. Each record is a
  * process with counter tracks, and with threads that stand for its findings, phases and queues. */
 #include "base/utf8.h"
+#include "cli/base/compare.h"
 #include "cli/base/message.h"
-#include "cli/views/figure.h"
+#include "cli/views/encode.h"
 #include "cli/views/naming.h"
 #include "cli/views/report.h"
-#include "profile/json.h"
+#include "profile/schema.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Slices on one thread must nest, so spans of one queue that overlap go to further lanes. */
 #define MAX_LANES 32
+
+/* Times are in microseconds. This many digits keep their nanoseconds for a run of 100 days. */
+#define TIME_DIGITS 16
 
 struct trace {
 	struct strbuf *out;
@@ -40,38 +43,39 @@ struct counter {
 #define ESTIMATE "(bytes, estimate)"
 
 /* A viewer shows a name as it is, so control characters are spelled out as on a terminal. */
-static void write_text(struct trace *trace, const char *key, const char *text)
+static json_t *printable(struct trace *trace, const char *text)
 {
 	strbuf_clear(&trace->text);
 	utf8_append_printable(&trace->text, text ? text : "");
-	strbuf_printf(trace->out, "\"%s\":", key);
-	json_write_string(trace->out, strbuf_text(&trace->text));
+	return json_string(strbuf_text(&trace->text));
 }
 
-static void write_time(struct trace *trace, const char *key, uint64_t ns)
+static double microseconds(uint64_t ns)
 {
-	strbuf_printf(trace->out, ",\"%s\":%" PRIu64 ".%03" PRIu64, key, ns / MICROSECOND_NS,
-	              ns % MICROSECOND_NS);
+	return (double)ns / MICROSECOND_NS;
 }
 
-/* Leaves the event open, for the caller to add to and close. */
-static void begin_event(struct trace *trace, char type, const char *name, uint64_t tid,
-                        uint64_t time_ns)
+/* `rest` is an object with the event's other members, and is released. Events are written one by
+ * one, since a large job has millions. */
+static void write_event(struct trace *trace, const char *type, const char *name, uint64_t tid,
+                        uint64_t time_ns, json_t *rest)
 {
-	strbuf_printf(trace->out, "%s\n{\"ph\":\"%c\",\"pid\":%" PRIu64 ",\"tid\":%" PRIu64 ",",
-	              trace->started ? "," : "", type, trace->pid, tid);
+	json_t *event = json_pack("{ss sI sI so sf}", "ph", type, "pid", (json_int_t)trace->pid,
+	                          "tid", (json_int_t)tid, "name", printable(trace, name), "ts",
+	                          microseconds(trace->offset_ns + time_ns));
+
+	trace->out->failed |= json_object_update(event, rest) != 0;
+	json_decref(rest);
+	strbuf_puts(trace->out, trace->started ? ",\n" : "\n");
 	trace->started = true;
-	write_text(trace, "name", name);
-	write_time(trace, "ts", trace->offset_ns + time_ns);
+	encode_write(trace->out, event, JSON_REAL_PRECISION(TIME_DIGITS));
 }
 
 /* `what` is "process_name" or "thread_name". */
 static uint64_t add_track(struct trace *trace, const char *what, const char *name)
 {
-	begin_event(trace, 'M', what, ++trace->last_id, 0);
-	strbuf_puts(trace->out, ",\"args\":{");
-	write_text(trace, "name", name);
-	strbuf_puts(trace->out, "}}");
+	write_event(trace, "M", what, ++trace->last_id, 0,
+	            json_pack("{s{so}}", "args", "name", printable(trace, name)));
 	return trace->last_id;
 }
 
@@ -119,8 +123,8 @@ static void write_counter(struct trace *trace, const struct counter *counter)
 		/* A level is the highest since the point before, so it is drawn from there. */
 		if (counter->queue)
 			time_ns = i > 0 ? points[i - 1].memory.time_ns : 0;
-		begin_event(trace, 'C', counter->name, trace->pid, time_ns);
-		strbuf_printf(trace->out, ",\"args\":{\"%s\":%" PRIu64 "}}", counter->unit, value);
+		write_event(trace, "C", counter->name, trace->pid, time_ns,
+		            json_pack("{s{sI}}", "args", counter->unit, (json_int_t)value));
 	}
 }
 
@@ -172,15 +176,12 @@ static void write_finding(struct trace *trace, uint64_t tid, const struct profil
 {
 	const char *name = arena_printf(&trace->arena, "%s: %s", severity_words[finding->severity],
 	                                finding->kind);
+	json_t *args = json_pack("{so so so}", "message", printable(trace, finding->message), "fix",
+	                         printable(trace, finding->fix), "what",
+	                         printable(trace, naming_finding(&trace->arena, finding)));
 
-	begin_event(trace, 'i', name, tid, finding->time_ns);
-	strbuf_puts(trace->out, ",\"s\":\"t\",\"cat\":\"finding\",\"args\":{");
-	write_text(trace, "message", finding->message);
-	strbuf_puts(trace->out, ",");
-	write_text(trace, "fix", finding->fix);
-	strbuf_puts(trace->out, ",");
-	write_text(trace, "what", naming_finding(&trace->arena, finding));
-	strbuf_puts(trace->out, "}}");
+	write_event(trace, "i", name, tid, finding->time_ns,
+	            json_pack("{ss ss so}", "s", "t", "cat", "finding", "args", args));
 }
 
 static void write_findings(struct trace *trace)
@@ -206,13 +207,12 @@ static void write_phases(struct trace *trace)
 		bool last = i + 1 == profile->mark_count;
 		bool whole = !last || entered <= profile->mark_count;
 		uint64_t end_ns = last ? profile->process.elapsed_ns : mark[1].time_ns;
+		double length = microseconds(excess(end_ns, mark->time_ns));
 
-		if (!mark->name)
-			continue;
-		begin_event(trace, whole ? 'X' : 'i', mark->name, tid, mark->time_ns);
-		if (whole)
-			write_time(trace, "dur", excess(end_ns, mark->time_ns));
-		strbuf_puts(trace->out, ",\"cat\":\"phase\"}");
+		if (mark->name)
+			write_event(trace, whole ? "X" : "i", mark->name, tid, mark->time_ns,
+			            json_pack("{so* ss}", "dur", whole ? json_real(length) : NULL,
+			                      "cat", "phase"));
 	}
 }
 
@@ -241,12 +241,11 @@ static void write_queue_spans(struct trace *trace, const struct profile_span *sp
 		if (!tids[lane])
 			tids[lane] = add_track(trace, "thread_name", name);
 		ends_ns[lane] = span->end_ns;
-		begin_event(trace, 'X', span->name ? span->name : "several commands", tids[lane],
-		            span->start_ns);
-		write_time(trace, "dur", excess(span->end_ns, span->start_ns));
-		strbuf_printf(trace->out,
-		              ",\"cat\":\"device\",\"args\":{\"commands\":%" PRIu64 "}}",
-		              span->commands);
+		write_event(trace, "X", span->name ? span->name : "several commands", tids[lane],
+		            span->start_ns,
+		            json_pack("{sf ss s{sI}}", "dur",
+		                      microseconds(excess(span->end_ns, span->start_ns)), "cat",
+		                      "device", "args", "commands", (json_int_t)span->commands));
 	}
 }
 

@@ -1,12 +1,13 @@
 #include "cli/views/html/data.h"
 
+#include "cli/base/compare.h"
 #include "cli/base/message.h"
-#include "cli/views/figure.h"
+#include "cli/base/paths.h"
+#include "cli/views/encode.h"
 #include "cli/views/naming.h"
 #include "kernels/occupancy.h"
 #include "profile/json.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,27 +22,34 @@ struct occurrence {
 	const struct profile_finding *finding;
 };
 
-static void write_string(struct strbuf *out, const char *key, const char *text)
+static void append(json_t *list, json_t *item)
 {
-	strbuf_printf(out, "\"%s\":", key);
-	json_write_string(out, text);
-	strbuf_puts(out, ",");
+	if (json_array_append_new(list, item) != 0)
+		need_memory(NULL);
 }
 
-static void write_number(struct strbuf *out, const char *key, uint64_t number)
+/* Goes through the record's own writer, so that the page gets exactly what a record holds. */
+static json_t *make_object(const struct schema *schema, const void *item)
 {
-	strbuf_printf(out, "\"%s\":%" PRIu64 ",", key, number);
+	struct strbuf text = { 0 };
+
+	json_write_object(&text, schema, item);
+
+	json_t *object = json_loads(strbuf_text(&text), 0, NULL);
+
+	strbuf_release(&text);
+	return object;
 }
 
 /* The highest resident size in each of SPARK_POINTS equal parts of the run. */
-static void write_spark(struct strbuf *out, const struct profile *profile)
+static json_t *make_spark(const struct profile *profile)
 {
 	const struct profile_point *point = profile->timeline;
 	size_t left = profile->point_count;
 	uint64_t end_ns = left ? point[left - 1].memory.time_ns : 0;
 	uint64_t latest = 0;
+	json_t *spark = json_array();
 
-	strbuf_puts(out, "\"rss_bytes\":[");
 	for (size_t part = 1; profile->point_count > 1 && part <= SPARK_POINTS; part++) {
 		uint64_t until_ns = scale(end_ns, part, SPARK_POINTS);
 		uint64_t highest = 0;
@@ -50,33 +58,34 @@ static void write_spark(struct strbuf *out, const struct profile *profile)
 			latest = point->memory.rss_bytes;
 			highest = max_u64(highest, latest);
 		}
-		strbuf_printf(out, "%s%" PRIu64, part > 1 ? "," : "", highest ? highest : latest);
+		append(spark, json_integer((json_int_t)(highest ? highest : latest)));
 	}
-	strbuf_puts(out, "]");
+	return spark;
 }
 
-static void write_summary(struct strbuf *out, const struct record *record)
+static json_t *make_summary(const struct record *record)
 {
-	const struct profile *profile = &record->profile;
+	const struct profile_process *process = &record->profile.process;
 	struct record_totals totals = record_totals(record);
-	const char *slash = strrchr(record->path, '/');
 
-	strbuf_printf(out, "\n{\"complete\":%s,", profile->complete ? "true" : "false");
-	write_string(out, "label", record->label);
-	write_string(out, "file", slash ? slash + 1 : record->path);
-	write_string(out, "host", profile->process.host);
-	write_string(out, "command", profile->process.command);
-	write_string(out, "depth_basis", depth_basis_words[totals.depth_basis]);
-	write_string(out, "bytes_basis", totals.held_is_estimate ? "estimate" : "measured");
-	write_number(out, "elapsed_ns", profile->process.elapsed_ns);
-	write_number(out, "peak_rss_bytes", profile->process.peak_rss_bytes);
-	write_number(out, "warnings", totals.warnings);
-	write_number(out, "commands", totals.commands);
-	write_number(out, "peak_depth", totals.peak_depth);
-	write_number(out, "peak_held_bytes", totals.peak_held_bytes);
-	write_number(out, "peak_pinned_bytes", totals.peak_pinned_bytes);
-	write_spark(out, profile);
-	strbuf_puts(out, "}");
+	/* clang-format off */
+	return json_pack("{sb so so so so ss ss sI sI sI sI sI sI sI so}",
+		"complete", record->profile.complete,
+		"label", encode_text(record->label),
+		"file", encode_text(path_base(record->path)),
+		"host", encode_text(process->host),
+		"command", encode_text(process->command),
+		"depth_basis", depth_basis_words[totals.depth_basis],
+		"bytes_basis", totals.held_is_estimate ? "estimate" : "measured",
+		"elapsed_ns", (json_int_t)process->elapsed_ns,
+		"peak_rss_bytes", (json_int_t)process->peak_rss_bytes,
+		"warnings", (json_int_t)totals.warnings,
+		"commands", (json_int_t)totals.commands,
+		"peak_depth", (json_int_t)totals.peak_depth,
+		"peak_held_bytes", (json_int_t)totals.peak_held_bytes,
+		"peak_pinned_bytes", (json_int_t)totals.peak_pinned_bytes,
+		"rss_bytes", make_spark(&record->profile));
+	/* clang-format on */
 }
 
 static const char *finding_key(struct arena *arena, const struct profile_finding *finding)
@@ -95,65 +104,71 @@ static int by_key(const void *first, const void *second)
 	return order ? order : compare_numbers(a->position, b->position);
 }
 
-static void write_findings(struct strbuf *out, const struct record_set *set)
+static json_t *make_findings(const struct record_set *set, struct arena *arena)
 {
-	struct arena arena = { 0 };
+	json_t *findings = json_array();
 	struct occurrence *all;
 	size_t count = 0;
 
 	for (size_t i = 0; i < set->count; i++)
 		count += set->records[i].profile.finding_count;
-	all = need_memory(arena_array(&arena, count + 1, sizeof *all));
+	all = need_memory(arena_array(arena, count + 1, sizeof *all));
 	count = 0;
 	for (size_t i = 0; i < set->count; i++) {
 		const struct profile *profile = &set->records[i].profile;
 
 		for (size_t j = 0; j < profile->finding_count; j++)
 			all[count++] =
-				(struct occurrence){ finding_key(&arena, &profile->findings[j]), i,
+				(struct occurrence){ finding_key(arena, &profile->findings[j]), i,
 				                     &profile->findings[j] };
 	}
 	qsort(all, count, sizeof *all, by_key);
 	for (size_t first = 0, end = 0; first < count; first = end) {
-		strbuf_printf(out, "%s\n{\"finding\":", first ? "," : "");
-		json_write_object(out, &profile_finding_schema, all[first].finding);
-		strbuf_printf(out, ",\"processes\":[%zu", all[first].position);
-		for (end++; end < count && strcmp(all[end].key, all[first].key) == 0; end++)
-			if (all[end].position != all[end - 1].position)
-				strbuf_printf(out, ",%zu", all[end].position);
-		strbuf_puts(out, "]}");
+		json_t *positions = json_array();
+
+		for (; end < count && strcmp(all[end].key, all[first].key) == 0; end++)
+			if (end == first || all[end].position != all[end - 1].position)
+				append(positions, json_integer((json_int_t)all[end].position));
+		append(findings, json_pack("{so so}", "finding",
+		                           make_object(&profile_finding_schema, all[first].finding),
+		                           "processes", positions));
 	}
-	out->failed |= arena.failed;
-	arena_release(&arena);
+	return findings;
 }
 
-static void write_occupancy(struct strbuf *out, const struct profile_kernel *kernel)
+static json_t *make_occupancy(const struct profile_kernel *kernel)
 {
 	struct occupancy occupancy = occupancy_of_kernel(kernel);
 
-	if (occupancy.limiter == LIMITER_UNKNOWN) {
-		strbuf_puts(out, "{\"limiter\":null,\"unit_groups\":null}");
-		return;
-	}
-	strbuf_puts(out, "{");
-	write_string(out, "limiter", limiter_name(occupancy.limiter));
-	strbuf_printf(out, "\"unit_groups\":%" PRIu64 "}", occupancy.groups);
+	if (occupancy.limiter == LIMITER_UNKNOWN)
+		return json_pack("{sn sn}", "limiter", "unit_groups");
+	return json_pack("{ss sI}", "limiter", limiter_name(occupancy.limiter), "unit_groups",
+	                 (json_int_t)occupancy.groups);
 }
 
-static void write_record(struct strbuf *out, const struct record_set *set, size_t position)
+/* Gives the bytes that the record adds to the page. */
+static size_t add_record(json_t *records, const struct record_set *set, size_t position,
+                         struct arena *arena)
 {
 	const struct record *record = &set->records[position];
+	json_t *occupancy = json_array();
+	struct strbuf text = { 0 };
 
-	strbuf_printf(out, "%s\n\"%zu\":{", position ? "," : "", position);
-	write_string(out, "lines_missing", record->lines_missing);
-	strbuf_puts(out, "\"occupancy\":[");
-	for (size_t i = 0; i < record->profile.kernel_count; i++) {
-		strbuf_puts(out, i ? "," : "");
-		write_occupancy(out, &record->profile.kernels[i]);
-	}
-	strbuf_puts(out, "],\"profile\":");
-	json_write_object(out, &profile_schema, &record->profile);
-	strbuf_puts(out, "}");
+	for (size_t i = 0; i < record->profile.kernel_count; i++)
+		append(occupancy, make_occupancy(&record->profile.kernels[i]));
+
+	json_t *whole = json_pack("{so so so}", "lines_missing", encode_text(record->lines_missing),
+	                          "occupancy", occupancy, "profile",
+	                          make_object(&profile_schema, &record->profile));
+
+	if (json_object_set(records, arena_printf(arena, "%zu", position), whole) != 0)
+		need_memory(NULL);
+	encode_write(&text, whole, 0);
+
+	size_t bytes = text.length;
+
+	strbuf_release(&text);
+	return bytes;
 }
 
 /* The first record after `position` that has warnings, or that has none; else the set's count. */
@@ -166,31 +181,33 @@ static size_t next_record(const struct record_set *set, size_t position, bool wa
 }
 
 /* After the outlier come records with warnings and without in turn, so that both can be seen. */
-static void write_records(struct strbuf *out, const struct record_set *set)
+static json_t *make_records(const struct record_set *set, struct arena *arena)
 {
-	size_t limit = out->length + RECORDS_BYTES;
+	json_t *records = json_object();
 	size_t next[] = { next_record(set, 0, false), next_record(set, 0, true) };
+	size_t bytes = add_record(records, set, 0, arena);
 
-	write_record(out, set, 0);
-	for (bool warned = false; out->length < limit && min_u64(next[0], next[1]) < set->count;
+	for (bool warned = false; bytes < RECORDS_BYTES && min_u64(next[0], next[1]) < set->count;
 	     warned = !warned) {
 		if (next[warned] == set->count)
 			continue;
-		write_record(out, set, next[warned]);
+		bytes += add_record(records, set, next[warned], arena);
 		next[warned] = next_record(set, next[warned], warned);
 	}
+	return records;
 }
 
 void html_data(struct strbuf *out, const struct record_set *set)
 {
-	strbuf_puts(out, "{\"processes\":[");
-	for (size_t i = 0; i < set->count; i++) {
-		strbuf_puts(out, i ? "," : "");
-		write_summary(out, &set->records[i]);
-	}
-	strbuf_puts(out, "],\n\"findings\":[");
-	write_findings(out, set);
-	strbuf_puts(out, "],\n\"records\":{");
-	write_records(out, set);
-	strbuf_puts(out, "}}");
+	struct arena arena = { 0 };
+	json_t *processes = json_array();
+
+	for (size_t i = 0; i < set->count; i++)
+		append(processes, make_summary(&set->records[i]));
+	encode_write(out,
+	             json_pack("{so so so}", "processes", processes, "findings",
+	                       make_findings(set, &arena), "records", make_records(set, &arena)),
+	             0);
+	out->failed |= arena.failed;
+	arena_release(&arena);
 }
