@@ -1,6 +1,7 @@
 #include "cli/base/output.h"
 
 #include "cli/base/message.h"
+#include "cli/base/paths.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -36,13 +37,6 @@ static bool is_same_file(const struct stat *one, const struct stat *other)
 	return one->st_dev == other->st_dev && one->st_ino == other->st_ino;
 }
 
-static int folder_length(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? (int)(slash + 1 - path) : 0;
-}
-
 /* Renaming over a symbolic link would replace the link, so find its end, which need not exist. */
 static int follow_links(const char *path, char *end)
 {
@@ -56,7 +50,7 @@ static int follow_links(const char *path, char *end)
 		if (length <= 0)
 			return 0;
 
-		int kept = target[0] == '/' ? 0 : folder_length(end);
+		int kept = target[0] == '/' ? 0 : (int)(path_base(end) - end);
 
 		if (kept + length >= PATH_MAX)
 			return ENAMETOOLONG;
@@ -82,7 +76,7 @@ static int replace_file(const char *path, mode_t mode, const struct strbuf *text
 
 	if (error)
 		return error;
-	snprintf(draft, sizeof draft, "%.*s.clqmem-XXXXXX", folder_length(end), end);
+	snprintf(draft, sizeof draft, "%.*s.clqmem-XXXXXX", (int)(path_base(end) - end), end);
 
 	int descriptor = mkostemp(draft, O_CLOEXEC);
 
@@ -183,9 +177,6 @@ int output_spare_inputs(const char *path, char *const *inputs, size_t count)
 
 bool output_wants_colour(int descriptor)
 {
-	const char *no_colour = getenv("NO_COLOR");
-	const char *terminal = getenv("TERM");
-
-	return isatty(descriptor) && !(no_colour && *no_colour) && terminal && *terminal &&
-	       strcmp(terminal, "dumb") != 0;
+	return isatty(descriptor) && !variable("NO_COLOR") && variable("TERM") &&
+	       strcmp(variable("TERM"), "dumb") != 0;
 }

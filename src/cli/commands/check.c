@@ -1,5 +1,6 @@
 /* clqmem check: a gate for CI, on warnings and on budgets. */
 #include "cli/base/output.h"
+#include "cli/base/strings.h"
 #include "cli/commands/commands.h"
 #include "cli/symbols/lines.h"
 #include "cli/views/figure.h"
@@ -9,7 +10,6 @@
 #include "text/text.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 static const char help[] =
@@ -57,10 +57,7 @@ static const struct {
 
 struct gate {
 	uint64_t limits[BUDGETS];
-	struct allowance {
-		struct allowance *next;
-		const char *kind;
-	} * allowed;
+	struct strings allowed; /* kinds of warning */
 	bool require_exit;
 	struct text_style style;
 	size_t failures;
@@ -113,11 +110,9 @@ static void check_finding(struct gate *gate, const struct profile_finding *findi
 {
 	if (finding->severity != SEVERITY_WARNING)
 		return;
-	for (const struct allowance *each = gate->allowed; each; each = each->next) {
-		if (strcmp(each->kind, finding->kind) == 0) {
-			gate->excused++;
-			return;
-		}
+	if (strings_contain(&gate->allowed, finding->kind)) {
+		gate->excused++;
+		return;
 	}
 	gate->failures++;
 	start_line(gate);
@@ -160,31 +155,27 @@ static int check_records(struct gate *gate, struct record_set *set)
 		strbuf_printf(&gate->out, "; %s warning%s allowed", COUNT(gate->excused),
 		              plural(gate->excused));
 	strbuf_puts(&gate->out, "\n");
+	gate->out.failed |= gate->arena.failed;
 	if (output_finish(NULL, &gate->out) != EXIT_FINE)
 		return EXIT_BAD_INPUT;
 	return gate->failures ? EXIT_GATE_FAILED : EXIT_FINE;
 }
 
 /* A misspelt kind would excuse nothing, and nobody would know why. */
-static int allow(struct gate *gate, char *kinds)
+static void allow(struct gate *gate, const char *list)
 {
-	for (const char *kind; (kind = strsep(&kinds, ", "));) {
-		if (!*kind)
-			continue;
-		if (findings_rank(kind) == findings_rank(""))
-			return message_usage_error(
+	struct strings kinds = strings_split(&gate->arena, list, ", ");
+
+	for (size_t i = 0; i < kinds.count; i++) {
+		if (findings_rank(kinds.items[i]) == findings_rank(""))
+			exit(message_usage_error(
 				"--allow '%s': no such kind; a warning shows its kind in brackets",
-				kind);
-
-		struct allowance *added = need_memory(arena_array(&gate->arena, 1, sizeof *added));
-
-		*added = (struct allowance){ gate->allowed, kind };
-		gate->allowed = added;
+				kinds.items[i]));
+		strings_add(&gate->arena, &gate->allowed, kinds.items[i]);
 	}
-	return EXIT_FINE;
 }
 
-static int read_options(struct gate *gate, int argc, char **argv)
+static void read_options(struct gate *gate, int argc, char **argv)
 {
 	struct option options[BUDGETS + 3] = {
 		[BUDGETS] = { "allow", required_argument, NULL, OPTION_ALLOW },
@@ -201,20 +192,20 @@ static int read_options(struct gate *gate, int argc, char **argv)
 			gate->limits[option] = budgets[option].read(budgets[option].option);
 		else if (option == OPTION_REQUIRE_EXIT)
 			gate->require_exit = true;
-		else if (allow(gate, optarg) != EXIT_FINE)
-			return EXIT_BAD_INPUT;
+		else
+			allow(gate, optarg);
 	}
-	return EXIT_FINE;
 }
 
 static int check_main(int argc, char **argv)
 {
 	struct gate gate = { .style.colour = output_wants_colour(STDOUT_FILENO) };
 	struct record_set set = { 0 };
-	int code = read_options(&gate, argc, argv);
 
-	if (code == EXIT_FINE)
-		code = record_set_load(&set, argv + optind, (size_t)(argc - optind));
+	read_options(&gate, argc, argv);
+
+	int code = record_set_load(&set, argv + optind, (size_t)(argc - optind));
+
 	if (code == EXIT_FINE)
 		code = check_records(&gate, &set);
 	record_set_release(&set);

@@ -47,12 +47,6 @@ static void silence(int stream)
 	}
 }
 
-static void forbid_core_dump(void)
-{
-	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
-	prctl(PR_SET_DUMPABLE, 0);
-}
-
 static void fill_passed_signals(sigset_t *set)
 {
 	static const int passed[] = { SIGHUP,  SIGINT,  SIGQUIT, SIGABRT, SIGTERM,  SIGUSR1,
@@ -125,7 +119,9 @@ int child_imitate(const struct child_end *end)
 	sigset_t only;
 
 	fflush(NULL);
-	forbid_core_dump(); /* it would overwrite the program's */
+	/* A core dump of ours would overwrite the program's. */
+	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
+	prctl(PR_SET_DUMPABLE, 0);
 	signal(number, SIG_DFL);
 	sigemptyset(&only);
 	sigaddset(&only, number);

@@ -1,6 +1,7 @@
 #include "cli/symbols/debug_lookup.h"
 
 #include "base/arena.h"
+#include "cli/base/compare.h"
 #include "cli/base/message.h"
 
 #include <dwarf.h>
@@ -163,10 +164,9 @@ static int compare_answers(const void *one_answer, const void *other_answer)
 {
 	const struct answer *one = one_answer;
 	const struct answer *other = other_answer;
+	int order = compare_numbers((uintptr_t)one->dwarf, (uintptr_t)other->dwarf);
 
-	if (one->dwarf != other->dwarf)
-		return (uintptr_t)one->dwarf < (uintptr_t)other->dwarf ? -1 : 1;
-	return (one->address > other->address) - (one->address < other->address);
+	return order ? order : compare_numbers(one->address, other->address);
 }
 
 struct source_places debug_lookup(Dwarf *dwarf, uint64_t address)

@@ -146,13 +146,12 @@ static json_t *make_occupancy(const struct profile_kernel *kernel)
 	                 (json_int_t)occupancy.groups);
 }
 
-/* Gives the bytes that the record adds to the page. */
+/* Gives about the bytes that the record adds to the page. */
 static size_t add_record(json_t *records, const struct record_set *set, size_t position,
                          struct arena *arena)
 {
 	const struct record *record = &set->records[position];
 	json_t *occupancy = json_array();
-	struct strbuf text = { 0 };
 
 	for (size_t i = 0; i < record->profile.kernel_count; i++)
 		append(occupancy, make_occupancy(&record->profile.kernels[i]));
@@ -161,14 +160,9 @@ static size_t add_record(json_t *records, const struct record_set *set, size_t p
 	                          "occupancy", occupancy, "profile",
 	                          make_object(&profile_schema, &record->profile));
 
-	if (json_object_set(records, arena_printf(arena, "%zu", position), whole) != 0)
+	if (json_object_set_new(records, arena_printf(arena, "%zu", position), whole) != 0)
 		need_memory(NULL);
-	encode_write(&text, whole, 0);
-
-	size_t bytes = text.length;
-
-	strbuf_release(&text);
-	return bytes;
+	return json_dumpb(whole, NULL, 0, JSON_COMPACT | JSON_ENSURE_ASCII);
 }
 
 /* The first record after `position` that has warnings, or that has none; else the set's count. */
