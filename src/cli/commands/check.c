@@ -62,7 +62,7 @@ struct gate {
 	struct text_style style;
 	size_t failures;
 	size_t excused;
-	const struct record *heading_due; /* the record in hand, until its first line is written */
+	const struct record *heading_due; /* the record whose heading is yet to be written */
 	struct strbuf out;
 	struct arena arena;
 };
@@ -161,7 +161,7 @@ static int check_records(struct gate *gate, struct record_set *set)
 	return gate->failures ? EXIT_GATE_FAILED : EXIT_FINE;
 }
 
-/* A misspelt kind would excuse nothing, and nobody would know why. */
+/* An unknown kind is refused, since a misspelt one would excuse nothing and give no sign. */
 static void allow(struct gate *gate, const char *list)
 {
 	struct strings kinds = strings_split(&gate->arena, list, ", ");

@@ -163,7 +163,7 @@ static const char *log_trouble(struct arena *arena, const char *path)
 	return access(path, W_OK) == 0 ? NULL : strerror(errno);
 }
 
-/* All that can be known to be wrong is said before the program spends any time. */
+/* Checked before the program starts, so that a long run is not lost to a bad option. */
 static int check_request(struct arena *arena, const struct request *request,
                          const struct plan *plan)
 {
@@ -185,7 +185,7 @@ static int check_request(struct arena *arena, const struct request *request,
 	return EXIT_FINE;
 }
 
-/* A path pattern that means the same to a child that has changed its directory. */
+/* Makes a path pattern absolute, since the program may change its directory. */
 static const char *anchor(struct arena *arena, const char *pattern)
 {
 	const char *here = pattern && pattern[0] != '/' ? path_real(arena, ".") : NULL;
@@ -200,7 +200,7 @@ static const char *anchor(struct arena *arena, const char *pattern)
 	return pattern;
 }
 
-/* A log that is a pattern stands for many files, so the report has no place in it. */
+/* A log path with % in it names a file for each process, so the report goes to standard error. */
 static bool takes_report(const char *log)
 {
 	return log && !strchr(log, '%');

@@ -150,7 +150,7 @@ static int print_once(const struct top *top)
 	return output_finish(NULL, &text);
 }
 
-/* A record that is not there may be yet to come; one that is there and bad is a mistake. */
+/* The live view waits for a missing record. One that exists and cannot be read is an error. */
 static int start_watching(struct top *top, char *const *paths, bool live)
 {
 	int code = EXIT_FINE;

@@ -59,8 +59,8 @@ static void fill_passed_signals(sigset_t *set)
 		sigaddset(set, number);
 }
 
-/* A terminal signals its whole foreground group, so the program has had that one already. Only
- * its hang-up goes to the session's leader alone. */
+/* Whether to pass a signal on. A terminal signals its whole foreground group, so a program in our
+ * group has had it already; but a hang-up goes only to the session's leader. */
 static bool is_for_child(const siginfo_t *info, pid_t child)
 {
 	if (info->si_code == SI_KERNEL)

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A loader that never names a variable cannot be reading it. */
+/* A loader can read only the variables whose names are among its strings. */
 struct loader loader_inspect(struct arena *arena, const char *path)
 {
 	struct binary binary = binary_open(path ? path : "");

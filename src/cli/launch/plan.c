@@ -5,8 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* The way from the configured bindir to the configured libdir, which holds wherever the
- * installation has been moved since. */
+/* The relative path from bindir to libdir, which stays true if the installation is moved. */
 static const char *way_to_libdir(struct arena *arena)
 {
 	struct strings from = strings_split(arena, CLQMEM_BINDIR, "/");
@@ -99,7 +98,8 @@ static bool extend(struct arena *arena, const char *name, const char *item, bool
 	return setenv(name, item, 1) == 0;
 }
 
-/* Ours goes first: loaders cut the variable in place, so children see only its first entry. */
+/* Our layer goes first: loaders split OPENCL_LAYERS in place, so a child process inherits only
+ * its first entry. */
 static bool add_layer(struct arena *arena, const char *layer, const char *scratch)
 {
 	struct strings others = strings_split(arena, variable("OPENCL_LAYERS"), ":");
@@ -140,8 +140,7 @@ static bool preload_loader(struct arena *arena, const struct plan *plan, const c
 	const char *link = arena_printf(arena, "%s/" LOADER_NAME, links);
 	struct strings preloaded = strings_split(arena, variable("LD_PRELOAD"), ": ");
 
-	/* A preloaded library answers only to its soname, so dlopen("libOpenCL.so") needs a link.
-	 */
+	/* A preloaded library matches only its soname; dlopen("libOpenCL.so") needs a link. */
 	if (!loader || mkdir(links, S_IRWXU) != 0 || symlink(loader, link) != 0 ||
 	    symlink(loader, arena_printf(arena, "%s/" LOADER_LINK_NAME, links)) != 0 ||
 	    !extend(arena, "LD_LIBRARY_PATH", links, true))
@@ -151,7 +150,7 @@ static bool preload_loader(struct arena *arena, const struct plan *plan, const c
 	if (!extend(arena, "ASAN_OPTIONS", "verify_asan_link_order=0", true))
 		return false;
 
-	/* Last, so that the user's own interposers still see the calls; but ahead of a loader. */
+	/* Last, so that the user's own preloads see the calls; but first if one is a loader. */
 	return extend(arena, "LD_PRELOAD", strpbrk(loader, ": ") ? link : loader,
 	              loader_among(&preloaded) != NULL);
 }

@@ -10,10 +10,10 @@ struct plan {
 	const char *layer; /* NULL if it cannot be found */
 	struct program program;
 	struct libraries libraries; /* that the program starts with */
-	bool links_loader;   /* or else it may open one later, or start a program that does */
-	struct loader usual; /* what the program gets when left alone */
-	struct loader used;  /* what it gets under the plan */
-	bool preload;        /* `used` has to be put in the place of `usual` */
+	bool links_loader;          /* if not, it may open one later, or its children may */
+	struct loader usual;        /* what the program gets when left alone */
+	struct loader used;         /* what it gets under the plan */
+	bool preload;               /* `used` has to be put in the place of `usual` */
 };
 
 /* `program` may be NULL, for any program. `loader`, unless NULL, is preloaded whatever the need. */

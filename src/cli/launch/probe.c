@@ -38,7 +38,7 @@ static struct {
 	FUNCTIONS(DECLARE);
 } cl;
 
-/* Both note the step first, and are false once the probe has its error. */
+/* Both note the call's name in `probe->step`, make the call, and are false if it fails. */
 #define CALL(name, ...) (probe->step = #name, succeeded(probe, cl.name(__VA_ARGS__)))
 #define MAKE(result, name, ...) \
 	(probe->step = #name, (result) = cl.name(__VA_ARGS__, &status), succeeded(probe, status))
@@ -202,8 +202,8 @@ static cl_ulong event_time(cl_event event, cl_profiling_info which)
 	return time_ns;
 }
 
-/* Leaves a launch alone for a while. Asking after it may itself flush, so only the device's own
- * clock can show that it had started before the question. */
+/* Finds whether a launch starts with no flush. Asking for its status may itself flush, so the
+ * probe sleeps first, and reads from the device's clock whether it started during the sleep. */
 static bool try_without_flush(struct probe *probe, const struct bench *bench)
 {
 	cl_event event;

@@ -16,7 +16,7 @@ struct probe_device {
 };
 
 struct probe {
-	const char *step; /* the call under way; a constant, so it holds in the parent too */
+	const char *step; /* the call under way; a string literal, so the parent can read it too */
 	bool finished;
 	char error[PROBE_TEXT_BYTES];
 	size_t device_count;

@@ -27,8 +27,8 @@ struct libraries {
 	struct strings missing; /* names */
 };
 
-/* What the program would load at its start, with `wanted` loaded as well unless that is NULL. The
- * answer for a program that is not dynamic is clqmem's own, which stands for any other. */
+/* What the program would load at its start, with `wanted` loaded as well unless that is NULL. For
+ * a program that is not dynamic, it gives what clqmem itself would load. */
 struct libraries program_libraries(struct arena *arena, const struct program *program,
                                    const char *wanted);
 

@@ -33,7 +33,7 @@ bool session_open(struct arena *arena, struct session *session)
 {
 	struct timespec now;
 
-	/* The coarse clock is never ahead of a later reading of either clock. */
+	/* The coarse clock lags the fine one, so no record of this run seems to start earlier. */
 	clock_gettime(CLOCK_REALTIME_COARSE, &now);
 	session->started_unix_ms =
 		(uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / MILLISECOND_NS;

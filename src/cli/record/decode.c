@@ -16,8 +16,8 @@ struct place {
 	size_t index;
 };
 
-/* What `clqmem check` goes by: read as zero, a missing one would pass a gate. Any other field may
- * be absent, as it is from a record that was written before the field was added. */
+/* The fields that `clqmem check` judges. If a missing one were read as zero, the check would pass.
+ * Any other may be absent, as in a record written before that field existed. */
 static const struct {
 	const char *owner;
 	const char *key;

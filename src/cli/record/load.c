@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Text cut inside a word, a number or a character is a bad token to the parser, at the very end. */
+/* If a file is cut inside a token, jansson reports a bad token at its end, not an early end. */
 static bool is_cut_short(const json_error_t *error, const char *text, size_t length)
 {
 	const size_t longest_character = 4;

@@ -133,7 +133,7 @@ static Dwarf *open_by_id(const char *folder, const char *build_id)
 		build_id);
 }
 
-/* Only a build id can tie another file to the one that ran. */
+/* Looks for debug information in a separate file, which must have the same build id. */
 static Dwarf *open_separate(const char *path, const char *link, const char *build_id)
 {
 	const char *const names[] = {
@@ -192,7 +192,7 @@ static int compare_modules(const void *one_module, const void *other_module)
 	return order ? order : strcmp(one->build_id, other->build_id);
 }
 
-/* With no build id, the only proof is a file on the same host that is older than the run. */
+/* With no build id, a file is trusted only if it is on the run's host and older than the run. */
 static bool predates(const struct module *module, const struct profile_process *process)
 {
 	char host[HOST_NAME_MAX + 1] = "";

@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-/* A line in one of these is never the one to change. */
+/* The headers of OpenCL's C++ bindings. The line for the user to change is never in them. */
 static bool is_binding(const char *file)
 {
 	static const char *const headers[] = { "opencl.hpp", "cl2.hpp", "cl.hpp" };
@@ -90,7 +90,7 @@ static void add_to_site(struct profile_site *site, void *context)
 	site->frame_count = count;
 }
 
-/* A library that has no debug information is not worth a word where its caller has a line. */
+/* Why a site lacks lines, or NULL. Where some frame has a line, only a rebuilt file is reported. */
 static const char *explain_site(struct record *record, const struct profile_site *site)
 {
 	bool has_line = false;

@@ -99,7 +99,7 @@ static void write_change(struct table *table, const struct row *before, const st
 	bool bounded = before->figure.certainty == AT_MOST || after->figure.certainty == AT_MOST;
 	bool certain = before->figure.certainty == CERTAIN && after->figure.certainty == CERTAIN;
 
-	/* Nothing follows from a bound about how far the true figure moved. */
+	/* The difference of two upper bounds says nothing of the true change, so none is shown. */
 	if (!before->known || !after->known || bounded || old == new)
 		table_cell(table, "%s", "");
 	else

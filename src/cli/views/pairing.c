@@ -76,7 +76,7 @@ static bool on_same_queue(const struct profile_finding *before, const struct pro
 		const struct profile_queue *new = queues->items[i].after;
 
 		if (old && old->id == before->queue)
-			return new != NULL &&new->id == after->queue;
+			return (new != NULL) && (new->id == after->queue);
 	}
 	return !before->queue && !after->queue;
 }

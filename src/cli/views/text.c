@@ -39,7 +39,7 @@ static int by_value(const void *one, const void *other)
 	return compare_numbers(*(const uint64_t *)one, *(const uint64_t *)other);
 }
 
-/* Of all but the outlier; the lower of the middle two, so that it is some process's own figure. */
+/* Leaves out the first record. With an even count it takes the lower middle value, not a mean. */
 static uint64_t median_of_rest(const struct record_set *set,
                                uint64_t (*figure)(const struct record *), struct arena *arena)
 {

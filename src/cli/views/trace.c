@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Slices on one thread must nest, so spans of one queue that overlap go to further lanes. */
+/* A viewer needs one thread's slices to nest, so spans that overlap get further threads: lanes. */
 #define MAX_LANES 32
 
 /* Times are in microseconds. This many digits keep their nanoseconds for a run of 100 days. */
@@ -34,7 +34,7 @@ struct counter {
 	const char *name;
 	const char *unit;
 	size_t offset;  /* of its figure, in a point's memory or in a level */
-	uint64_t queue; /* whose level; 0 for memory */
+	uint64_t queue; /* the queue's id; 0 for a figure of memory */
 };
 
 #define MEMORY(member) offsetof(struct profile_memory, member)
@@ -120,7 +120,7 @@ static void write_counter(struct trace *trace, const struct counter *counter)
 
 		if (i > 0 && value == counter_at(counter, &points[i - 1]))
 			continue;
-		/* A level is the highest since the point before, so it is drawn from there. */
+		/* A queue's figure is its highest since the previous point, so it starts there. */
 		if (counter->queue)
 			time_ns = i > 0 ? points[i - 1].memory.time_ns : 0;
 		write_event(trace, "C", counter->name, trace->pid, time_ns,
@@ -193,7 +193,8 @@ static void write_findings(struct trace *trace)
 		write_finding(trace, tid, &profile->findings[i]);
 }
 
-/* A record keeps only the first marks. Where more came, the end of the last one is not known. */
+/* A mark is the start of a phase, and a record keeps only the first ones. If later marks were
+ * dropped, the last phase has no known end, and is shown as an instant. */
 static void write_phases(struct trace *trace)
 {
 	const struct profile *profile = trace->profile;

@@ -19,7 +19,7 @@
 struct trial {
 	struct doctor *doctor;
 	const char *library;
-	size_t device; /* or LISTING */
+	size_t device; /* its index, or LISTING to list the devices */
 	struct session session;
 	struct probe *probe;
 };
