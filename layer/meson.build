@@ -76,7 +76,7 @@ layer_sources = files(
   'monitor/monitor.c',
   'monitor/record.c',
   'monitor/review.c',
-  'monitor/sample.c',
+  'monitor/sampler.c',
   'monitor/snapshot.c',
   'monitor/snapshot_kernels.c',
   'monitor/snapshot_objects.c',

@@ -4,6 +4,7 @@
 #include "core/log.h"
 #include "findings/ledger.h"
 #include "monitor/record.h"
+#include "monitor/sampler.h"
 #include "monitor/snapshot.h"
 #include "monitor/timeline.h"
 #include "queue/registry.h"

@@ -26,7 +26,3 @@ struct sample {
 	uint64_t unseen_data_bytes;
 	bool has_news; /* an estimate has changed, which the rules should hear of */
 };
-
-void sample_take(struct sample *sample, bool is_final);
-
-const struct profile_memory *sample_peak(void);

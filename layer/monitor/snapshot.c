@@ -6,6 +6,7 @@
 #include "core/blocking.h"
 #include "core/pattern.h"
 #include "core/settings.h"
+#include "monitor/sampler.h"
 #include "monitor/trends.h"
 #include "os/clock.h"
 #include "queue/phase.h"

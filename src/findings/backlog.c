@@ -1,7 +1,7 @@
 /* The queue is flushed, yet the host runs far ahead of the device. */
 #include "findings/batch.h"
 
-static void check(struct inquiry *inquiry, const struct profile_queue *queue)
+void rule_backlog(struct inquiry *inquiry, const struct profile_queue *queue)
 {
 	const struct profile_settings *settings = &inquiry->profile->settings;
 	const struct profile_batch *batch = &queue->batch;
@@ -23,9 +23,4 @@ static void check(struct inquiry *inquiry, const struct profile_queue *queue)
 	finding->fix = finding_text(
 		inquiry, "%sa flush alone does not slow the host: wait on an older event %s",
 		batch_size_hint(inquiry, queue), batch_interval(inquiry, queue));
-}
-
-void rule_backlog(struct inquiry *inquiry)
-{
-	batch_each(inquiry, check);
 }

@@ -8,23 +8,12 @@
 /* Enough to keep any device busy between two waits. */
 #define LONGEST_INTERVAL 1000
 
-static bool is_explained(const struct profile *profile, const struct profile_queue *queue)
+bool batch_is_unexplained(const struct profile *profile, const struct profile_queue *queue)
 {
-	for (size_t i = 0; i < profile->finding_count; i++)
+	for (size_t i = 0; queue->batch.serial && i < profile->finding_count; i++)
 		if (profile->findings[i].batch == queue->batch.serial)
-			return true;
-	return false;
-}
-
-void batch_each(struct inquiry *inquiry,
-                void (*check)(struct inquiry *inquiry, const struct profile_queue *queue))
-{
-	for (size_t i = 0; i < inquiry->profile->queue_count; i++) {
-		const struct profile_queue *queue = &inquiry->profile->queues[i];
-
-		if (queue->batch.serial && !is_explained(inquiry->profile, queue))
-			check(inquiry, queue);
-	}
+			return false;
+	return queue->batch.serial != 0;
 }
 
 struct profile_finding *batch_warning(struct inquiry *inquiry, const struct profile_queue *queue,
@@ -205,9 +194,11 @@ const char *batch_interval(struct inquiry *inquiry, const struct profile_queue *
 	uint64_t each_bytes =
 		queue->bytes_per_command + scale(queue->pinned_bytes, 1, queue->batch.pending);
 	uint64_t commands = min_u64(LONGEST_INTERVAL, settings->warn_commands);
+	uint64_t queues = max_u64(queue->folded, 1);
 	uint64_t unit = 1;
 
-	commands = max_u64(1, min_u64(commands, settings->warn_bytes / max_u64(each_bytes, 1)));
+	commands = max_u64(
+		1, min_u64(commands, settings->warn_bytes / queues / max_u64(each_bytes, 1)));
 	while (commands / unit >= 10)
 		unit *= 10;
 	commands -= commands % unit;
@@ -220,6 +211,9 @@ const char *batch_interval(struct inquiry *inquiry, const struct profile_queue *
 
 	if (!each_bytes)
 		return every;
+	if (queues > 1)
+		return finding_text(inquiry, "%s on each queue, to stay within %s in all", every,
+		                    SIZE((commands * each_bytes * queues / MIB + 1) * MIB));
 	if (2 * bound_bytes > settings->warn_bytes)
 		bound_bytes = max_u64(settings->warn_bytes, commands * each_bytes);
 	return finding_text(inquiry, "%s to stay within %s%s", every, SIZE(bound_bytes),

@@ -3,9 +3,10 @@
 
 #include "findings/rule.h"
 
-/* Calls `check` for each queue whose batch no earlier rule has explained. */
-void batch_each(struct inquiry *inquiry,
-                void (*check)(struct inquiry *inquiry, const struct profile_queue *queue));
+/* A few large temporaries, released before their last command ends, are no pile. */
+#define FEWEST_PINNED 4
+
+bool batch_is_unexplained(const struct profile *profile, const struct profile_queue *queue);
 
 /* Starts a warning that explains the queue's batch. */
 struct profile_finding *batch_warning(struct inquiry *inquiry, const struct profile_queue *queue,
@@ -34,3 +35,10 @@ const char *batch_interval(struct inquiry *inquiry, const struct profile_queue *
 
 /* A question to put before the fix if every launch has one work-item; else "". */
 const char *batch_size_hint(struct inquiry *inquiry, const struct profile_queue *queue);
+
+/* The rules. Each judges one batch that no earlier one has explained. */
+void rule_blocked_queue(struct inquiry *inquiry, const struct profile_queue *queue);
+void rule_pinned_buffers(struct inquiry *inquiry, const struct profile_queue *queue);
+void rule_unflushed_batch(struct inquiry *inquiry, const struct profile_queue *queue);
+void rule_backlog(struct inquiry *inquiry, const struct profile_queue *queue);
+void rule_unflushed_poll(struct inquiry *inquiry, const struct profile_queue *queue);

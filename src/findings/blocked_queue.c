@@ -3,7 +3,7 @@
 
 #define HANG_NS (3 * SECOND_NS)
 
-static void check(struct inquiry *inquiry, const struct profile_queue *queue)
+void rule_blocked_queue(struct inquiry *inquiry, const struct profile_queue *queue)
 {
 	const struct profile_settings *settings = &inquiry->profile->settings;
 	const struct profile_batch *batch = &queue->batch;
@@ -42,9 +42,4 @@ static void check(struct inquiry *inquiry, const struct profile_queue *queue)
 	batch_growth(inquiry, finding, queue);
 	finding->fix = finding_text(inquiry, "%s. After that, wait %s", finding->fix,
 	                            batch_interval(inquiry, queue));
-}
-
-void rule_blocked_queue(struct inquiry *inquiry)
-{
-	batch_each(inquiry, check);
 }

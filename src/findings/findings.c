@@ -1,40 +1,59 @@
-#include "findings/rule.h"
+#include "findings/findings.h"
 
-#include <inttypes.h>
+#include "findings/batch.h"
+#include "findings/group.h"
+
 #include <string.h>
-
-#define DETAILS_MAX 12
-#define SITES_MAX 12
 
 /* In order of precedence: a rule leaves alone what one above it has explained. */
 static const struct {
 	const char *kind;
 	void (*run)(struct inquiry *inquiry);
+	void (*check_batch)(struct inquiry *inquiry, const struct profile_queue *queue);
 } rules[] = {
-	{ "blocked-queue", rule_blocked_queue },
-	{ "open-mapping", rule_open_mapping },
-	{ "pinned-buffers", rule_pinned_buffers },
-	{ "unflushed-batch", rule_unflushed_batch },
-	{ "backlog", rule_backlog },
-	{ "event-leak", rule_event_leak },
-	{ "object-leak", rule_object_leak },
-	{ "driver-growth", rule_driver_growth },
-	{ "unflushed-poll", rule_unflushed_poll },
-	{ "launch-refused", rule_launch_refused },
-	{ "kernel-resources", rule_kernel_resources },
-	{ "serialized-queues", rule_serialized_queues },
+	{ "blocked-queue", .check_batch = rule_blocked_queue },
+	{ "open-mapping", .run = rule_open_mapping },
+	{ "pinned-buffers", .check_batch = rule_pinned_buffers },
+	{ "unflushed-batch", .check_batch = rule_unflushed_batch },
+	{ "backlog", .check_batch = rule_backlog },
+	{ "event-leak", .run = rule_event_leak },
+	{ "object-leak", .run = rule_object_leak },
+	{ "driver-growth", .run = rule_driver_growth },
+	{ "unflushed-poll", .check_batch = rule_unflushed_poll },
+	{ "launch-refused", .run = rule_launch_refused },
+	{ "kernel-resources", .run = rule_kernel_resources },
+	{ "serialized-queues", .run = rule_serialized_queues },
 };
+
+static void run_rule(struct inquiry *inquiry, size_t rule, const struct profile_queue *queues,
+                     size_t count)
+{
+	inquiry->kind = rules[rule].kind;
+	for (size_t i = 0; rules[rule].check_batch && i < count; i++)
+		if (batch_is_unexplained(inquiry->profile, &queues[i]) &&
+		    (!queues[i].folded || queues != inquiry->profile->queues))
+			rules[rule].check_batch(inquiry, &queues[i]);
+}
 
 void findings_evaluate(struct profile *profile, struct arena *arena)
 {
-	struct inquiry inquiry = { .profile = profile, .arena = arena };
+	struct inquiry inquiry = { profile, arena,
+		                   .capacity = FINDINGS_MAX + profile->queue_count };
+	struct profile_queue group;
 
 	profile->finding_count = 0;
-	profile->findings = arena_array(arena, FINDINGS_MAX, sizeof *profile->findings);
-	for (size_t i = 0; profile->findings && i < ARRAY_LENGTH(rules); i++) {
-		inquiry.kind = rules[i].kind;
-		rules[i].run(&inquiry);
+	profile->findings = arena_array(arena, inquiry.capacity, sizeof *profile->findings);
+	if (!profile->findings)
+		return;
+	for (size_t i = 0; i < ARRAY_LENGTH(rules); i++) {
+		run_rule(&inquiry, i, profile->queues, profile->queue_count);
+		if (rules[i].run)
+			rules[i].run(&inquiry);
 	}
+	/* Queues that each stay under the threshold may pass it together. */
+	if (batches_group(&inquiry, &group))
+		for (size_t i = 0; i < ARRAY_LENGTH(rules); i++)
+			run_rule(&inquiry, i, &group, 1);
 }
 
 size_t findings_rank(const char *kind)
@@ -44,60 +63,4 @@ size_t findings_rank(const char *kind)
 	while (rank < ARRAY_LENGTH(rules) && (!kind || strcmp(kind, rules[rank].kind) != 0))
 		rank++;
 	return rank;
-}
-
-struct profile_finding *finding_add(struct inquiry *inquiry, enum severity severity)
-{
-	struct profile *profile = inquiry->profile;
-	struct profile_finding *finding = &inquiry->spare;
-
-	if (profile->finding_count < FINDINGS_MAX)
-		finding = &profile->findings[profile->finding_count++];
-	*finding = (struct profile_finding){
-		.kind = inquiry->kind,
-		.severity = severity,
-		.time_ns = profile->process.elapsed_ns,
-		.phase = profile->process.phase,
-		.details = arena_array(inquiry->arena, DETAILS_MAX, sizeof *finding->details),
-		.sites = arena_array(inquiry->arena, SITES_MAX, sizeof *finding->sites),
-	};
-	return finding;
-}
-
-const char *finding_text(struct inquiry *inquiry, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	const char *text = arena_vprintf(inquiry->arena, format, args);
-	va_end(args);
-	return text;
-}
-
-void finding_detail(struct inquiry *inquiry, struct profile_finding *finding, const char *label,
-                    const char *format, ...)
-{
-	va_list args;
-
-	if (!finding->details || finding->detail_count == DETAILS_MAX)
-		return;
-	va_start(args, format);
-	finding->details[finding->detail_count++] =
-		(struct profile_detail){ label, arena_vprintf(inquiry->arena, format, args) };
-	va_end(args);
-}
-
-void finding_site(struct inquiry *inquiry, struct profile_finding *finding,
-                  const struct profile_site *site)
-{
-	(void)inquiry;
-	if (finding->sites && finding->site_count < SITES_MAX)
-		finding->sites[finding->site_count++] = *site;
-}
-
-const char *queue_title(struct inquiry *inquiry, const struct profile_queue *queue)
-{
-	if (queue->name)
-		return finding_text(inquiry, "queue %" PRIu64 " \"%s\"", queue->id, queue->name);
-	return finding_text(inquiry, "queue %" PRIu64, queue->id);
 }

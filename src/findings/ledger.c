@@ -10,12 +10,31 @@ static bool same_text(const char *a, const char *b)
 	return a && b ? strcmp(a, b) == 0 : a == b;
 }
 
-static bool same_cause(const struct profile_finding *a, const struct profile_finding *b)
+static bool names_site(const struct profile_finding *finding, uint64_t id)
 {
+	for (size_t i = 0; i < finding->site_count; i++)
+		if (finding->sites[i].id == id)
+			return true;
+	return false;
+}
+
+/* A later batch of one queue is another fault if it comes from other lines. */
+static bool same_cause(const struct ledger_entry *entry, const struct profile_finding *b)
+{
+	const struct profile_finding *a = &entry->finding;
+
 	if (!same_text(a->kind, b->kind) || !same_text(a->subject, b->subject))
 		return false;
-	return a->subject || a->queue == b->queue ||
-	       (a->site_count && b->site_count && a->sites[0].id == b->sites[0].id);
+	if (a->subject || (a->queue == b->queue &&
+	                   (entry->latest_batch == b->batch || !a->site_count || !b->site_count)))
+		return true;
+	return a->site_count && b->site_count &&
+	       (names_site(a, b->sites[0].id) || names_site(b, a->sites[0].id));
+}
+
+static bool is_lighter(const struct profile_finding *a, const struct profile_finding *b)
+{
+	return a->severity != b->severity ? a->severity < b->severity : a->bytes < b->bytes;
 }
 
 static void drop(struct ledger *ledger, size_t index)
@@ -48,17 +67,22 @@ static bool settle_rivals(struct ledger *ledger, const struct profile_finding *f
 	return true;
 }
 
-/* Where the ledger is full, a warning takes the place of a note. */
+/* Where the ledger is full, the lightest finding goes. */
 static struct ledger_entry *entry_for(struct ledger *ledger, const struct profile_finding *finding)
 {
-	for (size_t i = 0; i < ledger->count; i++)
-		if (same_cause(&ledger->entries[i].finding, finding))
+	size_t lightest = 0;
+
+	for (size_t i = 0; i < ledger->count; i++) {
+		if (same_cause(&ledger->entries[i], finding))
 			return &ledger->entries[i];
-	for (size_t i = ledger->count; ledger->count == FINDINGS_MAX && i-- > 0;)
-		if (ledger->entries[i].finding.severity < finding->severity)
-			drop(ledger, i);
-	if (ledger->count == FINDINGS_MAX)
-		return NULL;
+		if (!is_lighter(&ledger->entries[lightest].finding, &ledger->entries[i].finding))
+			lightest = i;
+	}
+	if (ledger->count == FINDINGS_MAX) {
+		if (!is_lighter(&ledger->entries[lightest].finding, finding))
+			return NULL;
+		drop(ledger, lightest);
+	}
 	ledger->entries[ledger->count] = (struct ledger_entry){ 0 };
 	return &ledger->entries[ledger->count++];
 }

@@ -2,6 +2,8 @@
 #include "findings/piles.h"
 #include "profile/schema.h"
 
+#include <string.h>
+
 static const char *const release_calls[OBJECT_KINDS] = {
 	[OBJECT_BUFFER] = "clReleaseMemObject",
 	[OBJECT_KERNEL] = "clReleaseKernel",
@@ -73,7 +75,7 @@ static void report_leftovers(struct inquiry *inquiry, const bool *reported)
 static bool has_event_leak(const struct profile *profile)
 {
 	for (size_t i = 0; i < profile->finding_count; i++)
-		if (findings_rank(profile->findings[i].kind) == findings_rank("event-leak"))
+		if (strcmp(profile->findings[i].kind, "event-leak") == 0)
 			return true;
 	return false;
 }

@@ -1,15 +1,12 @@
 /* Pending commands keep buffers alive that the program has released. */
 #include "findings/batch.h"
 
-#define FEWEST_BUFFERS 4
-
-static void check(struct inquiry *inquiry, const struct profile_queue *queue)
+void rule_pinned_buffers(struct inquiry *inquiry, const struct profile_queue *queue)
 {
 	const struct profile_batch *batch = &queue->batch;
 
-	/* A few large temporaries, released before their last command ends, are no pile. */
 	if (queue->pinned_bytes <= inquiry->profile->settings.warn_bytes ||
-	    batch->pinned_buffers < FEWEST_BUFFERS)
+	    batch->pinned_buffers < FEWEST_PINNED)
 		return;
 
 	struct profile_finding *finding = batch_warning(inquiry, queue, queue->pinned_bytes);
@@ -32,9 +29,4 @@ static void check(struct inquiry *inquiry, const struct profile_queue *queue)
 	batch_growth(inquiry, finding, queue);
 	finding->fix = finding_text(inquiry, "make the buffer once and reuse it, or wait %s",
 	                            batch_interval(inquiry, queue));
-}
-
-void rule_pinned_buffers(struct inquiry *inquiry)
-{
-	batch_each(inquiry, check);
 }

@@ -2,12 +2,14 @@
  * it in the table in findings.c. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/format.h"
-#include "findings/findings.h"
+#include "profile/profile.h"
 
 struct inquiry {
 	struct profile *profile;
 	struct arena *arena;
+	size_t capacity;              /* of the profile's findings */
 	const char *kind;             /* of the rule that is running */
 	struct profile_finding spare; /* takes what no longer fits, so rules need not check */
 };
@@ -21,18 +23,13 @@ void finding_detail(struct inquiry *inquiry, struct profile_finding *finding, co
 void finding_site(struct inquiry *inquiry, struct profile_finding *finding,
                   const struct profile_site *site);
 
-/* `queue 2`, or `queue 2 "upload"`. */
+/* `queue 2`, `queue 2 "upload"`, or `a group of 64 queues`. */
 const char *queue_title(struct inquiry *inquiry, const struct profile_queue *queue);
 
-void rule_blocked_queue(struct inquiry *inquiry);
 void rule_open_mapping(struct inquiry *inquiry);
-void rule_pinned_buffers(struct inquiry *inquiry);
-void rule_unflushed_batch(struct inquiry *inquiry);
-void rule_backlog(struct inquiry *inquiry);
 void rule_event_leak(struct inquiry *inquiry);
 void rule_object_leak(struct inquiry *inquiry);
 void rule_driver_growth(struct inquiry *inquiry);
-void rule_unflushed_poll(struct inquiry *inquiry);
 void rule_launch_refused(struct inquiry *inquiry);
 void rule_kernel_resources(struct inquiry *inquiry);
 void rule_serialized_queues(struct inquiry *inquiry);

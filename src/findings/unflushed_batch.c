@@ -17,7 +17,7 @@ static bool is_throttled(const struct profile_queue *queue)
 	       4 * queue->enqueue_blocked_depth > queue->peak_depth && !queue->batch.blocked;
 }
 
-static void check(struct inquiry *inquiry, const struct profile_queue *queue)
+void rule_unflushed_batch(struct inquiry *inquiry, const struct profile_queue *queue)
 {
 	const struct profile_settings *settings = &inquiry->profile->settings;
 	const struct profile_batch *batch = &queue->batch;
@@ -73,9 +73,4 @@ static void check(struct inquiry *inquiry, const struct profile_queue *queue)
 	finding->fix =
 		finding_text(inquiry, "%swait with clFinish %s", batch_size_hint(inquiry, queue),
 	                     batch_interval(inquiry, queue));
-}
-
-void rule_unflushed_batch(struct inquiry *inquiry)
-{
-	batch_each(inquiry, check);
 }

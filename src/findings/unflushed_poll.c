@@ -4,7 +4,7 @@
 #define FEWEST_POLLS 10
 #define PATIENCE_NS (250 * MILLISECOND_NS)
 
-static void check(struct inquiry *inquiry, const struct profile_queue *queue)
+void rule_unflushed_poll(struct inquiry *inquiry, const struct profile_queue *queue)
 {
 	const struct profile_batch *batch = &queue->batch;
 
@@ -21,9 +21,4 @@ static void check(struct inquiry *inquiry, const struct profile_queue *queue)
 	batch_sites(inquiry, finding, queue, ROLE_POLLED);
 	batch_sites(inquiry, finding, queue, ROLE_ENQUEUED);
 	finding->fix = "call clFlush before you poll: clGetEventInfo need not start any work";
-}
-
-void rule_unflushed_poll(struct inquiry *inquiry)
-{
-	batch_each(inquiry, check);
 }

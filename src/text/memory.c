@@ -1,3 +1,4 @@
+#include "profile/causes.h"
 #include "text/sections.h"
 
 /* Below this, free memory in the allocator explains nothing that a user would ask about. */
@@ -5,14 +6,35 @@
 
 static void add_pair(struct table *table, const char *name, const char *mark, uint64_t bytes)
 {
-	table_cell(table, "%s", name);
+	table_cell(table, "  %s", name);
 	table_cell(table, "%s%s", bytes ? mark : "", SIZE(bytes));
 }
 
-static void add_row(struct table *table, const char *name, const char *mark, uint64_t bytes)
+static void add_rows(struct table *table, const struct profile_memory *peak)
 {
-	add_pair(table, name, mark, bytes);
-	table_cell(table, " ");
+	const struct {
+		const char *name;
+		const char *mark;
+		uint64_t bytes;
+	} resident[] = {
+		{ "libraries and files", "", peak->file_bytes },
+		{ peak->freed_unknown ? "malloc, used or freed" : "freed, kept by malloc",
+		  "<=", peak->freed_bytes },
+		{ "clqmem", "<=", peak->clqmem_bytes },
+		{ "the rest", ">=", peak->rest_bytes },
+		{ "  unattributed growth", ">=", peak->unattributed_bytes },
+	};
+
+	for (size_t i = 0; i < MEMORY_CAUSES; i++) {
+		const struct memory_cause *cause = &memory_causes[i];
+
+		add_pair(table, cause->label, cause->is_estimate ? "~" : "",
+		         memory_cause_bytes(peak, cause));
+		if (i < ARRAY_LENGTH(resident)) {
+			table_cell(table, " ");
+			add_pair(table, resident[i].name, resident[i].mark, resident[i].bytes);
+		}
+	}
 }
 
 void text_memory(struct strbuf *out, const struct profile *profile)
@@ -29,19 +51,7 @@ void text_memory(struct strbuf *out, const struct profile *profile)
 	                      : "peak",
 	              SIZE(peak->rss_bytes), DURATION(peak->time_ns));
 	table_headings(&table, "allocated by the driver for|||also resident|");
-	add_row(&table, "  pending commands", "", peak->command_bytes);
-	add_pair(&table, "  libraries and files", "", peak->file_bytes);
-	add_row(&table, "  pinned buffers", "", peak->pinned_bytes);
-	add_pair(&table,
-	         peak->freed_unknown ? "  malloc, used or freed" : "  freed, kept by malloc",
-	         "<=", peak->freed_bytes);
-	add_row(&table, "  live buffers", "", peak->buffer_bytes);
-	add_pair(&table, "  clqmem", "<=", peak->clqmem_bytes);
-	add_row(&table, "  events, other objects", "~", peak->object_bytes);
-	add_pair(&table, "  the rest", ">=", peak->rest_bytes);
-	add_row(&table, "  compilation", "~", peak->compile_bytes);
-	add_pair(&table, "    unattributed growth", ">=", peak->unattributed_bytes);
-	add_pair(&table, "  anything else", "~", peak->driver_bytes);
+	add_rows(&table, peak);
 	table_finish(&table, out);
 	if (profile->process.peak_rss_bytes > peak->rss_bytes + peak->rss_bytes / 10)
 		layout_printf(out, 2, "  Between samples it reached %s.",

@@ -2,6 +2,7 @@
 
 #include "cli/views/figure.h"
 #include "cli/views/naming.h"
+#include "profile/causes.h"
 #include "profile/schema.h"
 #include "text/sections.h"
 
@@ -105,12 +106,6 @@ static void write_queues(struct strbuf *out, const struct watch *watch)
 		              COUNT(profile->queue_count - MAX_QUEUES_SHOWN));
 }
 
-static uint64_t driver_bytes(const struct profile_memory *memory)
-{
-	return memory->command_bytes + memory->pinned_bytes + memory->buffer_bytes +
-	       memory->object_bytes + memory->compile_bytes + memory->driver_bytes;
-}
-
 static uint64_t resident_bytes(const struct profile_memory *memory)
 {
 	return memory->rss_bytes;
@@ -162,7 +157,7 @@ static void write_process(struct strbuf *out, const struct watch *watch, bool bl
 	if (process->phase)
 		layout_printf(out, 4, "  phase: %s", process->phase);
 	write_history(out, profile, "resident", resident_bytes, blocks);
-	write_history(out, profile, "in the driver", driver_bytes, blocks);
+	write_history(out, profile, "in the driver", memory_allocated_bytes, blocks);
 	layout_printf(out, 4, "  live events %s, buffers %s (%s), kernels %s",
 	              COUNT(profile->objects[OBJECT_EVENT].live),
 	              COUNT(profile->objects[OBJECT_BUFFER].live),

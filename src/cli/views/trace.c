@@ -6,6 +6,7 @@
 #include "cli/views/encode.h"
 #include "cli/views/naming.h"
 #include "cli/views/report.h"
+#include "profile/causes.h"
 #include "profile/schema.h"
 
 #include <stdlib.h>
@@ -135,14 +136,18 @@ static void write_memory(struct trace *trace)
 	for (size_t i = 0; i < trace->profile->queue_count; i++)
 		estimate |= trace->profile->queues[i].bytes_basis == BYTES_ESTIMATE;
 
+	for (const struct memory_cause *cause = memory_causes;
+	     cause < memory_causes + MEMORY_CAUSES; cause++) {
+		bool is_estimate =
+			cause->is_estimate || (estimate && cause->offset == MEMORY(command_bytes));
+		char name[64];
+
+		snprintf(name, sizeof name, "host allocated: %s", cause->label);
+		write_counter(trace, &(struct counter){ name, is_estimate ? ESTIMATE : BYTES,
+		                                        cause->offset, 0 });
+	}
+
 	const struct counter counters[] = {
-		{ "host allocated: pending commands", estimate ? ESTIMATE : BYTES,
-		  MEMORY(command_bytes), 0 },
-		{ "host allocated: pinned buffers", BYTES, MEMORY(pinned_bytes), 0 },
-		{ "host allocated: live buffers", BYTES, MEMORY(buffer_bytes), 0 },
-		{ "host allocated: events and objects", ESTIMATE, MEMORY(object_bytes), 0 },
-		{ "host allocated: compilation", ESTIMATE, MEMORY(compile_bytes), 0 },
-		{ "host allocated: other driver memory", ESTIMATE, MEMORY(driver_bytes), 0 },
 		{ "host resident: whole process", BYTES, MEMORY(rss_bytes), 0 },
 		{ "host resident: unattributed growth", "(bytes, lower bound)",
 		  MEMORY(unattributed_bytes), 0 },

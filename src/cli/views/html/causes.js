@@ -1,14 +1,9 @@
 // The kinds of memory, and the breakdown at the peak. Allocated, resident and device memory are
 // three different measures, so no chart or table adds one to another.
 
-const ALLOCATED = [
-	{ key: "command_bytes", label: "Pending commands", colour: "c0" },
-	{ key: "pinned_bytes", label: "Pinned buffers", colour: "c1" },
-	{ key: "buffer_bytes", label: "Live buffers", colour: "c2" },
-	{ key: "object_bytes", label: "Events and objects", colour: "c3", sign: ABOUT },
-	{ key: "compile_bytes", label: "Compilation", colour: "c4", sign: ABOUT },
-	{ key: "driver_bytes", label: "Other driver memory", colour: "c5", sign: ABOUT },
-];
+const ALLOCATED = pageData.causes.map(({ key, label, estimate }, index) => ({
+	key, label: label[0].toUpperCase() + label.slice(1), colour: `c${index}`, sign: estimate ? ABOUT : "",
+}));
 const RESIDENT = { key: "rss_bytes", label: "Resident, whole process", colour: "ink" };
 const UNATTRIBUTED = {
 	key: "unattributed_bytes", label: "Unattributed growth", colour: "muted", sign: AT_LEAST,

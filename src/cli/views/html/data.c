@@ -6,6 +6,7 @@
 #include "cli/views/encode.h"
 #include "cli/views/naming.h"
 #include "kernels/occupancy.h"
+#include "profile/causes.h"
 #include "profile/json.h"
 
 #include <stdlib.h>
@@ -191,6 +192,17 @@ static json_t *make_records(const struct record_set *set, struct arena *arena)
 	return records;
 }
 
+static json_t *make_causes(void)
+{
+	json_t *causes = json_array();
+
+	for (size_t i = 0; i < MEMORY_CAUSES; i++)
+		append(causes,
+		       json_pack("{ss ss sb}", "key", memory_causes[i].key, "label",
+		                 memory_causes[i].label, "estimate", memory_causes[i].is_estimate));
+	return causes;
+}
+
 void html_data(struct strbuf *out, const struct record_set *set)
 {
 	struct arena arena = { 0 };
@@ -199,8 +211,9 @@ void html_data(struct strbuf *out, const struct record_set *set)
 	for (size_t i = 0; i < set->count; i++)
 		append(processes, make_summary(&set->records[i]));
 	encode_write(out,
-	             json_pack("{so so so}", "processes", processes, "findings",
-	                       make_findings(set, &arena), "records", make_records(set, &arena)),
+	             json_pack("{so so so so}", "causes", make_causes(), "processes", processes,
+	                       "findings", make_findings(set, &arena), "records",
+	                       make_records(set, &arena)),
 	             0);
 	out->failed |= arena.failed;
 	arena_release(&arena);

@@ -60,3 +60,5 @@ function siteStack(site) {
 	return el("details.stack", el("summary", place), site.frames.slice(1).map((frame) =>
 		el("div", "from ", el("code", { title: frame.file ?? frame.module }, frameText(frame)))));
 }
+
+const pageData = JSON.parse(document.getElementById("data").textContent);

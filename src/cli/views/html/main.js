@@ -46,9 +46,8 @@ function chooseView(data) {
 }
 
 function start() {
-	const data = JSON.parse(document.getElementById("data").textContent);
 	const show = () => {
-		replace(document.querySelector("main"), chooseView(data),
+		replace(document.querySelector("main"), chooseView(pageData),
 			el("footer", el("p.note", `${ABOUT}marks an estimate or a sampled figure, ${AT_MOST}an `,
 				`upper bound and ${AT_LEAST}a lower bound. Click a column’s heading to sort by it.`)));
 		scrollTo(0, 0);

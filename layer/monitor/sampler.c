@@ -1,4 +1,4 @@
-#include "monitor/sample.h"
+#include "monitor/sampler.h"
 
 #include "base/pages.h"
 #include "command/event.h"
@@ -7,6 +7,7 @@
 #include "monitor/freed.h"
 #include "monitor/trends.h"
 #include "os/clock.h"
+#include "profile/causes.h"
 #include "queue/observe.h"
 #include "queue/phase.h"
 #include "queue/registry.h"
@@ -100,9 +101,7 @@ static void divide_resident(struct sample *sample, bool is_final)
 {
 	static uint64_t first_rest_bytes = UINT64_MAX;
 	struct profile_memory *memory = &sample->memory;
-	uint64_t allocated_bytes = memory->command_bytes + memory->pinned_bytes +
-	                           memory->buffer_bytes + memory->object_bytes +
-	                           memory->compile_bytes + memory->driver_bytes;
+	uint64_t allocated_bytes = memory_allocated_bytes(memory);
 
 	memory->rss_bytes = sample->usage.rss_bytes;
 	memory->file_bytes = sample->usage.file_bytes;

@@ -1,0 +1,7 @@
+/* Takes samples, and keeps the highest. */
+#pragma once
+
+#include "monitor/sample.h"
+
+void sample_take(struct sample *sample, bool is_final);
+const struct profile_memory *sample_peak(void);

@@ -1,0 +1,20 @@
+/* What the drivers allocate host memory for. Every view that lists these reads this table. */
+#pragma once
+
+#include "profile/profile.h"
+
+struct memory_cause {
+	const char *key; /* in a record's `memory` */
+	size_t offset;
+	const char *label;
+	bool is_estimate;
+};
+
+#define MEMORY_CAUSES 6
+
+extern const struct memory_cause memory_causes[MEMORY_CAUSES];
+
+uint64_t memory_cause_bytes(const struct profile_memory *memory, const struct memory_cause *cause);
+
+/* The sum of them all. */
+uint64_t memory_allocated_bytes(const struct profile_memory *memory);
