@@ -41,10 +41,7 @@ static struct mark unended_of(const struct queue *queue, struct mark now)
 
 static uint64_t alive_of(const struct queue *queue, struct mark now)
 {
-	uint64_t unfollowed_bytes = excess(now.bytes, PEEK(queue->costs.followed_bytes));
-	bool forgotten = queue->released && !gates_blocked(&queue->gates, now.commands);
-
-	return PEEK(queue->account->bytes) + (forgotten ? 0 : unfollowed_bytes);
+	return PEEK(queue->account->bytes) + excess(now.bytes, PEEK(queue->costs.followed_bytes));
 }
 
 void queue_note_poll(struct queue *queue)
@@ -69,8 +66,12 @@ static void weigh(const struct queue *queue, struct mark now, struct levels *lev
 
 	levels->pending = unended.commands;
 	levels->pending_bytes = min_u64(alive_bytes, unended.bytes);
-	levels->held_bytes =
-		alive_bytes > unended.bytes + grain_bytes ? alive_bytes : levels->pending_bytes;
+	/* Out of order, the first view is only a sample too, and a coarser one. */
+	bool is_exact = !queue->progress.out_of_order || !levels->bound;
+
+	levels->held_bytes = alive_bytes > unended.bytes + (is_exact ? grain_bytes : 0)
+	                             ? alive_bytes
+	                             : levels->pending_bytes;
 	if (queue->released)
 		levels->pending = scale(unended.commands, levels->pending_bytes, unended.bytes);
 	else if (alive_bytes + grain_bytes < expected_bytes && !queue->device->driver->frees_early)

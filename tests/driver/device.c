@@ -87,6 +87,7 @@ static void complete(cl_event command)
 	command->ended_ns = profiling_time(command->queue);
 	command->queue->truth.depth--;
 	totals.depth--;
+	totals.pending_markers -= command->type == CL_COMMAND_MARKER;
 	end_event(command, status);
 }
 
@@ -126,8 +127,10 @@ uint64_t device_advance(cl_command_queue queue, uint64_t count)
 	uint64_t done = 0;
 
 	object_hold(queue);
-	for (cl_event command; done < count && (command = next_ready(queue)); done++)
+	for (cl_event command; done < count && (command = next_ready(queue));) {
+		done += command->type != CL_COMMAND_MARKER;
 		complete(command);
+	}
 	object_drop(queue);
 	return done;
 }
@@ -195,6 +198,8 @@ void device_accept(cl_event command)
 	object_hold(command);
 	count_accepted(&queue->truth);
 	count_accepted(&totals);
+	totals.markers += command->type == CL_COMMAND_MARKER;
+	totals.pending_markers += command->type == CL_COMMAND_MARKER;
 	command->status = CL_QUEUED;
 	command->serial = queue->truth.commands;
 	command->fails = script.fail_every && totals.commands % script.fail_every == 0;

@@ -111,6 +111,8 @@ __attribute__((destructor)) static void print_truth(void)
 	PRINT(peak_held_bytes);
 	PRINT(flushes);
 	PRINT(unflushed_queries);
+	PRINT(markers);
+	PRINT(pending_markers);
 	PRINT(event_references);
 	PRINT(buffer_bytes);
 	PRINT(bad_handles);

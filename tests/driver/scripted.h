@@ -15,6 +15,8 @@ struct scripted_truth {
 	uint64_t flushes;           /* calls of clFlush */
 	uint64_t unflushed_queries; /* status queries and callbacks on unsubmitted commands */
 	/* Only in the totals. */
+	uint64_t markers; /* among the commands, like the next among the pending ones */
+	uint64_t pending_markers;
 	uint64_t event_references; /* that callers have yet to release */
 	uint64_t buffer_bytes;     /* of buffers that are not yet destroyed */
 	uint64_t bad_handles;      /* that were passed in */
@@ -24,5 +26,5 @@ struct scripted_truth {
 typedef struct scripted_truth (*scripted_truth_fn)(cl_command_queue queue);
 
 /* clScriptedAdvance: completes up to `count` submitted commands that are ready, and says how many.
- * Out of order, the newest go first. */
+ * Out of order, the newest go first. Markers, which a layer may have added, are not counted. */
 typedef uint64_t (*scripted_advance_fn)(cl_command_queue queue, uint64_t count);

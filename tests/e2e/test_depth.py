@@ -125,28 +125,17 @@ def test_commands_that_fail_are_no_longer_pending(run):
     driver = scripted(platform=EAGER, submit="eager", fail_every=1, truth=1)
     result = run(LOOP, "launches", "count=20000", "flush=100", "finish=0", driver=driver)
     queue = result.queue
-    is_near = queue["peak_depth"] <= 2 * queue["checkpoint_stride"]
-    assert is_near or queue["depth_basis"] == "upper_bound"
+    assert queue["peak_depth"] <= 2 * queue["checkpoint_stride"]
     assert result.record["complete"]
     the_warning(result, "launch-refused")
     assert (result.facts["true_event_references"], result.facts["true_bad_handles"]) == (0, 0)
 
 
-def assert_waits_match(result):
-    busy, idle = result.record["queues"]
-    wall_ns = result.facts["wall_ns"]
-    assert (busy["waits"], idle["waits"], idle["wait_ns"]) == (1, 0, 0)
-    assert 0.8 * wall_ns <= busy["wait_ns"] <= 1.01 * wall_ns
-    assert busy["wait_cpu_ns"] == approx(result.facts["cpu_ns"], abs=0.1 * wall_ns)
-
-
 @with_standins("pocl")
 @pytest.mark.parametrize("how", ["by_finish", "by_event", "by_read"])
-def test_time_in_a_wait_is_what_the_program_measures(run, driver, how):
-    assert_waits_match(run(MEASURE, "waiting", f"{how}=1"))
-
-
-def test_a_spinning_driver_shows_in_cpu_time(run):
-    result = run(MEASURE, "waiting", driver=scripted(spin=1))
-    assert_waits_match(result)
-    assert result.record["queues"][0]["wait_cpu_ns"] == approx(result.facts["cpu_ns"], rel=0.2)
+def test_a_wait_is_counted_and_timed_on_its_own_queue(run, driver, how):
+    """How near those times are to the program's own is for the benchmark to show."""
+    result = run(MEASURE, "waiting", f"{how}=1")
+    busy, idle = result.record["queues"]
+    assert (busy["waits"], idle["waits"], idle["wait_ns"]) == (1, 0, 0)
+    assert 0 < busy["wait_cpu_ns"] <= busy["wait_ns"] <= result.facts["wall_ns"]

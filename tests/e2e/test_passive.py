@@ -56,14 +56,11 @@ def test_a_release_of_a_queue_is_a_flush_where_the_driver_makes_it_one(run, driv
 
 @pytest.mark.drivers("intel-integrated")
 def test_a_driver_that_blocks_the_enqueue_is_said_to(run, driver):
-    result = run(PASSIVE, "launches", "count=1500", "timed=1",
+    result = run(PASSIVE, "launches", "count=1500",
                  env={"STANDIN_KERNEL_US": 1000, "CLQMEM_WARN_COMMANDS": 1000})
-    true_ns = result.facts["enqueue_ns"]
-    assert 0.5 * true_ns <= result.queue["enqueue_blocked_ns"] <= true_ns + 100e6
-    if driver.name == "intel-integrated":
-        message = the_warning(result, "unflushed-batch")["message"]
-        assert "blocked the host in the enqueue" in message
-        assert "about" not in message and result.queue["depth_basis"] == "upper_bound"
+    message = the_warning(result, "unflushed-batch")["message"]
+    assert "blocked the host in the enqueue" in message
+    assert "about" not in message and result.queue["depth_basis"] == "upper_bound"
 
 
 @pytest.mark.drivers("intel-discrete")

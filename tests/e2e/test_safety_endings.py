@@ -31,10 +31,14 @@ def test_exit_keeps_its_status_and_reports_once(run, driver, scenario, expected)
 @pytest.mark.parametrize("settings", [{}, EVERY_OPTION], ids=["default", "every-option"])
 @pytest.mark.parametrize("scenario", ["exit-from-handler", "exit-amid-enqueues"])
 def test_exit_in_the_middle_of_an_enqueue(run, scenario, settings):
+    counts = []
     for after_us in range(500, 5500, 500):
         result = run(ENDINGS, scenario, "busy=1", f"after_us={after_us}", driver=SCRIPTED,
                      env=settings, status=CHOSEN_STATUS, timeout=30)
-        assert reports(result) <= 1
+        counts.append(reports(result))
+    # A signal handler that exits may have interrupted the holder of one of the layer's locks, and
+    # then no report can be made. That is a few instructions in each command.
+    assert max(counts) == 1 and sum(counts) >= (7 if scenario == "exit-from-handler" else 10)
 
 
 @every_driver

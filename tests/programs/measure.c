@@ -24,17 +24,10 @@ static const char wide_source[] =
 
 static atomic_bool quiet;
 
-static int64_t heap_bytes(void)
-{
-	struct mallinfo2 heap = mallinfo2();
-
-	return (int64_t)(heap.uordblks + heap.hblkhd);
-}
-
 /* The heap, and what a driver on a stand-in has taken from beneath it in the host's memory. */
 static int64_t host_bytes(void)
 {
-	return heap_bytes() + standin_count("standin_host_object_bytes");
+	return heap_in_use() + standin_count("standin_host_object_bytes");
 }
 
 static void widen(struct rig *rig)
@@ -102,7 +95,7 @@ static void blocked(void)
 		pthread_create(&thread, NULL, allocate_noisily, NULL);
 
 	cl_event gate = session_user_event(&rig.session);
-	int64_t heap_before = heap_bytes();
+	int64_t heap_before = heap_in_use();
 	int64_t host_before = host_bytes();
 	int64_t objects_before = standin_count("standin_object_bytes");
 
@@ -112,7 +105,7 @@ static void blocked(void)
 			CHECK(clFlush(rig.session.queue));
 	}
 
-	int64_t heap_after = heap_bytes();
+	int64_t heap_after = heap_in_use();
 	int64_t host_after = host_bytes();
 
 	fact("heap_growth", heap_after - heap_before);
@@ -170,7 +163,7 @@ static void finished(void)
 	rig_launch(&rig, NULL, NULL);
 	CHECK(clFinish(rig.session.queue));
 
-	int64_t before = heap_bytes();
+	int64_t before = heap_in_use();
 
 	for (int step = 0; step < 40; step++) {
 		cl_mem scratch = session_buffer(&rig.session, MIB, contents);
@@ -187,7 +180,7 @@ static void finished(void)
 		fact("buffer_bytes", (int64_t)truth(NULL).buffer_bytes);
 	}
 	sleep_ms(200); /* drivers free on their own threads */
-	fact("heap_growth", heap_bytes() - before);
+	fact("heap_growth", heap_in_use() - before);
 	free(contents);
 	rig_close(&rig);
 }

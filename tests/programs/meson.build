@@ -15,7 +15,7 @@ programs = [
   'passive',
   'replay',
   'sites',
-  'refusals',
+  'queues', 'refusals',
 ]
 foreach name : programs
   executable(name, name + '.c', dependencies: rig)

@@ -12,7 +12,23 @@
 static struct rig rig;
 static cl_command_queue queues[SLOTS];
 static cl_event events[SLOTS];
+static size_t event_count;
 static cl_mem buffers[SLOTS];
+static cl_kernel kernels[SLOTS];
+
+static cl_kernel kernel_numbered(size_t number)
+{
+	char name[32];
+	char source[128];
+
+	if (kernels[number])
+		return kernels[number];
+	snprintf(name, sizeof name, "kernel_%zu", number);
+	snprintf(source, sizeof source, "kernel void %s(global uint *cells) {}", name);
+	kernels[number] = session_kernel(&rig.session, source, name);
+	CHECK(clSetKernelArg(kernels[number], 0, sizeof(cl_mem), &rig.buffer));
+	return kernels[number];
+}
 
 static bool enqueue_step(const char *step, cl_command_queue queue, size_t number)
 {
@@ -23,7 +39,13 @@ static bool enqueue_step(const char *step, cl_command_queue queue, size_t number
 			rig_launch_on(&rig, queue, NULL, NULL);
 	} else if (strcmp(step, "write") == 0) {
 		CHECK(clEnqueueWriteBuffer(queue, rig.buffer, CL_FALSE, 0, sizeof word, &word, 0,
-		                           NULL, &events[number]));
+		                           NULL, &events[event_count++]));
+	} else if (strcmp(step, "after") == 0) {
+		CHECK(clEnqueueWriteBuffer(queue, rig.buffer, CL_FALSE, 0, sizeof word, &word, 1,
+		                           &events[number], &events[event_count++]));
+	} else if (strcmp(step, "use") == 0) {
+		CHECK(clEnqueueWriteBuffer(queue, buffers[number], CL_FALSE, 0, sizeof word, &word,
+		                           0, NULL, NULL));
 	} else if (strcmp(step, "read") == 0) {
 		spin_launches(queue, rig.buffer);
 	} else if (strcmp(step, "refused") == 0) {
@@ -57,12 +79,18 @@ static bool handle_step(const char *step, size_t queue, size_t number)
 		                              number ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
 	else if (strcmp(step, "release_queue") == 0)
 		CHECK(clReleaseCommandQueue(queues[queue]));
+	else if (strcmp(step, "kernel") == 0)
+		rig.kernel = kernel_numbered(number);
+	else if (strcmp(step, "user_event") == 0)
+		events[event_count++] = session_user_event(&rig.session);
+	else if (strcmp(step, "set_event") == 0)
+		CHECK(clSetUserEventStatus(events[number], CL_COMPLETE));
 	else if (strcmp(step, "retain_event") == 0)
 		CHECK(clRetainEvent(events[number]));
 	else if (strcmp(step, "release_event") == 0)
 		CHECK(clReleaseEvent(events[number]));
 	else if (strcmp(step, "buffer") == 0)
-		buffers[number] = session_buffer(&rig.session, 256, NULL);
+		buffers[number] = session_buffer(&rig.session, 64 * KIB, NULL);
 	else if (strcmp(step, "release_buffer") == 0)
 		CHECK(clReleaseMemObject(buffers[number]));
 	else

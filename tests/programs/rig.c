@@ -3,6 +3,7 @@
 #include <CL/cl_icd.h>
 #include <dlfcn.h>
 #include <inttypes.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -91,6 +92,13 @@ int64_t standin_count(const char *function)
 	uint64_t (*count)(void) = (uint64_t(*)(void))dlsym(RTLD_DEFAULT, function);
 
 	return count ? (int64_t)count() : 0;
+}
+
+int64_t heap_in_use(void)
+{
+	struct mallinfo2 heap = mallinfo2();
+
+	return (int64_t)(heap.uordblks + heap.hblkhd);
 }
 
 void fact(const char *name, int64_t value)

@@ -40,6 +40,9 @@ void *rig_extension(const struct rig *rig, const char *name);
 /* What a function of standins/standin.h gives, or 0 where the driver is not on a stand-in. */
 int64_t standin_count(const char *function);
 
+/* What malloc has given out and not got back. */
+int64_t heap_in_use(void);
+
 /* Prints `name=value` at once, for the harness's Result.facts. */
 void fact(const char *name, int64_t value);
 

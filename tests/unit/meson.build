@@ -9,6 +9,10 @@ suites = {
   'nvidia': [],
   'refusals': [],
   'schedule': [],
+  'progress': [layer_parts],
+  'checkpoints': [layer_parts],
+  'pins': [layer_parts],
+  'gates': [layer_parts],
 }
 if is_variable('record_reader')
   suites += { 'recorded': [record_reader] }
