@@ -83,7 +83,7 @@ void timeline_describe(struct profile *profile, struct arena *arena)
 	for (size_t i = 0; i < profile->point_count; i++) {
 		struct point *point = i < count ? &points[i] : &newest;
 
-		profile->timeline[i] =
-			(struct profile_point){ point->memory, point->levels, point->level_count };
+		profile->timeline[i] = (struct profile_point){ point->memory, point->levels,
+			                                       .level_count = point->level_count };
 	}
 }

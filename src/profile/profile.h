@@ -5,6 +5,7 @@
 #pragma once
 
 #include "profile/kernels.h"
+#include "profile/owners.h"
 
 #define PROFILE_FORMAT "clqmem"
 #define PROFILE_VERSION 1
@@ -62,7 +63,9 @@ struct profile_process {
 struct profile_settings {
 	uint64_t warn_commands;
 	uint64_t warn_bytes;
-	uint64_t limit_bytes; /* 0 for none */
+	uint64_t limit_bytes;  /* 0 for none */
+	uint64_t device_bytes; /* that each device pretends to have; 0 for its own */
+	bool heap;
 	bool kernels;
 	bool timing;
 };
@@ -227,6 +230,11 @@ struct profile_point {
 	struct profile_memory memory;
 	struct profile_level *levels; /* the busiest queues; one that is absent was idle */
 	size_t level_count;
+	uint64_t host_bytes; /* of all owners there */
+	struct profile_place_bytes *devices;
+	size_t device_count;
+	struct profile_holding *owners; /* the largest of each place */
+	size_t owner_count;
 };
 
 struct profile_phase {
@@ -279,6 +287,12 @@ struct profile {
 	struct profile_settings settings;
 	struct profile_finding *findings;
 	size_t finding_count;
+	bool has_owners;
+	struct profile_host host;
+	struct profile_device *devices;
+	size_t device_count;
+	struct profile_owner *owners;
+	size_t owner_count;
 	struct profile_queue *queues;
 	size_t queue_count;
 	struct profile_kernel *kernels;

@@ -11,21 +11,16 @@ static const char *const submission_words[] = { "unknown", "eager", "on_flush", 
 
 #define OWNER struct profile_frame
 static const struct field frame_fields[] = {
-	STRING(module),   STRING(build_id), NUMBER(offset),
-	STRING(function), STRING(file),     NUMBER(line),
+	STRING(module), STRING(build_id), NUMBER(offset), STRING(function),
+	STRING(file),   NUMBER(line),     BOOL(library),
 };
 static const struct schema frame_schema = SCHEMA(frame_fields);
 #undef OWNER
 
 #define OWNER struct profile_site
 static const struct field site_fields[] = {
-	NUMBER(id),
-	STRING(role),
-	STRING(what),
-	NUMBER(count),
-	NUMBER(bytes),
-	BOOL(sampled),
-	ARRAY(frames, frame_count, frame_schema),
+	NUMBER(id),    STRING(role),  STRING(what),        NUMBER(count),
+	NUMBER(bytes), BOOL(sampled), NUMBER(count_error), ARRAY(frames, frame_count, frame_schema),
 };
 const struct schema profile_site_schema = SCHEMA(site_fields);
 #undef OWNER
@@ -50,7 +45,9 @@ static const struct schema process_schema = SCHEMA(process_fields);
 
 #define OWNER struct profile_settings
 static const struct field settings_fields[] = {
-	NUMBER(warn_commands), NUMBER(warn_bytes), NUMBER(limit_bytes), BOOL(kernels), BOOL(timing),
+	NUMBER(warn_commands), NUMBER(warn_bytes), NUMBER(limit_bytes),
+	NUMBER(device_bytes),  BOOL(heap),         BOOL(kernels),
+	BOOL(timing),
 };
 static const struct schema settings_schema = SCHEMA(settings_fields);
 #undef OWNER
@@ -226,6 +223,9 @@ static const struct schema level_schema = SCHEMA(level_fields);
 static const struct field point_fields[] = {
 	OBJECT(memory, memory_schema),
 	ARRAY(levels, level_count, level_schema),
+	NUMBER(host_bytes),
+	ARRAY(devices, device_count, profile_place_bytes_schema),
+	ARRAY(owners, owner_count, profile_holding_schema),
 };
 static const struct schema point_schema = SCHEMA(point_fields);
 #undef OWNER
@@ -282,6 +282,10 @@ static const struct field profile_fields[] = {
 	OBJECT(process, process_schema),
 	OBJECT(settings, settings_schema),
 	ARRAY(findings, finding_count, profile_finding_schema),
+	BOOL(has_owners),
+	OBJECT(host, profile_host_schema),
+	ARRAY(devices, device_count, profile_device_schema),
+	ARRAY(owners, owner_count, profile_owner_schema),
 	ARRAY(queues, queue_count, queue_schema),
 	ARRAY(kernels, kernel_count, profile_kernel_schema),
 	ARRAY(refusals, refusal_count, profile_refusal_schema),

@@ -34,11 +34,18 @@ struct schema {
 extern const struct schema profile_schema;
 extern const struct schema profile_finding_schema;
 extern const struct schema profile_site_schema;
+extern const struct schema profile_owner_schema;
+extern const struct schema profile_host_schema;
+extern const struct schema profile_device_schema;
+extern const struct schema profile_holding_schema;
+extern const struct schema profile_place_bytes_schema;
 extern const struct schema profile_kernel_schema;
 extern const struct schema profile_refusal_schema;
 extern const struct schema profile_timing_schema;
 
 extern const char *const object_kind_words[];
+extern const char *const cause_words[];
+extern const char *const place_words[];
 extern const char *const depth_basis_words[];
 extern const char *const severity_words[];
 

@@ -11,6 +11,7 @@ struct profile_frame {
 	const char *function;
 	const char *file; /* for a native frame, added by the clqmem command */
 	uint64_t line;
+	bool library; /* by where it is installed, it is not the program's own code */
 };
 
 struct profile_site {
@@ -20,6 +21,7 @@ struct profile_site {
 	uint64_t count;
 	uint64_t bytes;
 	bool sampled;                 /* count and bytes are estimated from a sample of stacks */
+	uint64_t count_error;         /* then the true count is within this, 19 times in 20 */
 	struct profile_frame *frames; /* innermost first */
 	size_t frame_count;
 };

@@ -1,0 +1,79 @@
+/* The part of a profile that says whose the memory is. Plain data.
+ *
+ * An owner is a cause, a place and a call stack. Every byte that clqmem knows of has exactly one,
+ * so a place's owners add up to its bytes, now and at its peak. */
+#pragma once
+
+#include "profile/site.h"
+
+enum cause {
+	OWNER_COMMAND,
+	OWNER_PINNED,
+	OWNER_BUFFER,
+	OWNER_IMAGE,
+	OWNER_SVM,
+	OWNER_USM,
+	OWNER_EVENT,
+	OWNER_KERNEL,
+	OWNER_PROGRAM,
+	OWNER_QUEUE,
+	OWNER_CONTEXT,
+	OWNER_COMMAND_BUFFER,
+	OWNER_DRIVER,
+	OWNER_HEAP,
+	OWNER_CAUSES,
+};
+
+enum place_kind {
+	PLACE_HOST,
+	PLACE_DEVICE,
+};
+
+struct profile_owner {
+	uint64_t id; /* the same in all the records of one run; 0 where it stands for many */
+	enum cause cause;
+	enum place_kind place;
+	const char *device;
+	uint64_t device_index;
+	const char *name;
+	struct profile_site site; /* without frames where the bytes have no line */
+	uint64_t folded; /* how many owners it stands for, where they were too small to list */
+	uint64_t count;
+	uint64_t bytes;
+	uint64_t peak_count; /* like the next, at its place's peak */
+	uint64_t peak_bytes;
+	bool released;              /* the program has released these, and yet they last */
+	struct profile_site keeper; /* where what keeps them was made; its id is 0 for nothing */
+};
+
+struct profile_host {
+	uint64_t bytes;
+	uint64_t peak_bytes;
+	uint64_t peak_ns;
+};
+
+struct profile_device {
+	const char *name;
+	uint64_t global_bytes;
+	bool own_memory; /* if not, its figures are what a discrete device would hold */
+	uint64_t bytes;
+	uint64_t peak_bytes;
+	uint64_t peak_ns;
+	uint64_t needed_bytes; /* the peak, had each buffer been placed as it was made */
+	uint64_t largest_bytes;
+	uint64_t unused_bytes; /* of buffers that the driver has not placed, since none was used */
+	struct profile_site *unused;
+	size_t unused_count;
+	struct profile_site *highs; /* who raised `needed_bytes`, in order, and to what */
+	size_t high_count;
+};
+
+/* In a point of the timeline. */
+struct profile_holding {
+	uint64_t owner;
+	uint64_t bytes;
+};
+
+struct profile_place_bytes {
+	uint64_t bytes;
+};
