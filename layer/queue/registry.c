@@ -7,8 +7,6 @@
 
 #define ENDED_KEPT 64
 #define FOLDS_MAX 32
-/* An ended queue that holds more than this keeps its own row. */
-#define QUIET_BYTES (256 * KIB)
 
 static struct lock lock;
 static struct queue *_Atomic newest; /* of all records, spare ones too */
@@ -105,7 +103,7 @@ static bool fold(struct queue *queue)
 	bool is_free = !queue->users && !queue->gates.holders;
 
 	queue_summarize(queue, &summary);
-	if (!is_free || summary.levels.pins || summary.levels.pending_bytes > QUIET_BYTES) {
+	if (!is_free || summary.levels.pins || (summary.levels.pending && PEEK(queue->account->bytes))) {
 		queue->id = id;
 		return false;
 	}
