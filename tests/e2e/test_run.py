@@ -67,8 +67,15 @@ def test_flags_become_settings_and_beat_variables(run):
                     "--warn-bytes", "8mb", "--kernels", "--timing", *HEALTHY,
                     env={"CLQMEM_LIMIT": "1M", "CLQMEM_OUTPUT": "other.json"})
     assert result.record["settings"] == {"limit_bytes": 1536 * MIB, "warn_commands": 5000,
-                                         "warn_bytes": 8 * MIB, "kernels": True, "timing": True}
+                                         "warn_bytes": 8 * MIB, "kernels": True, "timing": True,
+                                         "device_bytes": 0, "heap": False}
     assert not (run.folder / "other.json").exists()
+
+
+@pytest.mark.parametrize("words, value", [(["--heap"], "1"), ([], "0")])
+def test_heap_sets_its_variable(run, words, value):
+    result = clqmem(run, "run", *words, "printenv", "CLQMEM_HEAP", env={"CLQMEM_HEAP": "0"})
+    assert result.stdout == f"{value}\n"
 
 
 def test_variables_hold_where_there_is_no_flag(run):

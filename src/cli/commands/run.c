@@ -30,6 +30,8 @@ static const char help[] =
 	"      --limit SIZE       keep each queue's memory under SIZE, by waiting\n"
 	"      --warn-commands N  warn when more than N commands pile up (default 8192)\n"
 	"      --warn-bytes SIZE  warn when more than SIZE piles up (default 64M)\n"
+	"      --heap             sample the program's own allocations too, and name\n"
+	"                         their lines\n"
 	"      --kernels          add the compiler's register and spill figures\n"
 	"      --timing           add device time, and the overlap between queues\n"
 	"      --loader FILE      preload this OpenCL loader. One is found for you when\n"
@@ -43,6 +45,7 @@ enum long_option {
 	OPTION_LIMIT,
 	OPTION_WARN_COMMANDS,
 	OPTION_WARN_BYTES,
+	OPTION_HEAP,
 	OPTION_KERNELS,
 	OPTION_TIMING,
 	OPTION_LOADER,
@@ -82,6 +85,7 @@ static struct request read_options(int argc, char **argv)
 		{ "limit", required_argument, NULL, OPTION_LIMIT },
 		{ "warn-commands", required_argument, NULL, OPTION_WARN_COMMANDS },
 		{ "warn-bytes", required_argument, NULL, OPTION_WARN_BYTES },
+		{ "heap", no_argument, NULL, OPTION_HEAP },
 		{ "kernels", no_argument, NULL, OPTION_KERNELS },
 		{ "timing", no_argument, NULL, OPTION_TIMING },
 		{ "loader", required_argument, NULL, OPTION_LOADER },
@@ -112,6 +116,9 @@ static struct request read_options(int argc, char **argv)
 			break;
 		case OPTION_WARN_BYTES:
 			set_number("CLQMEM_WARN_BYTES", above_zero("--warn-bytes", command_size));
+			break;
+		case OPTION_HEAP:
+			set_number("CLQMEM_HEAP", 1);
 			break;
 		default:
 			set_number(option == OPTION_KERNELS ? "CLQMEM_KERNELS" : "CLQMEM_TIMING",
