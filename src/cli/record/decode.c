@@ -2,6 +2,7 @@
 
 #include "profile/schema.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 struct decoder {
@@ -259,13 +260,50 @@ static bool check_format(struct decoder *decoder, const json_t *root)
 	return version > 0 || reject(decoder, &place, value, "1 or more");
 }
 
+/* Views index `devices` without a check. A point may have fewer, from before one was first used. */
+static bool check_devices(struct record *record)
+{
+	struct profile *profile = &record->profile;
+
+	for (size_t i = 0; i < profile->owner_count; i++) {
+		struct profile_owner *owner = &profile->owners[i];
+
+		if (owner->place == PLACE_HOST)
+			owner->device_index = 0;
+		else if (owner->device_index >= profile->device_count)
+			return record_fail(record,
+			                   "damaged: owners[%zu].device_index is %" PRIu64
+			                   ", and devices lists %zu",
+			                   i, owner->device_index, profile->device_count);
+	}
+	for (size_t i = 0; i < profile->point_count; i++)
+		if (profile->timeline[i].device_count > profile->device_count)
+			return record_fail(
+				record,
+				"damaged: timeline[%zu].devices lists %zu, and devices only %zu", i,
+				profile->timeline[i].device_count, profile->device_count);
+	return true;
+}
+
+/* Drops what the record itself says is not there. */
+static void drop_absent(struct profile *profile)
+{
+	if (!profile->has_owners)
+		profile->owner_count = 0;
+	for (size_t i = 0; i < profile->owner_count; i++)
+		if (!profile->owners[i].keeper.id)
+			profile->owners[i].keeper.frame_count = 0;
+}
+
 bool record_decode(struct record *record, const json_t *root, bool *unknown_keys)
 {
 	struct decoder decoder = { .record = record };
 	bool decoded =
 		check_format(&decoder, root) &&
-		decode_object(&decoder, NULL, root, &profile_schema, (char *)&record->profile);
+		decode_object(&decoder, NULL, root, &profile_schema, (char *)&record->profile) &&
+		check_devices(record);
 
+	drop_absent(&record->profile);
 	*unknown_keys = decoder.unknown_keys;
 	return decoded;
 }

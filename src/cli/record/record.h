@@ -9,7 +9,8 @@
 #define RECORD_MAX_VALUES 2000000
 
 /* A zeroed record is empty. The profile is as its file had it: any string may be NULL, and a queue
- * id or a kernel index in it may refer to nothing. No number is above INT64_MAX. */
+ * id or a kernel index in it may refer to nothing. No number is above INT64_MAX. The index of a
+ * device's owner, and the devices of a point, fit `devices`. */
 struct record {
 	const char *path;
 	const char *label; /* "node3 rank 7", or "node3 pid 1234" where it has no rank */
