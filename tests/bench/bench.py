@@ -2,7 +2,9 @@
 """Measures what the layer costs, against the same work without it.
 
 A time row shows the median ratio of interleaved pairs and its 95% confidence interval. A target
-is met only if the whole interval is within it. Exit status: 0 measured, 2 could not measure.
+is met only if the whole interval is within it. A flat row compares two sizes of the same work, with
+the layer and bare. A clock row compares a time in the record with the program's own clock.
+Exit status: 0 measured, 2 could not measure.
 """
 
 import argparse
@@ -15,26 +17,17 @@ import statistics
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any, Iterator, Union
+from typing import Any, Iterator
 
 from pairs import estimate, interleave
-from rows import MEMORY_ROWS, MIB, TIME_ROWS, MemoryRow, TimeRow
+from platforms import SIMULATED, STANDINS, driver_environment
+from rows import MIB, ROWS, TIME_ROWS, ClockRow, FlatRow, MemoryRow, Row, TimeRow
 from runner import BenchError, Runner, Tool, Unavailable
 
 Result = dict[str, Any]
 BARE = Tool("bare")
 LEVEL = 1.25  # ten times the work may take this much more, and count as level
 COUNTED_UNITS = 51_200
-
-
-def driver_environment(name: str, build: Path) -> dict[str, str]:
-    if not name:
-        return {}
-    if name == "scripted":
-        return {"OCL_ICD_VENDORS": str(build / "tests/driver/libscripted.so")}
-    if name in ("pocl", "rusticl"):
-        return {"OCL_ICD_VENDORS": f"{name}.icd", "RUSTICL_ENABLE": "llvmpipe"}
-    return {"OCL_ICD_VENDORS": os.path.abspath(name) if os.path.exists(name) else name}
 
 
 def calibrate(runner: Runner, row: TimeRow, seconds: float) -> int:
@@ -72,7 +65,7 @@ def measure_time(runner: Runner, row: TimeRow, options: argparse.Namespace) -> I
             text = f"{found.median:+.1f} ms [{found.low:+.1f}, {found.high:+.1f}]"
         else:
             found = estimate([other / bare for bare, other in pairs])
-            text = f"{found.median:.3f}x [{found.low:.3f}, {found.high:.3f}]"
+            text = found.as_ratio()
         bare_ns = statistics.median(bare for bare, _ in pairs) / units
         text = f"{text:<26} {bare_ns:>13,.0f} ns bare"
         if row.target and tool not in options.peer:
@@ -96,6 +89,42 @@ def measure_instructions(runner: Runner, row: TimeRow, peers: list[Tool]) -> Ite
         added = per_unit(tool) - bare
         yield {"tool": tool.name, "added": added, "bare": bare,
                "text": f"{added:+,.1f} instructions a unit, on {bare:,.1f} bare"}
+
+
+def measure_flat(runner: Runner, row: FlatRow, options: argparse.Namespace) -> Iterator[Result]:
+    """The bare ratio shows how much of a slope is the driver's own."""
+    small, large = ((row.workload, f"size={max(1, size // options.shrink)}") for size in row.sizes)
+    units = calibrate(runner, TimeRow(row.name, row.about, large), options.seconds)
+    runner.recorded(runner.layer({}), small, 1)
+    for tool in runner.layer({}), BARE:
+        pairs = interleave(lambda: runner.run(tool, small, units).loop_ns,
+                           lambda: runner.run(tool, large, units).loop_ns, options.pairs)
+        found = estimate([larger / smaller for smaller, larger in pairs])
+        small_ns, large_ns = (statistics.median(times) / units for times in zip(*pairs))
+        text = f"{found.as_ratio():<26} {small_ns:,.0f} ns, then {large_ns:,.0f} ns"
+        if tool is not BARE:
+            text += f"  {row.target:.3g} {found.against(row.target)}"
+        yield {"tool": tool.name, "text": text, "units": units, "median": found.median,
+               "pairs_ns": pairs}
+
+
+def measure_clock(runner: Runner, row: ClockRow, count: int) -> Iterator[Result]:
+    """Each run gives one pair for each figure: the program's time, and the layer's."""
+    if row.driver:
+        runner = dataclasses.replace(runner, driver=driver_environment(row.driver, runner.build))
+    command = [str(runner.build / "tests/programs" / row.command[0]), *row.command[1:]]
+    fields, facts = zip(*row.figures)
+    runs = []
+    for _ in range(count):
+        own = runner.facts(runner.recording(runner.layer(row.environment)), command, facts)
+        queue = runner.record()["queues"][0]
+        runs.append([(own_ns, queue[field]) for own_ns, field in zip(own, fields)])
+    for field, pairs in zip(fields, zip(*runs)):
+        found = estimate([layer_ns / max(own_ns, 1) for own_ns, layer_ns in pairs])
+        own_ms = statistics.median(own_ns for own_ns, _ in pairs) / 1e6
+        text = f"{found.as_ratio():<26} {field}, of {own_ms:,.3f} ms"
+        yield {"tool": "clqmem", "text": text + ("  (simulated)" if row.driver else ""),
+               "field": field, "median": found.median, "pairs_ns": pairs}
 
 
 def measure_memory(runner: Runner, row: MemoryRow, shrink: int) -> Iterator[Result]:
@@ -123,10 +152,13 @@ def measure_memory(runner: Runner, row: MemoryRow, shrink: int) -> Iterator[Resu
                "record_bytes": record_bytes}
 
 
-def measure(runner: Runner, row: Union[TimeRow, MemoryRow],
-            options: argparse.Namespace) -> Iterator[Result]:
+def measure(runner: Runner, row: Row, options: argparse.Namespace) -> Iterator[Result]:
     if isinstance(row, MemoryRow):
         return measure_memory(runner, row, options.shrink)
+    if isinstance(row, FlatRow):
+        return measure_flat(runner, row, options)
+    if isinstance(row, ClockRow):
+        return measure_clock(runner, row, options.pairs)
     if options.instructions:
         return measure_instructions(runner, row, options.peer)
     return measure_time(runner, row, options)
@@ -140,19 +172,19 @@ def peer(text: str) -> Tool:
 
 
 def parse_options() -> argparse.Namespace:
-    rows: list[Union[TimeRow, MemoryRow]] = [*TIME_ROWS, *MEMORY_ROWS]
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter,
-        epilog="rows:\n" + "\n".join(f"  {row.name:<20} {row.about}" for row in rows))
+        epilog="rows:\n" + "\n".join(f"  {row.name:<20} {row.about}" for row in ROWS))
     add = parser.add_argument
     add("rows", nargs="*", metavar="ROW", help="names or patterns such as 'beside-*' (all)")
     add("--build", type=Path, default=os.environ.get("CLQMEM_BUILD", "build"),
         help="the build tree ($CLQMEM_BUILD, or build)")
-    add("--driver", help="pocl, rusticl, scripted, or a value for OCL_ICD_VENDORS "
-        "(the first platform; scripted with --instructions)")
+    add("--driver", help=f"pocl, rusticl, scripted, a stand-in ({', '.join(STANDINS)}), or a "
+        "value for OCL_ICD_VENDORS (the first platform; scripted with --instructions)")
     add("--pairs", type=int, default=60, help="pairs of runs for each row (60)")
     add("--seconds", type=float, default=0.2, help="length of each timed loop (0.2)")
-    add("--shrink", type=int, default=1, metavar="N", help="divide the memory rows' sizes by N")
+    add("--shrink", type=int, default=1, metavar="N",
+        help="divide the sizes of the memory rows and the flat rows by N")
     add("--peer", type=peer, action="append", default=[], metavar="NAME=COMMAND",
         help="also time the work with COMMAND before it, such as heaptrack=heaptrack")
     add("--instructions", action="store_true", help="count with callgrind, in place of timing")
@@ -162,14 +194,18 @@ def parse_options() -> argparse.Namespace:
         if not getattr(options, name) > 0:
             parser.error(f"--{name} must be above 0")
     for pattern in options.rows:
-        if not fnmatch.filter((row.name for row in rows), pattern):
+        if not fnmatch.filter((row.name for row in ROWS), pattern):
             parser.error(f"no row is called {pattern}; --help lists them")
     if not (options.build / "tests/bench/enqueue").exists():
         parser.error(f"{options.build} is not a build tree with tests; name one with --build")
     patterns = options.rows or ([row.name for row in TIME_ROWS] if options.instructions else ["*"])
-    options.rows = [row for row in rows if any(fnmatch.fnmatch(row.name, p) for p in patterns)]
+    options.rows = [row for row in ROWS if any(fnmatch.fnmatch(row.name, p) for p in patterns)]
     options.build = options.build.resolve()
     options.driver = options.driver or ("scripted" if options.instructions else "")
+    try:
+        options.environment = driver_environment(options.driver, options.build)
+    except Unavailable as reason:
+        parser.error(str(reason))
     return options
 
 
@@ -177,11 +213,10 @@ def main() -> int:
     options = parse_options()
     results, status = [], 0
     print(f"driver: {options.driver or 'the first platform'}"
-          + (" (simulated)" if options.driver == "scripted" else "")
+          + (" (simulated)" if options.driver in SIMULATED else "")
           + ("" if options.instructions else f"; {options.pairs} pairs of {options.seconds} s"))
     with tempfile.TemporaryDirectory(prefix="clqmem-bench-") as scratch:
-        runner = Runner(options.build, Path(scratch),
-                        driver_environment(options.driver, options.build))
+        runner = Runner(options.build, Path(scratch), options.environment)
         for row in options.rows:
             try:
                 for result in measure(runner, row, options):

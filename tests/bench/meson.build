@@ -1,6 +1,7 @@
 # The workloads that bench.py runs. One whose library is missing is left out, and its row skipped.
 workloads = {
   'enqueue': declare_dependency(),
+  'flat': declare_dependency(),
   'allocate': cc.find_library('stdc++', required: false),
   'gemm': cc.find_library('clblast', has_headers: 'clblast_c.h', required: false),
 }

@@ -16,6 +16,9 @@ class Estimate:
     low: float
     high: float
 
+    def as_ratio(self) -> str:
+        return f"{self.median:.3f}x [{self.low:.3f}, {self.high:.3f}]"
+
     def against(self, target: float) -> str:
         if self.high <= target:
             return "met"

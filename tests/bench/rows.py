@@ -1,7 +1,7 @@
 """What the benchmark measures, and the target of each row."""
 
 from dataclasses import dataclass, field
-from typing import Optional
+from typing import Optional, Union
 
 MIB = 1 << 20
 DEEP = 56_000
@@ -30,6 +30,30 @@ class MemoryRow:
     scripted: bool = False
 
 
+@dataclass(frozen=True)
+class FlatRow:
+    """The time of a unit at the larger size, over that at the smaller."""
+    name: str
+    about: str
+    workload: str
+    sizes: tuple[int, int]
+    target: float = 1.25
+
+
+@dataclass(frozen=True)
+class ClockRow:
+    """A time in the record's first queue, over what the program measured in the same run."""
+    name: str
+    about: str
+    command: tuple[str, ...]  # a program of tests/programs, and its arguments
+    figures: tuple[tuple[str, str], ...]  # the queue's field, and the program's name for it
+    driver: str = ""  # where it has a meaning on only one
+    environment: dict[str, str] = field(default_factory=dict)
+
+
+Row = Union[TimeRow, FlatRow, ClockRow, MemoryRow]
+
+WAIT_TIMES = (("wait_ns", "wall_ns"), ("wait_cpu_ns", "cpu_ns"))
 TIMING = {"CLQMEM_TIMING": "1"}
 
 TIME_ROWS = [
@@ -55,9 +79,30 @@ TIME_ROWS = [
       for depth in (0, DEEP)),
 ]
 
+FLAT_ROWS = [
+    FlatRow("flat-user-event", "setting a user event beside 10,000 queues, against 10",
+            "user_events", (10, 10_000)),
+    FlatRow("flat-references", "an event's reference count at depth 500,000, against 1,000",
+            "references", (1_000, 500_000)),
+]
+
+CLOCK_ROWS = [
+    *(ClockRow(f"clock-{how}", f"wall and CPU time in {call}, against the program's clock",
+               ("measure", "waiting", f"by_{how}=1"), WAIT_TIMES)
+      for how, call in (("finish", "clFinish"), ("event", "clWaitForEvents"), ("read", "a read"))),
+    ClockRow("clock-spin", "the same in clFinish, on a driver that spins", ("measure", "waiting"),
+             WAIT_TIMES, "scripted", {"SCRIPTED_SPIN": "1"}),
+    ClockRow("clock-enqueue", "time blocked in enqueues, on Intel's integrated stand-in",
+             ("passive", "launches", "count=1500", "timed=1"),
+             (("enqueue_blocked_ns", "enqueue_ns"),), "intel-integrated",
+             {"STANDIN_KERNEL_US": "1000"}),
+]
+
 MEMORY_ROWS = [
     MemoryRow("pending", "commands pending", "onto", (1_000_000,), 16 * MIB),
     MemoryRow("commands", "commands in all", "launch", (1_000_000, 10_000_000, 100_000_000),
               scripted=True),
     MemoryRow("queues", "short-lived queues", "queues", (1_000, 10_000, 100_000), scripted=True),
 ]
+
+ROWS: list[Row] = [*TIME_ROWS, *FLAT_ROWS, *CLOCK_ROWS, *MEMORY_ROWS]

@@ -14,6 +14,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Sequence
 
+RECORD = "record.json"
+PROGRAMS = {"gemm": "gemm", "malloc": "allocate", "new": "allocate", "user_events": "flat",
+            "references": "flat"}
+
 
 class BenchError(Exception):
     """A row cannot be measured."""
@@ -53,41 +57,53 @@ class Runner:
     def command(self, workload: Sequence[str], units: int) -> list[str]:
         if workload[0] == "opencv":
             return [sys.executable, str(Path(__file__).with_name("umat.py")), str(units)]
-        name = {"gemm": "gemm", "malloc": "allocate", "new": "allocate"}.get(workload[0], "enqueue")
-        program = self.build / "tests/bench" / name
+        program = self.build / "tests/bench" / PROGRAMS.get(workload[0], "enqueue")
         if not program.exists():
             raise Unavailable(f"{program} was not built")
         return [str(program), *workload, f"units={units}"]
 
-    def run(self, tool: Tool, workload: Sequence[str], units: int) -> Sample:
+    def facts(self, tool: Tool, command: Sequence[str], wanted: Sequence[str]) -> list[int]:
+        """Runs a command, and gives the `wanted` ones of its name=number lines."""
         inherited = {name: value for name, value in os.environ.items()
                      if name != "OPENCL_LAYERS" and not name.startswith("CLQMEM_")}
-        command = [*tool.prefix, *self.command(workload, units)]
-        started = time.perf_counter_ns()
+        command = [*tool.prefix, *command]
         try:
             done = subprocess.run(command, env={**inherited, **self.driver, **tool.environment},
                                   cwd=self.scratch, capture_output=True, errors="replace")
         except OSError as error:
             raise BenchError(f"cannot run {command[0]}: {error.strerror}") from error
-        elapsed = time.perf_counter_ns() - started
         if done.returncode == os.EX_UNAVAILABLE:
             raise Unavailable(done.stderr.strip())
-        found = re.search(r"^loop_ns=(\d+)\nresident_bytes=(\d+)$", done.stdout, re.MULTILINE)
-        if done.returncode != 0 or not found:
+        found = dict(re.findall(r"^(\w+)=(\d+)$", done.stdout, re.MULTILINE))
+        if done.returncode != 0 or not found.keys() >= set(wanted):
             raise BenchError(f"{' '.join(command)} ended with status {done.returncode} "
                              f"({tool.name}):\n{done.stderr[-2000:]}")
-        return Sample(int(found[1]), int(found[2]), elapsed)
+        return [int(found[name]) for name in wanted]
+
+    def run(self, tool: Tool, workload: Sequence[str], units: int) -> Sample:
+        command = self.command(workload, units)
+        started = time.perf_counter_ns()
+        loop_ns, resident_bytes = self.facts(tool, command, ("loop_ns", "resident_bytes"))
+        return Sample(loop_ns, resident_bytes, time.perf_counter_ns() - started)
+
+    def recording(self, layer: Tool) -> Tool:
+        """The layer, set to leave the record that `record` reads."""
+        path = self.scratch / RECORD
+        path.unlink(missing_ok=True)
+        return layer.plus(CLQMEM_OUTPUT=str(path))
+
+    def record(self) -> dict[str, Any]:
+        if not (self.scratch / RECORD).exists():
+            raise BenchError("the layer wrote no record, so it did not load; "
+                             "`clqmem doctor` says why")
+        record: dict[str, Any] = json.loads((self.scratch / RECORD).read_text())
+        return record
 
     def recorded(self, layer: Tool, workload: Sequence[str],
                  units: int) -> tuple[Sample, dict[str, Any], int]:
         """Also gives the record and its size, which prove that the layer was loaded."""
-        path = self.scratch / "record.json"
-        path.unlink(missing_ok=True)
-        sample = self.run(layer.plus(CLQMEM_OUTPUT=str(path)), workload, units)
-        if not path.exists():
-            raise BenchError("the layer wrote no record, so it did not load; "
-                             "`clqmem doctor` says why")
-        return sample, json.loads(path.read_text()), path.stat().st_size
+        sample = self.run(self.recording(layer), workload, units)
+        return sample, self.record(), (self.scratch / RECORD).stat().st_size
 
     def instructions(self, tool: Tool, workload: Sequence[str], units: int) -> int:
         counts = self.scratch / "callgrind.out"

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from drivers import BUILD, SOURCE
+from harness import need
 
 BENCH = SOURCE / "tests/bench"
 
@@ -44,13 +45,25 @@ def test_pairs_take_turns_to_go_first(pairs):
 
 def test_rows_and_peers_are_measured(bench, tmp_path):
     rows = ["noise", "launch", "events", "threads", "shared", "beside-7000", "malloc", "new",
-            "startup", "timing-onto-0", "pending", "commands", "queues"]
+            "startup", "timing-onto-0", "pending", "commands", "queues", "flat-user-event",
+            "flat-references"]
     bench("--driver=scripted", "--pairs=2", "--seconds=0.005", "--shrink=1000", "--json=out.json",
           "--peer=nice=nice -n 1", *rows)
     results = json.loads((tmp_path / "out.json").read_text())
     assert {result["row"] for result in results} == set(rows)
     assert [result["tool"] for result in results if result["row"] == "launch"] == ["clqmem", "nice"]
     assert all(result["own_bytes"] > 0 for result in results if result["row"] == "queues")
+
+
+@pytest.mark.drivers("intel-integrated")
+def test_the_layers_times_are_set_beside_the_programs(bench, driver, tmp_path):
+    need(driver.library, driver.package)
+    result = bench(f"--driver={driver.name}", "--pairs=1", "--json=out.json", "clock-*")
+    assert f"driver: {driver.name} (simulated)" in result.stdout
+    results = json.loads((tmp_path / "out.json").read_text())
+    assert [result["field"] for result in results] == ["wait_ns", "wait_cpu_ns"] * 4 + [
+        "enqueue_blocked_ns"]
+    assert all(own_ns > 0 for result in results for own_ns, _ in result["pairs_ns"])
 
 
 def test_a_layer_that_does_not_load_gives_no_figure(bench, tmp_path):
