@@ -10,6 +10,9 @@ enum module_role {
 	MODULE_LIBRARY,
 	MODULE_OPENCL, /* a loader, a layer or a driver */
 	MODULE_LIBC,
+	MODULE_SANITIZER,
+	MODULE_INTERPRETER,
+	MODULE_BINDING, /* passes Python's calls on: pyopencl, ctypes, libffi */
 };
 
 struct site_module {
@@ -18,7 +21,12 @@ struct site_module {
 	char build_id[BUILD_ID_BYTES];
 	uintptr_t base;
 	enum module_role role;
-	struct symbol_table *symbols; /* the monitor's, for the length of one description */
+	bool is_executable;
+	bool library; /* it is not the program's own code */
+	bool holds_python;
+	/* The monitor's, for the length of one description. */
+	struct site_frame *unnamed;
+	struct site_module *next_unnamed;
 };
 
 /* `address` is on the caller's stack, so its module is loaded. NULL for generated code. */

@@ -1,42 +1,45 @@
 #include "stack/python.h"
 
-#include "os/errand.h"
-#include "os/file.h"
+#include "os/atomic.h"
 #include "os/image.h"
+#include "stack/python_decode.h"
+#include "stack/python_layout.h"
+#include "stack/recall.h"
 
 #include <dlfcn.h>
-#include <stdio.h>
+#include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-#define DEEPEST 32
-#define DUMP_BYTES 4096
-#define VERSION_3_12 0x030c0000
+#define DEEPEST 160
+#define HASHED_BYTES 256
+#define LOWEST_ADDRESS 4096
+#define FINAL_RELEASE 0xf0
+/* From this owner up, a frame only marks where native code entered the interpreter. */
+#define OWNED_BY_INTERPRETER 3
+#define REFERENCE_TAGS 3
+#define TEXT_KIND 7
+#define TEXT_COMPACT 8
+#define TEXT_ASCII 16
 
-/* Everything here is opaque, so no version's layout matters. */
 static struct {
 	int (*is_initialized)(void);
 	int (*is_finalizing)(void);
-	void *(*own_state)(void);
-	void *(*running_state)(void);
-	void *(*error_pending)(void);
-	void (*clear_error)(void);
-	void *(*state_frame)(void *state);
-	void *(*frame_back)(void *frame);
-	void *(*frame_code)(void *frame);
-	int (*frame_line)(void *frame);
-	void *(*attribute)(void *object, const char *name);
-	const char *(*as_utf8)(void *text);
-	void (*release)(void *object);
-	/* These may be missing. */
-	int (*disable_gc)(void);
-	int (*enable_gc)(void);
-	void (*dump_traceback)(int descriptor, void *state);
+	const char *(*own_state)(void);
+	const char *code_type;
+	const char *text_type;
+	const char *bytes_type;
 } python;
 
+static struct python_layout layout;
 static bool present;
+static bool readable;
+static atomic_bool proven;
 
-static bool find_symbol(void *function, const char *name, const char *older_name)
+static bool find_symbol(void *pointer, const char *name, const char *older_name)
 {
 	void *address = dlsym(RTLD_DEFAULT, name);
 
@@ -44,38 +47,39 @@ static bool find_symbol(void *function, const char *name, const char *older_name
 		address = dlsym(RTLD_DEFAULT, older_name);
 	if (!address)
 		dlerror();
-	memcpy(function, &address, sizeof address);
+	memcpy(pointer, &address, sizeof address);
 	return address != NULL;
+}
+
+static uint64_t find_version(void)
+{
+	const unsigned long *number;
+	const char *(*text)(void);
+	char *end;
+
+	if (find_symbol(&number, "Py_Version", NULL))
+		return *number;
+	if (!find_symbol(&text, "Py_GetVersion", NULL) || strtoul(text(), &end, 10) != 3 ||
+	    *end != '.')
+		return 0;
+	return 3UL << 24 | strtoul(end + 1, NULL, 10) << 16 | FINAL_RELEASE;
 }
 
 void python_start(void)
 {
-	const unsigned long *version;
+	const void *runtime;
 
-	present = find_symbol(&python.is_initialized, "Py_IsInitialized", NULL) &&
-	          find_symbol(&python.is_finalizing, "Py_IsFinalizing", "_Py_IsFinalizing") &&
-	          find_symbol(&python.own_state, "PyGILState_GetThisThreadState", NULL) &&
-	          find_symbol(&python.running_state, "PyThreadState_GetUnchecked",
-	                      "_PyThreadState_UncheckedGet") &&
-	          find_symbol(&python.error_pending, "PyErr_Occurred", NULL) &&
-	          find_symbol(&python.clear_error, "PyErr_Clear", NULL) &&
-	          find_symbol(&python.state_frame, "PyThreadState_GetFrame", NULL) &&
-	          find_symbol(&python.frame_back, "PyFrame_GetBack", NULL) &&
-	          find_symbol(&python.frame_code, "PyFrame_GetCode", NULL) &&
-	          find_symbol(&python.frame_line, "PyFrame_GetLineNumber", NULL) &&
-	          find_symbol(&python.attribute, "PyObject_GetAttrString", NULL) &&
-	          find_symbol(&python.as_utf8, "PyUnicode_AsUTF8", NULL) &&
-	          find_symbol(&python.release, "Py_DecRef", NULL);
+	present = find_symbol(&python.is_initialized, "Py_IsInitialized", NULL);
 	if (!present)
 		return;
 	image_pin((const void *)python.is_initialized);
-	find_symbol(&python.dump_traceback, "_Py_DumpTraceback", NULL);
-	/* From 3.12 on, an allocation starts no collection. Without a GIL, turning the collector
-	 * off and on would also race with the program's other threads. */
-	if (find_symbol(&version, "Py_Version", NULL) && *version >= VERSION_3_12)
-		return;
-	if (find_symbol(&python.enable_gc, "PyGC_Enable", NULL))
-		find_symbol(&python.disable_gc, "PyGC_Disable", NULL);
+	find_symbol(&runtime, "_PyRuntime", NULL);
+	readable = find_symbol(&python.is_finalizing, "Py_IsFinalizing", "_Py_IsFinalizing") &&
+	           find_symbol(&python.own_state, "PyGILState_GetThisThreadState", NULL) &&
+	           find_symbol(&python.code_type, "PyCode_Type", NULL) &&
+	           find_symbol(&python.text_type, "PyUnicode_Type", NULL) &&
+	           find_symbol(&python.bytes_type, "PyBytes_Type", NULL) &&
+	           python_layout_find(&layout, find_version(), runtime);
 }
 
 bool python_present(void)
@@ -83,115 +87,241 @@ bool python_present(void)
 	return present;
 }
 
-/* Keeps the frame that was just filled in, if it is the program's. */
-static void keep_if_own(struct python_stack *stack)
+/* The kernel copies a signal mask in before it refuses an unknown operation. */
+static bool is_mapped(const char *address)
 {
-	static const char *const wrappers[] = {
-		"/pyopencl/", "/pytools/", "<pyopencl", "<generated", "<frozen ",
-	};
-	const char *file = stack->frames[stack->count].file;
+	int saved_errno = errno;
+	bool mapped = syscall(SYS_rt_sigprocmask, ~0, address, NULL, sizeof(uint64_t)) != 0 &&
+	              errno == EINVAL;
 
-	for (size_t i = 0; i < ARRAY_LENGTH(wrappers); i++)
-		if (strstr(file, wrappers[i]))
-			return;
-	stack->count += *file != '\0';
+	errno = saved_errno;
+	return mapped;
 }
 
-static void copy_attribute(char *out, size_t capacity, void *code, const char *name)
+/* Gives 0 once the walk has failed. */
+static inline uint64_t peek(struct python_walk *walk, const char *object, size_t offset,
+                            size_t bytes)
 {
-	void *value = python.attribute(code, name);
-	const char *text = value ? python.as_utf8(value) : NULL;
+	uint64_t value = 0;
 
-	if (!text)
-		python.clear_error();
-	snprintf(out, capacity, "%s", text ? text : "");
-	python.release(value);
+	if ((uintptr_t)object < LOWEST_ADDRESS || (uintptr_t)object % sizeof(void *) ||
+	    (walk->probing && !is_mapped(object + offset - offset % sizeof(void *))))
+		walk->failed = true;
+	if (!walk->failed)
+		memcpy(&value, object + offset, bytes);
+	return value;
 }
 
-/* With the GIL. Frame objects are made on demand, which could start a collection, and so run the
- * program's finalizers in the middle of its OpenCL call. */
-static void walk_frames(struct python_stack *stack, void *state)
+static inline const char *follow(struct python_walk *walk, const char *object, size_t offset)
 {
-	bool collecting = python.disable_gc && python.disable_gc();
-	void *frame = python.state_frame(state);
-
-	for (size_t depth = 0; frame && depth < DEEPEST && stack->count < PYTHON_FRAMES; depth++) {
-		struct python_frame *out = &stack->frames[stack->count];
-		void *code = python.frame_code(frame);
-		void *back = python.frame_back(frame);
-		int line = python.frame_line(frame);
-
-		copy_attribute(out->file, sizeof out->file, code, "co_filename");
-		copy_attribute(out->function, sizeof out->function, code, "co_name");
-		out->line = line > 0 ? (uint64_t)line : 0;
-		keep_if_own(stack);
-		python.release(code);
-		python.release(frame);
-		frame = back;
-	}
-	python.release(frame);
-	python.clear_error();
-	if (collecting)
-		python.enable_gc();
+	return (const char *)peek(walk, object, offset, sizeof(void *));
 }
 
-/* Lines read:   File "job.py", line 12 in main */
-static void parse_dump(struct python_stack *stack, char *dump)
+static const char *checked(struct python_walk *walk, const char *object, const char *type)
 {
-	static const char before_file[] = "  File \"";
-	static const char before_line[] = "\", line ";
-
-	for (char *end; stack->count < PYTHON_FRAMES && (end = strchr(dump, '\n'));
-	     dump = end + 1) {
-		struct python_frame *out = &stack->frames[stack->count];
-
-		*end = '\0';
-
-		char *file_end = strstr(dump, before_line);
-		const char *function = file_end ? strstr(file_end, " in ") : NULL;
-
-		if (!function || strncmp(dump, before_file, strlen(before_file)) != 0)
-			continue;
-		*file_end = '\0';
-		snprintf(out->file, sizeof out->file, "%s", dump + strlen(before_file));
-		snprintf(out->function, sizeof out->function, "%s", function + strlen(" in "));
-		out->line = strtoull(file_end + strlen(before_line), NULL, 10);
-		keep_if_own(stack);
-	}
+	walk->failed |= follow(walk, object, layout.object_type) != type;
+	return object;
 }
 
-struct dump {
-	struct python_stack *stack;
-	void *state;
+static uint64_t word_at(const char *object, size_t offset)
+{
+	uint64_t word;
+
+	memcpy(&word, object + offset, sizeof word);
+	return word;
+}
+
+struct text {
+	const char *characters;
+	size_t length;
+	size_t width; /* 0 where it is not stored in the usual way */
 };
 
-/* Without the GIL, as an errand. The frames stand still while their thread waits, and this is the
- * function with which faulthandler reads them from another thread. */
-static void dump_frames(void *data)
+static struct text text_of(const char *object)
 {
-	const struct dump *dump = data;
-	char text[DUMP_BYTES];
-	int ends[2];
+	uint32_t state;
 
-	if (!file_pipe(ends))
-		return;
-	python.dump_traceback(ends[1], dump->state);
-	file_read_on(ends[0], text, sizeof text);
-	file_close(ends[0]);
-	file_close(ends[1]);
-	parse_dump(dump->stack, text);
+	memcpy(&state, object + layout.text_state, sizeof state);
+	state >>= layout.text_kind_shift;
+
+	size_t width = state & TEXT_KIND;
+
+	return (struct text){
+		object + (state & TEXT_ASCII ? layout.text_ascii_data : layout.text_wide_data),
+		word_at(object, layout.text_length),
+		state & TEXT_COMPACT && (width == 1 || width == 2 || width == 4) ? width : 0,
+	};
 }
 
-void python_capture(struct python_stack *stack)
+static const char *checked_text(struct python_walk *walk, size_t offset)
 {
-	void *state =
-		python.is_initialized() && !python.is_finalizing() ? python.own_state() : NULL;
+	const char *object = checked(walk, follow(walk, walk->code, offset), python.text_type);
 
-	stack->count = 0;
+	walk->failed = walk->failed || !text_of(object).width;
+	return object;
+}
+
+void python_walk_start(struct python_walk *walk)
+{
+	const char *state = readable && python.is_initialized() && !python.is_finalizing()
+	                            ? python.own_state()
+	                            : NULL;
+
+	*walk = (struct python_walk){ .probing = !PEEK(proven) };
 	if (!state)
 		return;
-	if (python.running_state() == state && !python.error_pending())
-		walk_frames(stack, state);
-	else if (python.dump_traceback)
-		errand_run(dump_frames, &(struct dump){ stack, state });
+	walk->failed = peek(walk, state, layout.thread_id, sizeof(pthread_t)) != pthread_self();
+
+	const char *frame = follow(walk, state, layout.thread_frame);
+
+	/* As it ends, the interpreter frees a daemon thread's state under it. */
+	atomic_thread_fence(memory_order_acquire);
+	if (python.is_finalizing())
+		return;
+	if (layout.minor == 11 || layout.minor == 12)
+		frame = follow(walk, frame, layout.cframe_frame);
+	walk->frame = frame;
+}
+
+static const char *instructions_of(struct python_walk *walk, const char *frame)
+{
+	size_t copy = layout.frame_copy ? peek(walk, frame, layout.frame_copy, sizeof(int32_t)) : 0;
+
+	if (!copy)
+		return walk->code + layout.code_instructions;
+
+	/* A count, then the copies. */
+	const char *copies = follow(walk, walk->code, layout.code_copies);
+
+	walk->failed |= copy >= peek(walk, copies, 0, sizeof(size_t));
+	return follow(walk, copies, (1 + copy) * sizeof(void *));
+}
+
+/* The byte at which the frame stands in its code; negative before it has started. */
+static int64_t offset_of(struct python_walk *walk, const char *frame)
+{
+	if (layout.minor <= 10)
+		return (int64_t)(int32_t)peek(walk, frame, layout.frame_instruction,
+		                              sizeof(int32_t)) *
+		       (layout.minor == 10 ? 2 : 1);
+
+	int64_t offset = (int64_t)((uintptr_t)follow(walk, frame, layout.frame_instruction) -
+	                           (uintptr_t)instructions_of(walk, frame));
+
+	walk->failed |=
+		offset < -2 ||
+		offset / 2 > (int64_t)peek(walk, walk->code, layout.object_size, sizeof(size_t));
+	return offset;
+}
+
+bool python_walk_next(struct python_walk *walk)
+{
+	while (walk->frame && !walk->failed && walk->steps++ < DEEPEST) {
+		const char *frame = walk->frame;
+
+		walk->frame = follow(walk, frame, layout.frame_caller);
+		if (layout.frame_owner &&
+		    peek(walk, frame, layout.frame_owner, 1) >= OWNED_BY_INTERPRETER)
+			continue;
+
+		uintptr_t code = (uintptr_t)follow(walk, frame, layout.frame_code);
+
+		walk->code = checked(walk, (const char *)(code & ~(uintptr_t)REFERENCE_TAGS),
+		                     python.code_type);
+		walk->file = checked_text(walk, layout.code_file);
+		walk->name = checked_text(walk, layout.code_name);
+		/* The interpreter's own step after an __init__ has that for its file, too. */
+		if (walk->file == walk->name)
+			continue;
+		walk->lines = checked(walk, follow(walk, walk->code, layout.code_lines),
+		                      python.bytes_type);
+
+		int64_t offset = offset_of(walk, frame);
+
+		walk->offset = (size_t)offset;
+		if (offset >= 0 && !walk->failed)
+			return true;
+	}
+	return false;
+}
+
+/* Takes both ends of what is long. */
+static uint64_t mix_bytes(uint64_t hash, const char *data, size_t bytes)
+{
+	size_t taken = min_u64(bytes, HASHED_BYTES);
+	uint64_t rest = 0;
+	size_t at = 0;
+
+	for (; at + sizeof rest <= taken; at += sizeof rest)
+		hash = recall_mix(hash, word_at(data, at < taken / 2 ? at : at + bytes - taken));
+	for (; at < taken; at++)
+		rest = rest << 8 | (uint8_t)data[at];
+	return recall_mix(recall_mix(hash, rest), bytes);
+}
+
+static uint64_t mix_text(uint64_t hash, const char *object)
+{
+	uint64_t cached = word_at(object, layout.text_hash);
+	struct text text = text_of(object);
+
+	return cached != UINT64_MAX ? recall_mix(hash, cached)
+	                            : mix_bytes(hash, text.characters, text.length * text.width);
+}
+
+static int first_line(const struct python_walk *walk)
+{
+	int line;
+
+	memcpy(&line, walk->code + layout.code_first_line, sizeof line);
+	return line;
+}
+
+/* New code often takes the very addresses of code that was freed, and so do its names. So code is
+ * known by what it holds, and not by where it is. */
+static uint64_t code_hash(const struct python_walk *walk)
+{
+	uint64_t hash = recall_mix(HASH_START, (uint64_t)first_line(walk));
+
+	return mix_bytes(mix_text(mix_text(hash, walk->file), walk->name),
+	                 walk->lines + layout.bytes_data, word_at(walk->lines, layout.object_size));
+}
+
+bool python_hash(uint64_t *hash)
+{
+	struct python_walk walk;
+	uint64_t mixed = *hash;
+	bool any = false;
+
+	for (python_walk_start(&walk); python_walk_next(&walk); any = true)
+		mixed = recall_mix(recall_mix(mixed, code_hash(&walk)), walk.offset);
+	if (!any || walk.failed)
+		return false;
+	if (walk.probing)
+		POKE(proven, true);
+	*hash = mixed;
+	return true;
+}
+
+static size_t copy_text(const char *object, char *out, size_t room)
+{
+	struct text text = text_of(object);
+
+	return python_decode_text(text.characters, text.length, text.width, out, room);
+}
+
+size_t python_file(const struct python_walk *walk, char *out, size_t room)
+{
+	return copy_text(walk->file, out, room);
+}
+
+size_t python_function(const struct python_walk *walk, char *out, size_t room)
+{
+	return copy_text(walk->name, out, room);
+}
+
+uint64_t python_line(const struct python_walk *walk)
+{
+	return python_decode_line(layout.minor, (const uint8_t *)walk->lines + layout.bytes_data,
+	                          word_at(walk->lines, layout.object_size), first_line(walk),
+	                          walk->offset);
 }

@@ -1,29 +1,37 @@
 #include "stack/site.h"
 
-#include "stack/module.h"
+#include "stack/draft.h"
+#include "stack/path.h"
 #include "stack/python.h"
+#include "stack/recall.h"
+#include "stack/unwind.h"
 #include "store/pool.h"
 
-#include <execinfo.h>
-#include <string.h>
+#include <errno.h>
 
-#define STACK_DEPTH 32
-#define SITES_MAX 2048
-#define STACKS_MAX 16384
-/* The last frames of a site are kept for the program, where a library's would fill them all. */
-#define PROGRAM_FRAMES 2
+/* With room for the frames that are left out: ours, the loader's and the interpreter's. */
+#define STACK_DEPTH (SITE_FRAMES + 32)
+#define WHOLE_SITES (64 * 1024)
+#define SITES_MAX (4 * WHOLE_SITES)
 
-/* Finds a site by the hash of a whole stack, or of the frames that are kept. */
-struct alias {
-	struct table_node node;
-	struct site *site;
+_Static_assert(SITES_MAX < 1 << RECALL_ID_BITS, "an id must fit a slot");
+
+/* As sites run out, new ones keep less, so that more stacks come to the same one. */
+static const struct cut {
+	size_t sites;      /* it makes new sites while there are no more than this */
+	size_t own_frames; /* counted outwards from the program's innermost */
+	bool keeps_library;
+} cuts[] = {
+	{ WHOLE_SITES, SITE_FRAMES, true },
+	{ WHOLE_SITES + 8192, 16, true },
+	{ WHOLE_SITES + 16384, 4, true },
+	{ SITES_MAX - 1, 1, false },
 };
 
-static struct table aliases;
-static _Atomic uint64_t alias_count;
+static struct pool drafts = { .item_bytes = sizeof(struct draft) };
 static struct lock sites_lock;
 static struct site unknown = { .id = 1 };
-static struct site *sites[SITES_MAX] = { &unknown };
+static struct site *sites[SITES_MAX + 1]; /* by id */
 static atomic_size_t count = 1;
 
 size_t site_count(void)
@@ -33,118 +41,73 @@ size_t site_count(void)
 
 struct site *site_with_id(uint64_t id)
 {
-	return id >= 1 && id <= count ? sites[id - 1] : &unknown;
+	return id > 1 && id <= count ? sites[id] : &unknown;
 }
 
-static struct site *recall(uint64_t hash)
+static struct site *site_of(const struct site_frame *frames, size_t frame_count, bool may_add)
 {
-	struct table_shard *shard = table_lock(&aliases, hash | 1);
-	const struct alias *alias = table_find(shard, hash | 1);
-	struct site *site = alias ? alias->site : NULL;
+	struct path *path =
+		may_add ? path_add(frames, frame_count) : path_find(frames, frame_count);
 
-	table_unlock(shard);
-	return site;
-}
-
-static void remember(uint64_t hash, struct site *site)
-{
-	struct table_shard *shard = table_lock(&aliases, hash | 1);
-	struct alias *alias =
-		table_find(shard, hash | 1) ? NULL : table_add(shard, hash | 1, sizeof *alias);
-
-	if (alias)
-		alias->site = site;
-	table_unlock(shard);
-}
-
-static uint64_t hash_text(uint64_t hash, const char *text)
-{
-	return text ? hash_bytes(hash, text, strlen(text)) : hash;
-}
-
-static struct site *intern(const struct site_frame *frames, size_t frame_count)
-{
-	uint64_t hash = HASH_START;
-
-	for (size_t i = 0; i < frame_count; i++) {
-		hash = table_hash(hash ^ (uintptr_t)frames[i].module) + frames[i].offset;
-		hash = hash_text(hash_text(table_hash(hash), frames[i].function), frames[i].file);
-	}
-	lock_take(&sites_lock, RANK_LIST);
-
-	struct site *site = recall(hash);
-
-	if (!site && frame_count && count < SITES_MAX && (site = lasting_take(sizeof *site))) {
-		site->id = count + 1;
-		site->frame_count = frame_count;
-		for (size_t i = 0; i < frame_count; i++) {
-			site->frames[i] = frames[i];
-			if (!frames[i].module) {
-				site->frames[i].function = lasting_copy(frames[i].function);
-				site->frames[i].file = lasting_copy(frames[i].file);
-			}
-		}
-		sites[count] = site;
+	if (path && !path->site && may_add && (path->site = lasting_take(sizeof *path->site))) {
+		path->site->id = count + 1;
+		path->site->path = path;
+		for (size_t i = 0; i < frame_count; i++)
+			path->site->is_python |= !frames[i].module;
+		sites[count + 1] = path->site;
 		count++;
-		remember(hash, site);
+	}
+	return path ? path->site : NULL;
+}
+
+static struct site *intern(const struct draft *draft)
+{
+	size_t own = draft->has_own ? frames_first_own(draft->frames, draft->count) : 0;
+	struct site *site = NULL;
+
+	lock_take(&sites_lock, RANK_LIST);
+	for (size_t i = 0; draft->count && !site && i < ARRAY_LENGTH(cuts); i++) {
+		size_t first = cuts[i].keeps_library ? 0 : own;
+		size_t end = min_u64(draft->count, own + cuts[i].own_frames);
+
+		site = site_of(draft->frames + first, end - first, count <= cuts[i].sites);
 	}
 	lock_drop(&sites_lock);
 	return site ? site : &unknown;
 }
 
-static struct site *from_stack(void *const *stack, int depth)
+static __attribute__((noinline)) struct site *learn(void *const *addresses, size_t depth,
+                                                    bool with_python, uint64_t hash)
 {
-	struct site_frame frames[SITE_FRAMES];
-	size_t kept = 0;
+	int saved_errno = errno;
+	struct draft *draft = pool_take(&drafts);
+	struct site *site = &unknown;
 
-	for (int i = 0; i < depth && kept < SITE_FRAMES; i++) {
-		/* A return address may already lie on the next line. */
-		const char *call = (const char *)stack[i] - 1;
-		struct site_module *module = module_at(call);
-
-		/* Beyond the program's frames of a callback lies the driver that called it. */
-		if (module && module->role == MODULE_OPENCL && kept)
-			break;
-		if (module &&
-		    (module->role == MODULE_PROGRAM ||
-		     (module->role == MODULE_LIBRARY && kept < SITE_FRAMES - PROGRAM_FRAMES)))
-			frames[kept++] =
-				(struct site_frame){ .module = module,
-				                     .offset = (uintptr_t)call - module->base };
+	if (draft) {
+		draft_fill(draft, addresses, depth, with_python);
+		site = intern(draft);
+		pool_give(&drafts, draft);
+		recall_add(hash, site->id);
 	}
-	return intern(frames, kept);
-}
-
-static struct site *from_python(void)
-{
-	struct python_stack stack;
-	struct site_frame frames[PYTHON_FRAMES];
-
-	python_capture(&stack);
-	for (size_t i = 0; i < stack.count; i++)
-		frames[i] = (struct site_frame){ NULL, stack.frames[i].line,
-			                         stack.frames[i].function, stack.frames[i].file };
-	return stack.count ? intern(frames, stack.count) : NULL;
-}
-
-struct site *site_capture(void)
-{
-	struct site *site = python_present() ? from_python() : NULL;
-	void *stack[STACK_DEPTH];
-
-	if (site)
-		return site;
-
-	int depth = backtrace(stack, STACK_DEPTH);
-	uint64_t hash = 0;
-
-	for (int i = 0; i < depth; i++)
-		hash = table_hash(hash ^ (uintptr_t)stack[i]);
-	site = recall(hash);
-	if (!site) {
-		site = from_stack(stack, depth);
-		if (counter_add(&alias_count, 1) < STACKS_MAX)
-			remember(hash, site);
-	}
+	errno = saved_errno;
 	return site;
+}
+
+__attribute__((noinline)) struct site *site_capture(void)
+{
+	void *addresses[STACK_DEPTH];
+	size_t depth = unwind_stack(addresses, STACK_DEPTH);
+	size_t first = 0;
+	uint64_t hash = HASH_START;
+	bool with_python = python_present() && python_hash(&hash);
+
+	/* Past the walk's own frames, which a sanitizer adds to. */
+	while (first < depth && addresses[first] != __builtin_return_address(0))
+		first++;
+	for (size_t i = first; i < depth; i++)
+		hash = recall_mix(hash, (uintptr_t)addresses[i]);
+
+	uint64_t id = recall_find(hash);
+
+	return id ? site_with_id(id) : learn(addresses + first, depth - first, with_python, hash);
 }

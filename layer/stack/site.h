@@ -1,14 +1,11 @@
-/* Call sites: the program's own frames of a stack, each kept once and for good. Walking a stack
- * costs as much as a launch, so callers take a weighted sample. Any thread may capture a site and
- * count on it; only the monitor describes one. */
+/* Call sites: stacks, each kept once and for good. Walking a stack costs as much as a launch. Any
+ * thread may capture a site and count on it; only the monitor describes one. */
 #pragma once
 
 #include "base/arena.h"
 #include "core/thread.h"
 #include "os/atomic.h"
 #include "profile/schema.h"
-
-#define SITE_FRAMES 8
 
 /* Estimates from the sample, except for `samples`. */
 struct site_tally {
@@ -23,24 +20,17 @@ struct site_pile {
 	_Atomic uint64_t amid_work;
 };
 
-struct site_frame {
-	struct site_module *module; /* NULL for a Python frame */
-	uint64_t offset;            /* or the line */
-	const char *function;
-	const char *file;
-};
-
 struct site {
 	uint64_t id;
-	struct site_frame frames[SITE_FRAMES];
-	size_t frame_count;
-	bool named;
+	const struct path *path; /* NULL where no frame is known */
+	bool is_python;          /* it has Python frames */
 	struct site_tally commands;
 	struct site_tally mappings;
 	struct site_pile piles[OBJECT_KINDS];
 };
 
-/* The caller's site. Never NULL: past the cap on sites, it is one without frames. */
+/* The caller's site, never NULL. Past the cap on sites it has only the inner frames of the stack.
+ * It leaves errno alone and calls no allocator. The caller holds no lock. */
 struct site *site_capture(void);
 
 /* Whether to sample the next of a series, of which `seen` have gone by. Gives how many it stands
@@ -73,5 +63,6 @@ static inline void site_tally_remove(struct site_tally *tally, uint64_t weight, 
 size_t site_count(void);
 struct site *site_with_id(uint64_t id);
 
-/* A profile's sites start with only their ids. This gives frames to each one within `item`. */
+/* A profile's sites start with only their ids. This gives frames to each one within `item` whose
+ * id is not 0. Where they would come to too many, later sites lose their outer frames. */
 void sites_describe(const struct schema *schema, void *item, struct arena *arena);

@@ -2,15 +2,15 @@
  * so not even main. The monitor's alone. */
 #pragma once
 
-#include "base/arena.h"
-#include "stack/module.h"
+#include "stack/frame.h"
 
-/* Called once, before the monitor starts: that thread must not wait for the dynamic linker. */
+/* Gets from the dynamic linker what naming and walking stacks need. Called once, before the monitor
+ * starts: neither that thread nor a hook on an allocator may wait for the linker. */
 void symbols_start(void);
 
-/* A lasting, mangled name; NULL where none is found or the file is no longer the one loaded. The
- * table is read into `arena`, and kept in `module->symbols` until the caller clears that. */
-const char *symbols_name(struct site_module *module, uint64_t offset, struct arena *arena);
+/* Lists a lasting frame to be named, unless it has been before. */
+void symbols_want(struct site_frame *frame);
 
-/* As C++ is written, if the process has a library that can tell. */
-const char *symbols_demangle(const char *name);
+/* Names the listed frames, with one pass over each module's table. A frame stays without a name
+ * where the file is no longer the one loaded. False when memory runs out. */
+bool symbols_name_wanted(void);

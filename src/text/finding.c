@@ -1,4 +1,3 @@
-#include "base/format.h"
 #include "base/utf8.h"
 #include "profile/schema.h"
 #include "text/layout.h"
@@ -10,30 +9,6 @@
 #define LABEL_COLUMNS 17
 #define SITES_PER_ROLE 3
 #define FRAMES_SHOWN 3
-
-static const char *base_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
-void text_frame(struct strbuf *out, const struct profile_frame *frame)
-{
-	bool has_line = frame->file && frame->line;
-
-	if (has_line) {
-		utf8_append_printable(out, base_name(frame->file));
-		strbuf_printf(out, ":%" PRIu64 "%s", frame->line, frame->function ? " in " : "");
-	}
-	if (frame->function)
-		utf8_append_printable(out, frame->function);
-	if (has_line || !frame->module)
-		return;
-	strbuf_puts(out, frame->function ? " (" : "");
-	utf8_append_printable(out, base_name(frame->module));
-	strbuf_printf(out, "+0x%" PRIx64 "%s", frame->offset, frame->function ? ")" : "");
-}
 
 static void labelled(struct strbuf *out, const char *label, const char *text)
 {
@@ -50,43 +25,18 @@ static bool same_module(const struct profile_frame *a, const struct profile_fram
 	return a->module && b->module ? strcmp(a->module, b->module) == 0 : a->module == b->module;
 }
 
-/* The call itself, then its callers. Where it sits in a library, the callers start at the
- * outermost module, which is the program. */
-static size_t choose_frames(const struct profile_site *site, const struct profile_frame **chosen)
-{
-	size_t count = 0;
-	size_t caller = 1;
-
-	if (!site->frame_count)
-		return 0;
-	chosen[count++] = &site->frames[0];
-	while (caller < site->frame_count &&
-	       !same_module(&site->frames[caller], &site->frames[site->frame_count - 1]))
-		caller++;
-	while (caller < site->frame_count && count < FRAMES_SHOWN)
-		chosen[count++] = &site->frames[caller++];
-	return count;
-}
-
 static void write_site(struct strbuf *out, const char *label, const struct profile_site *site,
                        bool with_figures)
 {
-	const struct profile_frame *frames[FRAMES_SHOWN];
-	size_t count = choose_frames(site, frames);
 	struct strbuf line = { 0 };
 
-	if (!count)
-		strbuf_puts(&line, "an unknown place");
-	for (size_t i = 0; i < count; i++) {
-		strbuf_puts(&line, i ? ", from " : "");
-		text_frame(&line, frames[i]);
-	}
+	text_site(&line, site, FRAMES_SHOWN);
 	if (site->what)
 		strbuf_printf(&line, ": %s", site->what);
 	if (with_figures && site->count) {
-		strbuf_printf(&line, " (%s%s", site->sampled ? "about " : "", COUNT(site->count));
-		strbuf_printf(&line, "%s%s)", site->bytes ? "; " : "",
-		              site->bytes ? SIZE(site->bytes) : "");
+		strbuf_puts(&line, " (");
+		text_site_figures(&line, site);
+		strbuf_puts(&line, ")");
 	}
 	labelled(out, label, strbuf_text(&line));
 	out->failed |= line.failed;
@@ -140,20 +90,20 @@ static void append_shell_word(struct strbuf *out, const char *word)
 /* Never wrapped, so that it can be pasted. */
 static void write_addr2line(struct strbuf *out, const struct profile_site *site)
 {
-	const struct profile_frame *frames[FRAMES_SHOWN];
-	size_t count = choose_frames(site, frames);
+	const struct profile_frame *own = text_own_frame(site);
+	const struct profile_frame *frame = own;
 	size_t start = out->length;
 
-	if (!count || !frames[count - 1]->module || frames[count - 1]->line)
+	if (!own || !own->module || own->line)
 		return;
 	strbuf_puts(out, "  for the line   addr2line -fipe ");
 
 	struct strbuf words = { 0 };
 
-	append_shell_word(&words, frames[count - 1]->module);
-	for (size_t i = 0; i < count; i++)
-		if (same_module(frames[i], frames[count - 1]))
-			strbuf_printf(&words, " 0x%" PRIx64, frames[i]->offset);
+	append_shell_word(&words, own->module);
+	for (size_t i = 0; frame && i < FRAMES_SHOWN; i++, frame = text_next_frame(site, frame))
+		if (same_module(frame, own))
+			strbuf_printf(&words, " 0x%" PRIx64, frame->offset);
 	if (out->length - start + words.length > LAYOUT_COLUMNS)
 		strbuf_puts(out, "\\\n    ");
 	strbuf_printf(out, "%s\n", strbuf_text(&words));

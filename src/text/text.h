@@ -23,3 +23,18 @@ void text_finding_again(struct strbuf *out, const char *prefix,
 
 /* "batch.c:41 in main", or "main (batch+0x1234)" where the line is not known. */
 void text_frame(struct strbuf *out, const struct profile_frame *frame);
+
+/* The innermost frame that is the program's own, or else the innermost. NULL with no frames. */
+const struct profile_frame *text_own_frame(const struct profile_site *site);
+
+/* The caller to show after that frame, or after one that this gave. NULL at the end. */
+const struct profile_frame *text_next_frame(const struct profile_site *site,
+                                            const struct profile_frame *frame);
+
+/* "job.c:41 in step (through viennacl::copy), from job.c:80 in main". It starts at the program's
+ * own frame; the library is mentioned only where more than one frame is allowed. */
+void text_site(struct strbuf *out, const struct profile_site *site, size_t most_frames);
+
+/* A site's count and bytes, no finer than they are known: "912; 3.6 MiB" where exact, and else
+ * "about 910; 3.6 MiB" or "700 to 1,100; about 3.6 MiB". */
+void text_site_figures(struct strbuf *out, const struct profile_site *site);

@@ -130,13 +130,13 @@ def test_a_small_heap_is_asked(run):
     assert result.facts["heap_walks"] > 0 and not result.record["memory"]["freed_unknown"]
 
 
-@pytest.mark.parametrize("minor, attached, stops", [(11, 1, True), (13, 1, False), (13, 0, False)])
-def test_the_collector_is_stopped_only_in_old_pythons(run, minor, attached, stops):
-    result = run(awkward("mock_python"), "launches", f"minor={minor}", f"attached={attached}",
-                 driver=SCRIPTED)
-    assert (result.facts["collector_stops"] > 0, result.facts["collecting"]) == (stops, 1)
-    frame = the_warning(result, "unflushed-batch")["sites"][0]["frames"][0]
-    assert (frame["file"], frame["line"], frame["function"]) == ("job.py", 7, "step")
+@pytest.mark.parametrize("minor", range(8, 16))
+@pytest.mark.parametrize("filling", ["unmapped", "forbidden", "circular"])
+def test_an_interpreter_of_another_layout_gives_native_frames(run, minor, filling):
+    result = run(awkward("mock_python"), filling, f"minor={minor}", driver=SCRIPTED)
+    frames = the_warning(result, "unflushed-batch")["sites"][0]["frames"]
+    assert frames and all(frame["module"] for frame in frames)
+    assert (result.facts["states_asked"] > 0) == (9 <= minor <= 12)
 
 
 def test_valgrind_finds_no_leak(run):

@@ -25,6 +25,7 @@ subdir('loading')
 
 subdir('safety')
 
+shared_module('stack_probe', 'stack_probe.c', dependencies: [core, threads, layer_parts])
 shared_module('full_disk', 'full_disk.c', dependencies: dl)
 if add_languages('cpp', required: false, native: false)
   if meson.get_compiler('cpp').has_header('CL/opencl.hpp', dependencies: opencl)

@@ -13,6 +13,8 @@ suites = {
   'checkpoints': [layer_parts],
   'pins': [layer_parts],
   'gates': [layer_parts],
+  'stacks': [layer_parts],
+  'site_text': [],
 }
 if is_variable('record_reader')
   suites += { 'recorded': [record_reader] }

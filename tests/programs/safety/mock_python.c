@@ -1,69 +1,63 @@
-/* Exports as much of CPython as the layer looks for, with one frame, and counts how often its
- * collector is turned off. Each object is a string. */
+/* Exports as much of CPython as the layer looks for, with a thread state of no known layout. */
 #include "rig.h"
 
-#include <stdio.h>
-#include <string.h>
-#include <sys/resource.h>
-#include <unistd.h>
+#include <pthread.h>
+#include <sys/mman.h>
 
 #define API(result, name, parameters) \
 	result name parameters;       \
 	result name parameters
-#define UNUSED __attribute__((unused))
 
 unsigned long Py_Version;
+char PyCode_Type, PyUnicode_Type, PyBytes_Type;
+uint64_t _PyRuntime[128];
 
-static bool attached;
-static int collector_stops;
-static bool collecting = true;
+static uintptr_t state[64];
+static int states_asked;
 
 /* clang-format off */
 API(int, Py_IsInitialized, (void)) { return 1; }
 API(int, Py_IsFinalizing, (void)) { return 0; }
-API(const char *, PyGILState_GetThisThreadState, (void)) { return "state"; }
-API(const char *, PyThreadState_GetUnchecked, (void)) { return attached ? PyGILState_GetThisThreadState() : NULL; }
-API(const char *, PyErr_Occurred, (void)) { return NULL; }
-API(void, PyErr_Clear, (void)) {}
-API(const char *, PyThreadState_GetFrame, (UNUSED const char *state)) { return "frame"; }
-API(const char *, PyFrame_GetBack, (UNUSED const char *frame)) { return NULL; }
-API(const char *, PyFrame_GetCode, (UNUSED const char *frame)) { return "code"; }
-API(int, PyFrame_GetLineNumber, (UNUSED const char *frame)) { return 7; }
-API(const char *, PyObject_GetAttrString, (UNUSED const char *code, const char *name)) { return strcmp(name, "co_name") == 0 ? "step" : "job.py"; }
-API(const char *, PyUnicode_AsUTF8, (const char *text)) { return text; }
-API(void, Py_DecRef, (UNUSED const char *object)) {}
-API(int, PyGC_Enable, (void)) { collecting = true; return 0; }
-API(int, PyGC_Disable, (void)) { collecting = false; collector_stops++; return 1; }
+API(void *, PyGILState_GetThisThreadState, (void)) { states_asked++; return state; }
 /* clang-format on */
 
-void dump_traceback(int descriptor, const char *state) __asm__("_Py_DumpTraceback");
-
-void dump_traceback(int descriptor, UNUSED const char *state)
+/* The thread's id is right wherever some version has it, so that the pointers are followed. */
+static void launch_with(const void *filling)
 {
-	dprintf(descriptor, "Stack (most recent call first):\n  File \"job.py\", line 7 in step\n");
-}
-
-/* With no descriptor left in the program's table, a dump shows that it needed none there. */
-static void launches(void)
-{
-	Py_Version = 3UL << 24 | parameter("minor", 0) << 16;
-	attached = parameter("attached", 0);
+	Py_Version = 3UL << 24 | parameter("minor", 0) << 16 | 0xf0;
+	for (size_t i = 0; i < ARRAY_LENGTH(state); i++)
+		state[i] = i < 16 ? (uintptr_t)filling : pthread_self();
 
 	struct rig rig = rig_open();
 
-	CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 64, 64 }));
-	while (dup(STDIN_FILENO) >= 0)
-		continue;
 	for (int i = 0; i < 10000; i++)
 		rig_launch(&rig, NULL, NULL);
 	fact("launches_run", rig_launches_run(&rig));
-	fact("collector_stops", collector_stops);
-	fact("collecting", collecting);
+	fact("states_asked", states_asked);
+}
+
+static void unmapped(void)
+{
+	launch_with((const void *)0x5a5a5a5a5a5a5a58);
+}
+
+static void forbidden(void)
+{
+	launch_with(mmap(NULL, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+}
+
+static void circular(void)
+{
+	launch_with(state);
 }
 
 int main(int argc, char **argv)
 {
-	static const struct scenario scenarios[] = { { "launches", launches } };
+	static const struct scenario scenarios[] = {
+		{ "unmapped", unmapped },
+		{ "forbidden", forbidden },
+		{ "circular", circular },
+	};
 
 	return scenario_main(argc, argv, scenarios, ARRAY_LENGTH(scenarios));
 }

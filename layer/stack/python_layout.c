@@ -1,0 +1,100 @@
+#include "stack/python_layout.h"
+
+#include <string.h>
+
+#define LARGEST_OFFSET 1024
+#define RELEASE_CANDIDATE 0xc
+
+#define OLD_OBJECTS                                                                                \
+	.object_type = 8, .object_size = 16, .bytes_data = 32, .text_length = 16, .text_hash = 24, \
+	.text_state = 32, .text_kind_shift = 2
+
+/* From the headers of each version, for 64 bits. */
+/* clang-format off */
+static const struct python_layout known[] = {
+	{ .minor = 9, OLD_OBJECTS, .text_ascii_data = 48, .text_wide_data = 72,
+	  .thread_id = 176, .thread_frame = 24,
+	  .frame_caller = 24, .frame_code = 32, .frame_instruction = 104,
+	  .code_file = 104, .code_name = 112, .code_lines = 120, .code_first_line = 40 },
+	{ .minor = 10, OLD_OBJECTS, .text_ascii_data = 48, .text_wide_data = 72,
+	  .thread_id = 176, .thread_frame = 24,
+	  .frame_caller = 24, .frame_code = 32, .frame_instruction = 96,
+	  .code_file = 104, .code_name = 112, .code_lines = 120, .code_first_line = 40 },
+	{ .minor = 11, OLD_OBJECTS, .text_ascii_data = 48, .text_wide_data = 72,
+	  .thread_id = 152, .thread_frame = 56, .cframe_frame = 8,
+	  .frame_caller = 48, .frame_code = 32, .frame_instruction = 56, .frame_owner = 69,
+	  .code_file = 112, .code_name = 120, .code_lines = 136, .code_first_line = 72,
+	  .code_instructions = 184 },
+	{ .minor = 12, OLD_OBJECTS, .text_ascii_data = 40, .text_wide_data = 56,
+	  .thread_id = 136, .thread_frame = 56, .cframe_frame = 0,
+	  .frame_caller = 8, .frame_code = 0, .frame_instruction = 56, .frame_owner = 70,
+	  .code_file = 112, .code_name = 120, .code_lines = 136, .code_first_line = 68,
+	  .code_instructions = 192 },
+};
+/* clang-format on */
+
+/* From 3.13, _PyRuntime starts with _Py_DebugOffsets: an array of words, in an order that is fixed
+ * only within a version. */
+enum {
+	WORD_VERSION = 1,
+	WORD_FREE_THREADED
+};
+
+#define PUBLISHED(member, in_13, in_14)                 \
+	{                                               \
+		offsetof(struct python_layout, member), \
+		{                                       \
+			in_13, in_14                    \
+		}                                       \
+	}
+
+static const struct {
+	size_t member;
+	uint8_t words[2]; /* 0 where that version has none */
+} published[] = {
+	PUBLISHED(thread_frame, 23, 26),      PUBLISHED(thread_id, 24, 27),
+	PUBLISHED(frame_caller, 29, 32),      PUBLISHED(frame_code, 30, 33),
+	PUBLISHED(frame_instruction, 31, 34), PUBLISHED(frame_owner, 33, 36),
+	PUBLISHED(frame_copy, 0, 38),         PUBLISHED(code_file, 35, 40),
+	PUBLISHED(code_name, 36, 41),         PUBLISHED(code_lines, 38, 43),
+	PUBLISHED(code_first_line, 39, 44),   PUBLISHED(code_instructions, 43, 48),
+	PUBLISHED(code_copies, 0, 49),        PUBLISHED(object_type, 45, 51),
+	PUBLISHED(object_size, 65, 75),       PUBLISHED(bytes_data, 66, 76),
+	PUBLISHED(text_state, 68, 78),        PUBLISHED(text_length, 69, 79),
+	PUBLISHED(text_ascii_data, 70, 80),
+};
+
+static bool read_published(struct python_layout *layout, uint64_t version, const uint64_t *words)
+{
+	if (!words || memcmp(words, "xdebugpy", sizeof *words) != 0 ||
+	    words[WORD_VERSION] != version)
+		return false;
+	for (size_t i = 0; i < ARRAY_LENGTH(published); i++) {
+		size_t word = published[i].words[layout->minor - 13];
+		size_t offset = word ? words[word] : 0;
+
+		if (offset > LARGEST_OFFSET)
+			return false;
+		memcpy((char *)layout + published[i].member, &offset, sizeof offset);
+	}
+	layout->text_hash = layout->text_length + sizeof(size_t);
+	layout->text_wide_data = layout->text_ascii_data + 2 * sizeof(size_t);
+	layout->text_kind_shift = layout->minor == 14 && words[WORD_FREE_THREADED] ? 8 : 2;
+	return layout->text_state == layout->text_hash + sizeof(size_t) &&
+	       layout->object_size == layout->object_type + sizeof(void *);
+}
+
+bool python_layout_find(struct python_layout *layout, uint64_t version, const void *runtime)
+{
+	*layout = (struct python_layout){ .minor = version >> 16 & 0xff };
+	if (sizeof(void *) != 8 || version >> 24 != 3 || (version >> 4 & 0xf) < RELEASE_CANDIDATE)
+		return false;
+	for (size_t i = 0; i < ARRAY_LENGTH(known); i++) {
+		if (known[i].minor == layout->minor) {
+			*layout = known[i];
+			return true;
+		}
+	}
+	return (layout->minor == 13 || layout->minor == 14) &&
+	       read_published(layout, version, runtime);
+}

@@ -1,0 +1,10 @@
+/* The walk of the calling thread's native stack. Any thread. */
+#pragma once
+
+#include "base/util.h"
+
+/* Called once, so that no later walk has to load or allocate anything. */
+void unwind_start(void);
+
+/* Return addresses, innermost first, starting within the layer. Gives how many. */
+size_t unwind_stack(void **addresses, size_t most);
