@@ -2,7 +2,12 @@ jansson = dependency('jansson', version: '>= 2.11', required: get_option('tools'
 libdw = dependency('libdw', required: get_option('tools'))
 libelf = dependency('libelf', required: get_option('tools'))
 ncurses = dependency('ncursesw', required: get_option('tools'))
-if not (jansson.found() and libdw.found() and libelf.found() and ncurses.found())
+libiberty = cc.find_library('iberty',
+  has_headers: 'libiberty/demangle.h',
+  required: get_option('tools'),
+)
+if not (jansson.found() and libdw.found() and libelf.found() and libiberty.found()
+        and ncurses.found())
   subdir_done()
 endif
 
@@ -44,6 +49,8 @@ clqmem = executable('clqmem',
     'record/set.c',
     'symbols/debug_file.c',
     'symbols/debug_lookup.c',
+    'symbols/demangle.c',
+    'symbols/libraries.c',
     'symbols/lines.c',
     'views/diff.c',
     'views/encode.c',
@@ -63,7 +70,7 @@ clqmem = executable('clqmem',
     '-DCLQMEM_LIBDIR="@0@"'.format(get_option('prefix') / get_option('libdir')),
   ],
   dependencies: [
-    record_reader, dl, libdw, libelf, ncurses, threads,
+    record_reader, dl, libdw, libelf, libiberty, ncurses, threads,
     opencl.partial_dependency(compile_args: true, includes: true),
   ],
   install: true,

@@ -2,7 +2,7 @@
 # build only compiles them, so that they keep up with the code that they test.
 command_parts = declare_dependency(
   link_with: static_library('command_parts', objects: clqmem.extract_all_objects(recursive: false)),
-  dependencies: [core, jansson, libdw, libelf, threads],
+  dependencies: [core, jansson, libdw, libelf, libiberty, threads],
 )
 fuzzers = {'build_log': core, 'record': command_parts, 'settings': layer_parts}
 foreach name, needs : fuzzers

@@ -6,6 +6,7 @@
 
 #include <dwarf.h>
 #include <search.h>
+#include <stdlib.h>
 
 #define MAX_TREE_DEPTH 256
 
@@ -21,6 +22,18 @@ struct scopes {
 	size_t count;
 };
 
+/* Where the real functions of one unit lie. */
+struct unit_index {
+	const void *unit;
+	struct function_range {
+		Dwarf_Addr start;
+		Dwarf_Addr end;
+		Dwarf_Die function;
+	} * ranges;
+	size_t count;
+	size_t capacity;
+};
+
 enum cover {
 	COVER_NONE,
 	COVER_REAL,
@@ -28,6 +41,7 @@ enum cover {
 };
 
 static void *answers;
+static void *indexes;
 static struct arena arena;
 
 /* Code that the linker discarded stays described, as if at address 0, and may overlap real code. */
@@ -68,8 +82,66 @@ static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *unit, Dwarf_Die
 	return false;
 }
 
+static void index_function(struct unit_index *index, Dwarf_Die *function)
+{
+	struct function_range range = { .function = *function };
+	Dwarf_Addr base;
+
+	for (ptrdiff_t at = 0;
+	     (at = dwarf_ranges(function, at, &base, &range.start, &range.end)) > 0;) {
+		if (range.start <= 1)
+			continue;
+		if (index->count == index->capacity) {
+			index->capacity = 2 * index->capacity + 16;
+			index->ranges = need_memory(
+				reallocarray(index->ranges, index->capacity, sizeof range));
+		}
+		index->ranges[index->count++] = range;
+	}
+}
+
 /* A function may be described inside one that does not hold its code, as a lambda is; so the whole
  * tree is searched, which dwarf_getscopes does not do. */
+static void index_tree(struct unit_index *index, Dwarf_Die *parent, unsigned depth)
+{
+	Dwarf_Die entry;
+
+	if (depth > MAX_TREE_DEPTH || dwarf_child(parent, &entry) != 0)
+		return;
+	do {
+		if (dwarf_tag(&entry) == DW_TAG_subprogram)
+			index_function(index, &entry);
+		index_tree(index, &entry, depth + 1);
+	} while (dwarf_siblingof(&entry, &entry) == 0);
+}
+
+static int compare_indexes(const void *one, const void *other)
+{
+	return compare_numbers((uintptr_t)((const struct unit_index *)one)->unit,
+	                       (uintptr_t)((const struct unit_index *)other)->unit);
+}
+
+static bool find_function(Dwarf_Die *tree, uint64_t address, Dwarf_Die *function)
+{
+	const struct unit_index key = { .unit = tree->addr };
+	struct unit_index **known = tfind(&key, &indexes, compare_indexes);
+	struct unit_index *index = known ? *known : NULL;
+
+	if (!index) {
+		index = need_memory(malloc(sizeof *index));
+		*index = key;
+		index_tree(index, tree, 0);
+		need_memory(tsearch(index, &indexes, compare_indexes));
+	}
+	for (size_t i = 0; i < index->count; i++) {
+		if (address >= index->ranges[i].start && address < index->ranges[i].end) {
+			*function = index->ranges[i].function;
+			return true;
+		}
+	}
+	return false;
+}
+
 static bool find_scopes(Dwarf_Die *parent, uint64_t address, struct scopes *scopes, unsigned depth)
 {
 	Dwarf_Die entry;
@@ -132,6 +204,13 @@ static struct source_place place_of_call(Dwarf_Die *unit, Dwarf_Die *inlined)
 	};
 }
 
+static const char *linkage_name(Dwarf_Die *function)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
+}
+
 static struct source_places find_places(Dwarf *dwarf, uint64_t address)
 {
 	struct scopes scopes = { .count = 0 };
@@ -141,7 +220,8 @@ static struct source_places find_places(Dwarf *dwarf, uint64_t address)
 
 	if (!find_unit(dwarf, address, &unit, &tree))
 		return (struct source_places){ 0 };
-	find_scopes(&tree, address, &scopes, 0);
+	if (find_function(&tree, address, &scopes.items[0]))
+		find_scopes(&scopes.items[scopes.count++], address, &scopes, 0);
 
 	struct source_place *places =
 		need_memory(arena_array(&arena, scopes.count + 1, sizeof *places));
@@ -152,6 +232,7 @@ static struct source_places find_places(Dwarf *dwarf, uint64_t address)
 		Dwarf_Die *scope = scopes.count ? &scopes.items[--scopes.count] : NULL;
 
 		place.function = scope ? dwarf_diename(scope) : NULL;
+		place.linkage_name = scope ? linkage_name(scope) : NULL;
 		if (place.file && place.line)
 			places[count++] = place;
 		if (scopes.count)

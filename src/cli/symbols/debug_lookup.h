@@ -8,7 +8,8 @@
 #define DEBUG_MAX_INLINED 64
 
 struct source_place {
-	const char *function; /* may be NULL */
+	const char *function;     /* may be NULL */
+	const char *linkage_name; /* mangled; may be NULL */
 	const char *file;
 	uint64_t line;
 };

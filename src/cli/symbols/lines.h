@@ -5,5 +5,6 @@
 #include "cli/record/set.h"
 
 /* Adds file and line to each native frame whose module is still the build that was recorded. A
- * frame in inlined code becomes several, innermost first. */
+ * frame in inlined code becomes several, innermost first. It also demangles names, and marks the
+ * frames whose source or module is a library's. */
 void lines_add(struct record_set *set);
