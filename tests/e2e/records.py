@@ -37,6 +37,29 @@ def finding(kind="backlog", frames=(), **fields):
             **fields}
 
 
+def frame(line, function="main", file="app.py", **fields):
+    return {"file": file, "line": line, "function": function, **fields}
+
+
+def owner(size, *frames, cause="buffer", site=(), **fields):
+    """One on the host, unless it is given a device_index."""
+    return {"cause": cause, "place": "device" if "device_index" in fields else "host",
+            "site": {"id": 1, "frames": list(frames), **dict(site)}, "count": 1, "bytes": size,
+            "peak_bytes": size, **fields}
+
+
+def owned(*owners, devices=()):
+    """The fields of a record that has these owners. Each place has the sum of its own."""
+    def sums(index):
+        return {key: sum(each[key] for each in owners if each.get("device_index") == index)
+                for key in ("bytes", "peak_bytes")}
+
+    return {"has_owners": True, "host": sums(None),
+            "owners": [{"id": id, **each} for id, each in enumerate(owners, 1)],
+            "devices": [{"name": "gpu", "own_memory": True, **sums(index), **device}
+                        for index, device in enumerate(devices)]}
+
+
 def write_record(path, process=(), **fields):
     path.write_text(json.dumps({
         "format": "clqmem", "version": 1, "complete": True,

@@ -4,7 +4,7 @@ import re
 import socket
 
 from harness import MIB, need_command, program
-from records import clqmem, finding, prose, queue, write_record
+from records import clqmem, finding, frame, owned, owner, prose, queue, write_record
 
 
 def rows_of(text):
@@ -60,3 +60,17 @@ def test_bounds_and_killed_processes_are_marked(tmp_path):
         tmp_path, "n", 1, queues=[queue(depth_basis="upper_bound", bytes_basis="estimate")])).stdout
     assert re.search(r"<=10 +~8.0 KiB", text) and "*pid 7" in text
     assert "<= an upper bound. * marks a process that was killed" in prose(text)
+
+
+def test_the_largest_owners_are_summed_over_the_processes(tmp_path):
+    def rank(number, *more):
+        return write_record(tmp_path / f"{number}.json", {"rank": number}, **owned(
+            *more, owner(0, frame(8), peak_bytes=(number + 1) * 10 * MIB),
+            *(owner(MIB, frame(9), device_index=index) for index in range(3)),
+            devices=[{}, {}, {"own_memory": False}]))
+
+    text = prose(clqmem("report", rank(0), rank(1, owner(40 * MIB, frame(12), cause="svm")),
+                        rank(2), rank_record(tmp_path, "n", 3)).stdout)
+    assert "60.0 MiB 30.0 MiB 3 buffer app.py:8 in main 40.0 MiB 40.0 MiB 1 svm app.py:12" in text
+    assert re.search(r"on the devices.* 6.0 MiB 1.0 MiB 3 buffer app.py:9", text)
+    assert "1 of these records has no owners" in text

@@ -10,7 +10,7 @@ import pytest
 
 from drivers import SOURCE
 from harness import MIB
-from records import VERSION_1, clqmem, queue, write_record
+from records import VERSION_1, clqmem, owned, owner, prose, queue, write_record
 
 
 def original():
@@ -49,6 +49,22 @@ def test_a_version_1_record_opens_whole():
     """The fixture stands for every record that a release wrote, so it is never made anew."""
     text = clqmem("report", "--format", "json", VERSION_1).stdout
     assert set(leaves(original())) <= set(leaves(json.loads(text)))
+
+
+@pytest.mark.parametrize("words, phrase", [
+    (["top"], "This record has no owners: an earlier release"),
+    (["diff", VERSION_1], "These records have no owners to compare"),
+    (["report", VERSION_1], "2 of these records have no owners"),
+])
+def test_a_view_of_owners_says_that_a_version_1_record_has_none(words, phrase):
+    text = prose(clqmem(*words, VERSION_1).stdout)
+    assert phrase in text and "warning" in text
+
+
+def test_what_an_owner_does_not_have_is_dropped(tmp_path):
+    stray = {**owner(1, keeper={"id": 0, "frames": [{"line": 3}]}), "device_index": 9}
+    (read,) = as_json(write_record(tmp_path / "r.json", **owned(stray)))["owners"]
+    assert (read["device_index"], read["keeper"]["frames"]) == (0, [])
 
 
 def test_no_key_of_version_1_has_become_unknown(tmp_path):
@@ -151,6 +167,10 @@ BAD = {
     "null": (lambda: edited(findings=None), "findings is null, and should be a list"),
     "word": (lambda: edited(queues=[queue(depth_basis="\x1b[2J")]), 'is "\\x1b[2J", and should'),
     "triple": (lambda: edited(kernels=[{"local_size": [1, 2]}]), "a list of three numbers"),
+    "device": (lambda: edited(**owned(owner(1, device_index=1), devices=[{}])),
+               "owners[0].device_index is 1, and devices lists 1"),
+    "point": (lambda: edited(timeline=[{}, {"devices": [{"bytes": 1}]}]),
+              "timeline[1].devices lists 1, and devices only 0"),
 }
 
 

@@ -8,7 +8,7 @@ import tempfile
 import pytest
 
 from harness import CLQMEM, MIB, need_command, program, wait_until
-from records import clqmem, finding, prose, queue, write_record
+from records import clqmem, finding, frame, owned, owner, prose, queue, write_record
 
 
 class Terminal:
@@ -100,3 +100,36 @@ def test_off_a_terminal_it_prints_once_with_the_fullest_queue_first(tmp_path):
     text = prose(clqmem("top", record, env={"LC_ALL": "C"}).stdout)
     assert "peak held 2 uploads 100 - <=9 0 1.0 MiB 0 B 8.0 KiB 1 100" in text
     assert re.search(r"resident 0 B _+\.+:+-+=+\++\*+#+ ", text)
+
+
+def publish_owners(path, seconds, *owners, **fields):
+    draft = write_record(path.with_name("draft"), {"elapsed_ns": seconds * 10**9}, complete=False,
+                         **owned(*owners, devices=[{}, {"own_memory": False}]), **fields)
+    os.utime(draft, (2**32, 2**32))
+    return draft.replace(path)
+
+
+def test_an_owners_growth_comes_from_two_records(tmp_path, terminal):
+    pool = owner(200 * MIB, frame(8))
+    terminal.start(publish_owners(tmp_path / "r.json", 1, pool, owner(MIB, frame(12))))
+    terminal.wait_for(r"1.0 MiB +- +1 +buffer +app.py:12")
+    publish_owners(tmp_path / "r.json", 5, pool, owner(9 * MIB, frame(12)),
+                   owner(4 * MIB, frame(14)))
+    screen = prose(terminal.wait_for(r"9.0 MiB +\+2.0 MiB +1 +buffer +app.py:12"))
+    assert "200 MiB 0 B 1 buffer app.py:8" in screen
+    assert "4.0 MiB +1.0 MiB 1 buffer app.py:14" in screen
+
+
+def test_the_largest_owners_are_listed_for_each_place_with_memory_of_its_own(tmp_path):
+    point = {"memory": {"time_ns": 2 * 10**9}, "owners": [{"owner": 7, "bytes": 3 * MIB}]}
+    record = publish_owners(
+        tmp_path / "r.json", 4, *(owner(line * MIB, frame(line)) for line in range(1, 8)),
+        owner(MIB, frame(20), device_index=0, name="\x1b[2J"),
+        owner(MIB, frame(30), device_index=1),
+        owner(0, frame(40), peak_bytes=50 * MIB), timeline=[point])
+    text = prose(clqmem("top", record).stdout)
+    assert ("on the host: 28.0 MiB, and 78.0 MiB at its peak now per s count what where "
+            "7.0 MiB +2.0 MiB 1 buffer app.py:7 in main 6.0 MiB - 1 buffer app.py:6") in text
+    assert "and 2 more, with 3.0 MiB on device 0 (gpu): 1.0 MiB" in text
+    assert 'buffer "\\x1b[2J" app.py:20' in text
+    assert "app.py:30" not in text and "app.py:40" not in text

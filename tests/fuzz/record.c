@@ -1,6 +1,9 @@
 /* The input is a record. One that is accepted is shown in every format, and must read back. */
 #include "cli/record/load.h"
+#include "cli/views/diff.h"
+#include "cli/views/job_owners.h"
 #include "cli/views/report.h"
+#include "cli/views/top_owners.h"
 #include "fuzz.h"
 
 static void require_printable(const struct strbuf *text)
@@ -19,8 +22,14 @@ static void show(struct record *record)
 	report_json(&out, &set);
 	REQUIRE(record_parse(&again, out.data, out.length));
 	REQUIRE(again.profile.queue_count == record->profile.queue_count);
-	record_release(&again);
 	out.length = 0;
+	again.profile.process.elapsed_ns /= 2;
+	again.profile.owner_count /= 2;
+	diff_view(&out, &again, record, false);
+	top_owners(&out, &record->profile, &again.profile, true);
+	top_owners(&out, &record->profile, NULL, true);
+	job_owners(&out, &set);
+	record_release(&again);
 	report_text(&out, &set, &(struct text_style){ .addr2line = true });
 	require_printable(&out);
 	report_html(&out, &set);

@@ -1,4 +1,4 @@
-/* clqmem diff: what changed between two runs. */
+/* clqmem diff: what changed between two runs, or two moments of one. */
 #include "cli/views/diff.h"
 #include "cli/base/output.h"
 #include "cli/commands/commands.h"
@@ -6,11 +6,13 @@
 
 static const char help[] =
 	"Usage: clqmem diff [OPTION]... BEFORE AFTER\n"
-	"Show what changed between two records: findings, then the figures of the\n"
-	"process, of each queue and of each kernel.\n"
+	"Show what changed between two records: the lines that hold memory, the\n"
+	"findings, then the figures of the process, of each queue and of each kernel.\n"
+	"Two runs are compared at their peaks. Two records of one process show the\n"
+	"lines that grew between them, and how fast.\n"
 	"\n"
 	"Options:\n"
-	"  -a, --all   show figures that did not change as well\n"
+	"  -a, --all   show small changes, and what did not change, as well\n"
 	"  -h, --help  show this help\n"
 	"\n"
 	"Queues are paired by name, or else by device and number of commands, since ids\n"

@@ -13,8 +13,9 @@
 
 static const char help[] =
 	"Usage: clqmem top [OPTION]... RECORD...\n"
-	"Watch the queues of running programs, through the records that they keep with\n"
-	"'clqmem run -o RECORD' or CLQMEM_OUTPUT. It waits for one that is not there.\n"
+	"Watch running programs: the lines that hold the most memory, how fast they\n"
+	"grow, and the queues. It reads the records that programs keep with\n"
+	"'clqmem run -o RECORD' or CLQMEM_OUTPUT, and waits for one that is not there.\n"
 	"\n"
 	"Options:\n"
 	"      --once  print the view once, as it does when not on a terminal\n"
@@ -194,7 +195,7 @@ static int top_main(int argc, char **argv)
 
 const struct command top_command = {
 	.name = "top",
-	.summary = "watch the queues of a running program",
+	.summary = "watch the memory and queues of a running program",
 	.help = help,
 	.main = top_main,
 };

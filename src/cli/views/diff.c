@@ -1,7 +1,9 @@
 #include "cli/views/diff.h"
 
+#include "cli/views/diff_owners.h"
 #include "cli/views/figure.h"
 #include "cli/views/naming.h"
+#include "cli/views/owner_table.h"
 #include "cli/views/pairing.h"
 #include "profile/schema.h"
 #include "text/sections.h"
@@ -22,7 +24,9 @@ struct rows {
 
 struct diff {
 	bool all;
-	bool marked; /* a figure that is not certain has been shown */
+	bool two_moments;
+	bool has_owners; /* both records have */
+	bool marked;     /* a figure that is not certain has been shown */
 	struct table table;
 	struct strbuf *out;
 	struct arena arena;
@@ -199,7 +203,10 @@ static void write_figures(struct diff *diff, struct pair profiles, const struct 
 	if (!changed &&
 	    same_queues + same_kernels == pairing->queues.count + pairing->kernels.count) {
 		arena_release(&diff->table.arena);
-		strbuf_puts(diff->out, "No figure changed.\n");
+		strbuf_puts(diff->out, diff->has_owners ? "No other figure changed.\n"
+		                                        : "No figure changed.\n");
+		if (diff->marked)
+			strbuf_puts(diff->out, FIGURE_LEGEND "\n");
 		return;
 	}
 	table_finish(&diff->table, diff->out);
@@ -256,7 +263,8 @@ static void write_findings(struct diff *diff, const struct pairs *findings)
 		strbuf_printf(diff->out, "clqmem: %s warning%s fixed, %s new, %s remaining\n",
 		              COUNT(fixed), plural(fixed), COUNT(added), COUNT(remaining));
 	else
-		strbuf_puts(diff->out, "clqmem: no warnings in either run\n");
+		strbuf_printf(diff->out, "clqmem: no warnings %s\n",
+		              diff->two_moments ? "at either moment" : "in either run");
 	for (size_t i = 0; i < findings->count; i++)
 		write_finding(diff, findings->items[i].before, findings->items[i].after);
 }
@@ -268,16 +276,39 @@ static void write_run(struct diff *diff, const char *which, const struct record 
 	              record->profile.complete ? "" : " (killed, or still running)");
 }
 
+static void write_ownerless(struct diff *diff, const struct record *before,
+                            const struct record *after)
+{
+	if (!before->profile.has_owners && !after->profile.has_owners)
+		layout_wrap(diff->out, 0,
+		            "These records have no owners to compare: an earlier release of clqmem "
+		            "wrote them.");
+	else
+		layout_printf(diff->out, 0, "%s has no owners to compare: " OWNERLESS_REASON ".",
+		              before->profile.has_owners ? after->path : before->path);
+}
+
 void diff_view(struct strbuf *out, const struct record *before, const struct record *after,
                bool all)
 {
-	struct diff diff = { .all = all, .out = out };
+	struct diff diff = {
+		.all = all,
+		.two_moments = diff_is_two_moments(&before->profile, &after->profile),
+		.has_owners = before->profile.has_owners && after->profile.has_owners,
+		.out = out,
+	};
 	struct pairing pairing = pairing_make(&before->profile, &after->profile, &diff.arena);
 
+	if (diff.has_owners) {
+		diff.marked = diff_owners(out, &before->profile, &after->profile, all);
+		strbuf_puts(out, "\n");
+	}
 	write_findings(&diff, &pairing.findings);
 	strbuf_puts(out, "\n");
 	write_run(&diff, "before", before);
 	write_run(&diff, "after", after);
+	if (!diff.has_owners)
+		write_ownerless(&diff, before, after);
 	write_figures(&diff, (struct pair){ &before->profile, &after->profile }, &pairing);
 	out->failed |= diff.arena.failed;
 	arena_release(&diff.arena);

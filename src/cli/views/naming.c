@@ -14,26 +14,37 @@ const char *naming_queue(struct arena *arena, const struct profile_queue *queue)
 	return arena_printf(arena, "queue %" PRIu64, queue->id);
 }
 
-const struct profile_frame *naming_frame(const struct profile_finding *finding)
+const struct profile_frame *naming_own_frame(const struct profile_site *site)
 {
-	return finding->site_count && finding->sites[0].frame_count ? finding->sites[0].frames
-	                                                            : NULL;
+	for (size_t i = 0; i < site->frame_count; i++)
+		if (!site->frames[i].library)
+			return &site->frames[i];
+	return site->frame_count ? site->frames : NULL;
 }
 
-const char *naming_finding(struct arena *arena, const struct profile_finding *finding)
+const struct profile_frame *naming_frame(const struct profile_finding *finding)
 {
-	const struct profile_frame *frame = naming_frame(finding);
+	return finding->site_count ? naming_own_frame(finding->sites) : NULL;
+}
+
+const char *naming_line(struct arena *arena, const struct profile_frame *frame)
+{
 	struct strbuf text = { 0 };
 
-	strbuf_puts(&text, finding->kind);
-	if (frame) {
-		strbuf_puts(&text, " at ");
-		text_frame(&text, frame);
-	}
+	text_frame(&text, frame);
 
 	const char *name = arena_copy(arena, strbuf_text(&text));
 
 	arena->failed |= text.failed;
 	strbuf_release(&text);
 	return name;
+}
+
+const char *naming_finding(struct arena *arena, const struct profile_finding *finding)
+{
+	const struct profile_frame *frame = naming_frame(finding);
+
+	if (!frame)
+		return finding->kind;
+	return arena_printf(arena, "%s at %s", finding->kind, naming_line(arena, frame));
 }

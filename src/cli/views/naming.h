@@ -8,8 +8,15 @@
 /* "queue 2", or "queue 2 (uploads)". */
 const char *naming_queue(struct arena *arena, const struct profile_queue *queue);
 
-/* The innermost frame of a finding's first call site, or NULL. */
+/* The frame that stands for a finding's first call site, or NULL. */
 const struct profile_frame *naming_frame(const struct profile_finding *finding);
 
 /* "backlog at batch.c:41 in main"; the kind alone where it has no call site. */
 const char *naming_finding(struct arena *arena, const struct profile_finding *finding);
+
+/* The frame that stands for a site: the innermost that is not a library's, or else the innermost.
+ * NULL where the site has no frames. */
+const struct profile_frame *naming_own_frame(const struct profile_site *site);
+
+/* "batch.c:41 in main". */
+const char *naming_line(struct arena *arena, const struct profile_frame *frame);

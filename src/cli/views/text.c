@@ -1,6 +1,7 @@
 /* Records as text: the merged view of a job, and the layer's own report of one process. */
 #include "cli/base/message.h"
 #include "cli/views/figure.h"
+#include "cli/views/job_owners.h"
 #include "cli/views/naming.h"
 #include "cli/views/report.h"
 #include "text/sections.h"
@@ -173,10 +174,10 @@ static void write_groups(struct strbuf *out, const struct record_set *set, struc
 		strbuf_printf(out, "  and %s more\n", COUNT(groups - MAX_GROUPS_SHOWN));
 }
 
-static void write_processes(struct strbuf *out, const struct record_set *set)
+/* `marked` says that an estimate was shown above, so the legend is needed. */
+static void write_processes(struct strbuf *out, const struct record_set *set, bool marked)
 {
 	struct table table = { .align = "lrrrrrrr" };
-	bool marked = false;
 	bool cut_off = false;
 
 	table_headings(&table, "host|rank|commands|depth|held|pinned|resident|warnings");
@@ -218,7 +219,10 @@ void report_text(struct strbuf *out, const struct record_set *set, const struct 
 	if (set->count > 1) {
 		write_verdict(out, set, &arena);
 		write_groups(out, set, &arena);
-		write_processes(out, set);
+
+		bool marked = job_owners(out, set);
+
+		write_processes(out, set, marked);
 		strbuf_puts(out, "\n");
 		layout_printf(out, 0, "The report of %s, from %s:", first->label, first->path);
 		strbuf_puts(out, "\n");

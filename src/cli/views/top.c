@@ -2,6 +2,7 @@
 
 #include "cli/views/figure.h"
 #include "cli/views/naming.h"
+#include "cli/views/top_owners.h"
 #include "profile/causes.h"
 #include "profile/schema.h"
 #include "text/sections.h"
@@ -32,18 +33,33 @@ static const char *describe_state(const struct watch *watch, struct arena *arena
 	return "running";
 }
 
+static bool is_running(const struct watch *watch)
+{
+	return !watch->latest.profile.complete && age_s(watch) < STALE_S;
+}
+
+/* The record before the latest, if rates can be taken from it; or NULL. */
+static const struct profile *earlier_record(const struct watch *watch)
+{
+	const struct profile_process *now = &watch->latest.profile.process;
+	const struct profile_process *then = &watch->previous.profile.process;
+	bool comparable = watch->previous.label && is_running(watch) &&
+	                  now->elapsed_ns > then->elapsed_ns && now->pid == then->pid &&
+	                  now->started_unix_ms == then->started_unix_ms;
+
+	return comparable ? &watch->previous.profile : NULL;
+}
+
 static void write_rate(struct table *table, const struct watch *watch,
                        const struct profile_queue *queue)
 {
-	const struct profile *now = &watch->latest.profile;
-	const struct profile *then = &watch->previous.profile;
-	uint64_t span_ns = excess(now->process.elapsed_ns, then->process.elapsed_ns);
-	bool comparable = span_ns && !now->complete && age_s(watch) < STALE_S &&
-	                  now->process.pid == then->process.pid;
+	const struct profile *then = earlier_record(watch);
 
-	for (size_t i = 0; comparable && i < then->queue_count; i++) {
+	for (size_t i = 0; then && i < then->queue_count; i++) {
 		if (then->queues[i].id == queue->id) {
 			uint64_t commands = excess(queue->commands, then->queues[i].commands);
+			uint64_t span_ns =
+				watch->latest.profile.process.elapsed_ns - then->process.elapsed_ns;
 
 			table_cell(table, "%s", COUNT(scale(commands, SECOND_NS, span_ns)));
 			return;
@@ -166,6 +182,7 @@ static void write_process(struct strbuf *out, const struct watch *watch, bool bl
 	for (size_t i = 0; i < profile->finding_count; i++)
 		layout_printf(out, 4, "  %s: %s", severity_words[profile->findings[i].severity],
 		              naming_finding(arena, &profile->findings[i]));
+	top_owners(out, profile, earlier_record(watch), is_running(watch));
 	strbuf_puts(out, "\n");
 	write_queues(out, watch);
 }
