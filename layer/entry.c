@@ -1,12 +1,15 @@
 /* What loaders call, and what happens at a fork and at exit. */
+#include "core/forked.h"
 #include "core/log.h"
 #include "core/settings.h"
+#include "heap/hooks.h"
 #include "hooks/hooks.h"
 #include "monitor/monitor.h"
 #include "monitor/record.h"
 #include "os/clock.h"
 #include "os/image.h"
 #include "stack/python.h"
+#include "stack/site.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -47,8 +50,14 @@ cl_int clGetLayerInfo(cl_uint name, size_t room, void *value, size_t *size)
  * A child of a process that has made no context yet has none of that, and is profiled afresh. */
 static void in_forked_child(void)
 {
-	if (layer_started())
-		layer_stop();
+	if (layer_started() && layer_stop())
+		forked_in_child();
+}
+
+static void before_fork(void)
+{
+	if (layer_measures())
+		forked_prepare(site_capture()->id);
 }
 
 static bool has_what_we_call(void)
@@ -68,10 +77,13 @@ static void set_up(void)
 	settings_read();
 	record_start();
 	python_start();
+	if (record_has_runner())
+		heap_on_exit = monitor_finish_at_once;
 	layer_switch = true;
 	if (!has_what_we_call())
 		layer_fail("the loader lacks calls of OpenCL 1.0");
-	else if (!thread_start(heap_abandon) || pthread_atfork(NULL, NULL, in_forked_child) != 0)
+	else if (!thread_start(heap_abandon) ||
+	         pthread_atfork(before_fork, NULL, in_forked_child) != 0)
 		layer_fail("the process has no thread keys or fork handlers left");
 }
 

@@ -1,13 +1,21 @@
 #include "command/charge.h"
 
+#include "stack/site.h"
+
 #define ONE_OFF_BYTES (8 * KIB)
+
+struct owner *charge_owner(bool with_event)
+{
+	return owner_of_line(&host_place, OWNER_COMMAND, with_event ? STATE_WITH_EVENT : STATE_LIVE,
+	                     site_capture());
+}
 
 void charge_nobody(const struct heap_scope *scope, enum account_kind kind)
 {
 	for (unsigned i = 0; i < scope->count; i++)
 		if (heap_follows(scope, &scope->blocks[i]))
-			heap_charge(&scope->blocks[i], &heap_accounts[kind],
-			            scope->blocks[i].bytes);
+			heap_charge(&scope->blocks[i],
+			            charge_to(&heap_accounts[kind], scope->blocks[i].bytes));
 	account_close(scope->spill);
 }
 
@@ -53,15 +61,19 @@ static void note_followed(struct queue *queue, uint64_t bytes)
 }
 
 static uint64_t charge_large_blocks(struct queue *queue, const struct heap_scope *scope,
-                                    uint64_t most_bytes)
+                                    uint64_t most_bytes, bool with_event)
 {
+	struct owner *owner = NULL;
 	uint64_t bytes = 0;
 
 	for (unsigned i = 0; i < scope->count; i++) {
 		const struct heap_block *block = &scope->blocks[i];
 
 		if (block->bytes >= HEAP_LARGE_BYTES) {
-			heap_charge(block, queue->account, block->bytes);
+			owner = owner ? owner : charge_owner(with_event);
+			heap_charge(
+				block,
+				(struct charge){ queue->account, owner, { !bytes, block->bytes } });
 			bytes += block->bytes;
 		}
 	}
@@ -84,11 +96,11 @@ static uint64_t charge_spill(struct queue *queue, const struct heap_scope *scope
 /* The gap to the next varies, and widens as the queue holds more, so that the number of followed
  * blocks grows only as the logarithm of its memory. */
 static void charge_small_blocks(struct queue *queue, struct thread *thread,
-                                const struct heap_scope *scope)
+                                const struct heap_scope *scope, bool with_event)
 {
 	uint64_t small_bytes = 0;
 	uint64_t gap_bytes =
-		min_u64(max_u64(HEAP_SAMPLE_BYTES, PEEK(queue->account->bytes) / 256), GIB);
+		min_u64(max_u64(HEAP_SAMPLE_BYTES, PEEK(queue->account->bytes) / 1024), GIB);
 
 	for (unsigned i = 0; i < scope->count; i++)
 		if (scope->blocks[i].bytes < HEAP_LARGE_BYTES)
@@ -104,12 +116,19 @@ static void charge_small_blocks(struct queue *queue, struct thread *thread,
 	POKE(queue->costs.next_follow,
 	     excess(bytes + gap_bytes / 2 + thread_random(thread, gap_bytes), HEAP_SAMPLE_BYTES));
 	lock_drop(&queue->lock);
+
+	struct charge charge = { queue->account,
+		                 charge_owner(with_event),
+		                 { scale(carried_bytes, 1, small_bytes), 0 } };
+
 	for (unsigned i = 0; i < scope->count; i++) {
 		const struct heap_block *block = &scope->blocks[i];
 
-		if (block->bytes < HEAP_LARGE_BYTES)
-			heap_charge(block, queue->account,
-			            scale(carried_bytes, block->bytes, small_bytes));
+		if (block->bytes >= HEAP_LARGE_BYTES)
+			continue;
+		charge.amount.bytes = scale(carried_bytes, block->bytes, small_bytes);
+		heap_charge(block, charge);
+		charge.amount.count = 0;
 	}
 }
 
@@ -144,10 +163,10 @@ void charge_flush(struct queue *queue, struct thread *thread, const struct heap_
 		charge_nobody(scope, ACCOUNT_DRIVER);
 		return;
 	}
-	charge_large_blocks(queue, scope, bytes);
+	charge_large_blocks(queue, scope, bytes, false);
 	sum_add(&queue->counts.tally.bytes, bytes, tally_claim(&queue->counts.tally, thread));
 	if (scope->follow_small)
-		charge_small_blocks(queue, thread, scope);
+		charge_small_blocks(queue, thread, scope, false);
 }
 
 uint64_t charge_command(struct command *command, struct tally *tally, uint64_t bytes)
@@ -164,9 +183,11 @@ uint64_t charge_command(struct command *command, struct tally *tally, uint64_t b
 		count_one_off(command, tally);
 		bytes = 0;
 	} else {
-		uint64_t large_bytes = bytes + command->scope.regrown_bytes >= HEAP_LARGE_BYTES
-		                               ? charge_large_blocks(queue, &command->scope, bytes)
-		                               : 0;
+		uint64_t large_bytes =
+			bytes + command->scope.regrown_bytes >= HEAP_LARGE_BYTES
+				? charge_large_blocks(queue, &command->scope, bytes,
+		                                      command->request->event != NULL)
+				: 0;
 		uint64_t small_bytes = bytes - large_bytes;
 		bool has_latest = PEEK(tally->has_latest);
 
@@ -184,7 +205,8 @@ uint64_t charge_command(struct command *command, struct tally *tally, uint64_t b
 		tally_add(tally, command->thread, bytes, measured);
 		tally_add(&queue->counts.tally, command->thread, bytes, measured);
 		if (command->scope.follow_small)
-			charge_small_blocks(queue, command->thread, &command->scope);
+			charge_small_blocks(queue, command->thread, &command->scope,
+			                    command->request->event != NULL);
 	}
 	/* Estimates need a sample from after the one-off costs, while the queue is still shallow.
 	 */

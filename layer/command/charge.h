@@ -20,5 +20,8 @@ uint64_t charge_command(struct command *command, struct tally *tally, uint64_t b
 void charge_flush(struct queue *queue, struct thread *thread, const struct heap_scope *scope,
                   uint64_t bytes);
 
+/* The owner of the calling line's commands. */
+struct owner *charge_owner(bool with_event);
+
 /* For the blocks of a call that made no command. */
 void charge_nobody(const struct heap_scope *scope, enum account_kind kind);

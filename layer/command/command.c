@@ -11,12 +11,17 @@
 #include "command/timing.h"
 #include "command/wait.h"
 #include "core/blocking.h"
+#include "core/forked.h"
 #include "core/settings.h"
+#include "memory/svm.h"
 #include "queue/observe.h"
+#include "stack/site.h"
 
-/* Stacks matter once a batch grows, and are sampled more often then. */
-#define SPARSE_SITE_PERIOD 2048
-#define DENSE_SITE_PERIOD 256
+/* The stacks of the first commands are all taken, and then ever fewer. */
+#define EXACT_COMMANDS 4096
+#define SAMPLES_PER_COMMANDS 2048
+#define SPARSE_SITE_PERIOD 64
+#define DENSE_SITE_PERIOD 16
 #define MOST_EXTRA_CHECKPOINTS 65536
 
 /* Out of order, one command says nothing of another, so while events pile up each is asked after.
@@ -55,6 +60,7 @@ void command_begin(struct command *command, const struct request *request)
 	command->is_checkpoint = false;
 	command->own_event = NULL;
 	if (!thread) {
+		forked_note_call();
 		leftovers_release();
 		return;
 	}
@@ -72,23 +78,28 @@ void command_begin(struct command *command, const struct request *request)
 	if (settings.profile.timing)
 		timing_begin(command);
 
+	struct owner *spill_owner = queue && PEEK(queue->costs.spills) && may_spill(command)
+	                                    ? charge_owner(request->event != NULL)
+	                                    : NULL;
 	struct heap_scope *scope = heap_enter(&command->scope, NULL, heap_room(thread));
 
 	if (queue) {
 		scope->follow_small =
 			charge_follows(queue, command->before, command->is_checkpoint);
 		scope->node_account = queue->node_account;
-		if (PEEK(queue->costs.spills) && may_spill(command))
-			scope->spill_parent = queue->account;
+		scope->spill_parent = spill_owner ? queue->account : NULL;
+		scope->spill_owner = spill_owner;
 	}
+	scope->is_command = true;
 	blocking_begin(thread);
 }
 
 /* Gives the bytes of storage that the driver allocated for the buffer in this call. */
 static inline uint64_t use_buffer(struct command *command, struct buffer *buffer)
 {
-	buffer_note_use(buffer, command->queue, command->before.commands + 1);
-	return PEEK(buffer->storage->settled) ? 0 : buffer_claim_storage(buffer, &command->scope);
+	return buffer ? buffer_note_use(buffer, command->queue, command->before.commands + 1,
+	                                &command->scope)
+	              : 0;
 }
 
 /* Takes the buffers' storage out of `bytes`. */
@@ -100,7 +111,7 @@ static void use_arguments(struct command *command, const struct kernel *kernel, 
 
 		if (buffer) {
 			*bytes = excess(*bytes, use_buffer(command, buffer));
-			*buffer_bytes += buffer->bytes;
+			*buffer_bytes += buffer->holding.bytes;
 			left--;
 		}
 	}
@@ -122,30 +133,49 @@ static struct kernel_stats *note_launch(struct command *command, struct kernel *
 	                                                kernel->dynamic_local_bytes });
 	batch_count_kernel(&command->queue->batch, stats,
 	                   tally_claim(&command->queue->counts.tally, command->thread));
-	object_note_use(&kernel->object, OBJECT_KERNEL);
+	object_note_use(&kernel->holding.object);
 	command->thread->launches++;
 	return stats;
 }
 
-static void sample_site(struct command *command, uint64_t bytes)
+/* The gaps vary, or a loop would always be sampled on the same line. */
+static void choose_next_sample(const struct command *command)
 {
-	struct queue *queue = command->queue;
-	uint64_t warn_commands = settings.profile.warn_commands;
-	uint64_t dense_period = min_u64(DENSE_SITE_PERIOD, warn_commands / 16 + 1);
-	bool piling_up = excess(command->before.commands, min_u64(PEEK(queue->progress.passed),
-	                                                          PEEK(queue->counts.flushed))) >
-	                 warn_commands / 8;
-	uint64_t weight = site_sample(command->thread, &command->thread->commands_seen,
-	                              piling_up ? dense_period : SPARSE_SITE_PERIOD, 0);
+	static _Atomic uint64_t sampled;
+	struct thread *thread = command->thread;
+	const struct queue *queue = command->queue;
+	uint64_t seen = counter_add(&sampled, thread->commands_weight);
+	uint64_t behind = excess(command->before.commands, min_u64(PEEK(queue->progress.passed),
+	                                                           PEEK(queue->counts.flushed)));
+	uint64_t longest = behind > settings.profile.warn_commands / 8 ? DENSE_SITE_PERIOD
+	                                                               : SPARSE_SITE_PERIOD;
 
-	if (!weight && !PEEK(queue->batch.wants_site))
+	thread->commands_weight =
+		seen < EXACT_COMMANDS ? 1 : min_u64(seen / SAMPLES_PER_COMMANDS, longest);
+	thread->commands_to_skip = thread_random(thread, 2 * thread->commands_weight - 1);
+}
+
+static void sample_site(const struct command *command, uint64_t bytes)
+{
+	struct thread *thread = command->thread;
+	struct batch *batch = &command->queue->batch;
+	bool is_due = !thread->commands_to_skip--;
+
+	if (!is_due && !PEEK(batch->wants_site))
 		return;
 
-	struct site *site = site_capture();
+	const struct site *site = site_capture();
+	uint64_t weight = is_due ? max_u64(thread->commands_weight, 1) : 1;
 
-	if (weight)
-		site_tally_add(&site->commands, weight, bytes);
-	batch_count_site(&queue->batch, site, min_u64(max_u64(weight, 1), dense_period));
+	batch_count_site(batch, site, weight);
+	if (!is_due)
+		return;
+	lock_take(&owners_lock, RANK_OWNERS);
+	owner_count_sample(owner_find(&(struct owner_key){
+				   .place = &counted_place, .site = site, .cause = OWNER_COMMAND }),
+	                   1, weight, bytes);
+	lock_drop(&owners_lock);
+	choose_next_sample(command);
 }
 
 static void note_event(const struct command *command, struct mark mark, uint32_t gate)
@@ -169,6 +199,7 @@ static void pass_checkpoint(const struct command *command, struct mark mark)
 	struct queue *queue = command->queue;
 	cl_event event = command->request->event ? *command->request->event : command->own_event;
 
+	work_publish(command->thread);
 	learn_by_polling(queue);
 	if (event && (event == command->own_event || event_retain(event)))
 		learn_add_checkpoint(queue, event, mark, event == command->own_event);
@@ -188,11 +219,15 @@ static void accept(struct command *command, uint64_t bytes)
 	struct kernel_stats *stats = NULL;
 	uint32_t gate = PEEK(gates_shut) ? gating_accept(command) : 0;
 
-	for (cl_uint i = 0; request->buffers && i < request->buffer_count; i++) {
-		struct buffer *buffer = buffer_find(command->thread, request->buffers[i]);
-
-		bytes = excess(bytes, buffer ? use_buffer(command, buffer) : 0);
-	}
+	for (cl_uint i = 0; request->buffers && i < request->buffer_count; i++)
+		bytes = excess(bytes, use_buffer(command, buffer_find(command->thread,
+		                                                      request->buffers[i])));
+	for (size_t i = 0; i < ARRAY_LENGTH(request->pointers) && request->pointers[i]; i++)
+		bytes = excess(bytes, use_buffer(command,
+		                                 svm_find(command->thread, request->pointers[i])));
+	if (request->type == COMMAND_READ || request->type == COMMAND_READ_IMAGE ||
+	    request->type == COMMAND_MAP)
+		work_note_read();
 	if (kernel) {
 		uint64_t buffer_bytes = 0;
 
@@ -238,7 +273,9 @@ cl_int command_end(struct command *command, cl_int error)
 		counts_note_blocked(&command->queue->counts, blocked_ns);
 	/* A queue from an extension that we do not wrap is adopted at its first command. */
 	if (error == CL_SUCCESS && !command->queue) {
-		command->queue = queues_add(command->request->queue, 0);
+		charge_nobody(&command->scope, ACCOUNT_DRIVER);
+		command->scope.count = 0;
+		command->queue = queues_adopt(command->request->queue);
 		if (command->queue && command->request->blocking)
 			wait_begin(&command->wait, command->queue, 1);
 	}

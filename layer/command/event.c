@@ -1,9 +1,13 @@
 #include "command/event.h"
 
 #include "core/settings.h"
+#include "stack/site.h"
 
 /* Smaller arrays cannot pass the threshold in bytes before their events pass it in number. */
 #define SMALLEST_RANGE_BYTES (4 * KIB)
+/* Events are cheap to make, and only a pile of them needs its lines known well. */
+#define SPARSE_PERIOD 2048
+#define DENSE_PERIOD 16
 
 struct range {
 	struct table_node node;
@@ -15,7 +19,8 @@ struct event_counts event_counts;
 
 static struct table ranges;
 
-static bool hold_range(const void *host, uint64_t bytes)
+/* Gives the bytes of the range as it was first seen; 0 if memory ran out. */
+static uint64_t hold_range(const void *host, uint64_t bytes)
 {
 	static struct alarm alarm;
 	struct table_shard *shard = table_lock(&ranges, (uintptr_t)host);
@@ -28,69 +33,113 @@ static bool hold_range(const void *host, uint64_t bytes)
 	}
 	if (range)
 		range->events++;
+	bytes = range ? range->bytes : 0;
 	table_unlock(shard);
 	if (!range)
 		layer_out_of_memory();
 	if (alarm_rings(&alarm, PEEK(event_counts.range_bytes), settings.profile.warn_bytes / 16,
 	                STEP_SMALL))
 		review_request();
-	return range != NULL;
+	return bytes;
 }
 
-static void end(void *record)
+static uint64_t drop_range(const void *host)
 {
-	struct event *event = record;
-	uint32_t gate = event_set_user(event);
-
-	if (gate)
-		gate_abandon(gate);
-	if (!event->host_range)
-		return;
-
-	struct table_shard *shard = table_lock(&ranges, (uintptr_t)event->host_range);
-	struct range *range = table_find(shard, (uintptr_t)event->host_range);
+	struct table_shard *shard = table_lock(&ranges, (uintptr_t)host);
+	struct range *range = table_find(shard, (uintptr_t)host);
+	uint64_t bytes = range->bytes;
 
 	if (--range->events == 0) {
 		counter_subtract(&event_counts.ranges, 1);
-		counter_subtract(&event_counts.range_bytes, range->bytes);
+		counter_subtract(&event_counts.range_bytes, bytes);
 		table_remove(shard, &range->node);
 	}
 	table_unlock(shard);
+	return bytes;
 }
 
-static const struct object_class class = { OBJECT_EVENT, sizeof(struct event), 256, end };
-_Static_assert(sizeof(struct event) <= OBJECT_RECORD_BYTES_MAX, "fits the copy");
+static void end(struct object *object, const void *handle)
+{
+	struct event *event = (struct event *)object;
+	struct owner *owner = object->owner;
+	uint32_t gate = event_set_user(event);
+	uint64_t bytes = event->host_range ? drop_range(event->host_range) : 0;
+
+	(void)handle;
+	if (gate)
+		gate_abandon(gate);
+	if (owner && owner->key.pile) {
+		lock_take(&owners_lock, RANK_OWNERS);
+		owner_count_sample(owner, -1, object->weight, bytes);
+		pile_remove(owner->key.pile, object->weight, bytes, false);
+		lock_drop(&owners_lock);
+	}
+	object_recycle(object);
+}
+
+static const struct object_class class = { OBJECT_EVENT, sizeof(struct event), end };
+
+/* An event's bytes are those of its transfer, which it may share with any number of others. */
+static void count_on_line(struct event *event, uint32_t weight, uint64_t bytes)
+{
+	const struct site *site = site_capture();
+
+	lock_take(&owners_lock, RANK_OWNERS);
+
+	struct pile *pile = pile_find(OBJECT_EVENT, OWNER_EVENT, site);
+
+	if (pile) {
+		event->object.weight = (uint16_t)weight;
+		event->object.owner = pile->owner;
+		owner_count_sample(pile->owner, 1, weight, bytes);
+		pile_add(pile, this_thread.thread, weight, bytes);
+	}
+	lock_drop(&owners_lock);
+	if (!pile)
+		layer_out_of_memory();
+}
 
 struct event *event_add(cl_event handle, struct queue *queue, struct mark mark, const void *host,
                         uint64_t host_bytes)
 {
-	if (!host || host_bytes < SMALLEST_RANGE_BYTES)
-		host_bytes = 0;
-
-	struct event *event = object_add(&class, handle, host_bytes, host_bytes);
+	struct thread *thread = this_thread.thread;
+	struct event *event = handle ? object_add(&class, handle) : NULL;
+	uint64_t live = PEEK(object_counts[OBJECT_EVENT].live);
+	uint64_t bytes = 0;
 
 	if (!event)
 		return NULL;
 	event->queue = queue_refer(queue);
 	event->mark = mark;
-	if (event->object.site)
-		counter_set(&event_counts.latest_queue, event->queue.id);
-	if (host_bytes && hold_range(host, host_bytes)) {
+	if (host && host_bytes >= SMALLEST_RANGE_BYTES && (bytes = hold_range(host, host_bytes))) {
 		event->host_range = host;
-		checkpoints_note_bulk(&queue->checkpoints, host_bytes);
+		checkpoints_note_bulk(&queue->checkpoints, bytes);
 	}
+
+	bool piles_up = bytes || live >= settings.profile.warn_commands / 16;
+	uint32_t weight = thread_sample(
+		thread, &thread->events_seen,
+		piles_up ? min_u64(live / 2048 + 1, DENSE_PERIOD) : SPARSE_PERIOD, bytes);
+
+	if (weight) {
+		count_on_line(event, weight, bytes);
+		counter_set(&event_counts.latest_queue, event->queue.id);
+	}
+	objects_watch(OBJECT_EVENT, STEP_LARGE);
 	return event;
 }
 
 void event_add_user(cl_event handle)
 {
-	struct event *event = object_add(&class, handle, 0, UINT64_MAX);
+	struct event *event = handle && thread_enter() ? object_add(&class, handle) : NULL;
 
 	if (!event)
 		return;
-	event->gate = gate_make(event->object.site);
+	count_on_line(event, 1, 0);
+	event->gate = gate_make(object_site(&event->object));
 	event->is_unset = true;
 	counter_add(&event_counts.unset, 1);
+	objects_watch(OBJECT_EVENT, STEP_LARGE);
 }
 
 uint32_t event_set_user(struct event *event)

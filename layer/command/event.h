@@ -5,7 +5,7 @@
 #include "queue/queue.h"
 
 struct event {
-	struct object object;   /* its bytes are those of the host range */
+	struct object object;
 	struct queue_ref queue; /* none for a user event */
 	struct mark mark;
 	const void *host_range;

@@ -4,14 +4,11 @@
 #include "command/timing.h"
 #include "core/settings.h"
 #include "memory/pinning.h"
+#include "object/context.h"
 #include "queue/observe.h"
 
-static void end(void *record)
+static void end_queue(struct queue *queue)
 {
-	struct queue *queue = ((struct queue_object *)record)->queue;
-
-	if (!queue)
-		return;
 	learn_by_polling(queue);
 	queue_observe(queue, STEP_ANY);
 	/* The release flushes it, and an event of ours would keep it alive. */
@@ -24,13 +21,30 @@ static void end(void *record)
 	queue_retire(queue);
 }
 
-static const struct object_class class = { OBJECT_QUEUE, sizeof(struct queue_object), 1, end };
-
-struct queue *queues_add(cl_command_queue handle, uint64_t bytes)
+static void end(struct object *object, const void *handle)
 {
-	struct queue_object *object = object_add(&class, handle, bytes, 0);
+	struct queue *queue = ((struct queue_object *)object)->queue;
+
+	if (queue)
+		end_queue(queue);
+	holding_release(object, handle);
+}
+
+static const struct object_class class = { OBJECT_QUEUE, sizeof(struct queue_object), end };
+
+struct queue *queues_add(cl_command_queue handle, struct creation *creation)
+{
 	cl_command_queue_properties properties = 0;
 	cl_device_id device_handle = NULL;
+	cl_context context = NULL;
+
+	creation_end(creation);
+	if (handle && creation->thread)
+		next.clGetCommandQueueInfo(handle, CL_QUEUE_CONTEXT, sizeof(void *), &context,
+		                           NULL);
+
+	struct queue_object *object = holding_add(&class, handle, creation,
+	                                          context_to_keep(creation, context), UINT64_MAX);
 
 	if (!object)
 		return NULL;
@@ -40,7 +54,7 @@ struct queue *queues_add(cl_command_queue handle, uint64_t bytes)
 
 	const struct device *device = device_find(device_handle);
 	struct queue *queue =
-		device ? queue_register(handle, device, object->object.site,
+		device ? queue_register(handle, device, object_site(&object->holding.object),
 	                                properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
 		       : NULL;
 
@@ -51,5 +65,14 @@ struct queue *queues_add(cl_command_queue handle, uint64_t bytes)
 	object->queue = queue;
 	if (queue->id == 1)
 		review_request();
+	objects_watch(OBJECT_QUEUE, STEP_LARGE);
 	return queue;
+}
+
+struct queue *queues_adopt(cl_command_queue handle)
+{
+	struct creation creation;
+
+	creation_begin(&creation, OBJECT_QUEUE, OWNER_QUEUE, false);
+	return queues_add(handle, &creation);
 }

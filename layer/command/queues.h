@@ -3,6 +3,9 @@
 
 #include "queue/registry.h"
 
-/* For a queue that the driver has made, or has just accepted a call on. NULL if the layer is off.
+/* Ends the creation. NULL if `handle` is, or the layer is off. */
+struct queue *queues_add(cl_command_queue handle, struct creation *creation);
+
+/* For a queue from an extension that we do not wrap, which the driver has just accepted a call on.
  */
-struct queue *queues_add(cl_command_queue handle, uint64_t bytes);
+struct queue *queues_adopt(cl_command_queue handle);

@@ -1,14 +1,19 @@
 #include "command/refusal.h"
 
+#include "base/sort.h"
 #include "command/event.h"
+#include "core/settings.h"
 #include "kernel/kernel.h"
 #include "kernels/diagnosis.h"
+#include "profile/schema.h"
+#include "stack/site.h"
 
 #include <string.h>
 
 #define REFUSALS_MAX 64
 #define DEVICES_MAX 64
 #define NAME_BYTES 128
+#define HOLDERS 3
 
 /* What a refused launch adds to its kernel's row. */
 struct row {
@@ -23,6 +28,7 @@ static struct entry {
 	struct row row;
 	enum refusal_cause cause;
 	char unset_name[NAME_BYTES];
+	struct profile_site holders[HOLDERS];
 } entries[REFUSALS_MAX];
 static size_t entry_count;
 static uint64_t unlisted;
@@ -42,6 +48,51 @@ static bool is_same(const struct entry *entry, const struct profile_refusal *ref
 	       kept->error == refusal->error && entry->cause == cause;
 }
 
+/* Notes how full the device or the host is, and whose the memory is. */
+static void witness(struct profile_refusal *refusal, const struct device *device,
+                    struct profile_site *holders)
+{
+	const struct placement *placement =
+		device && device->index < DEVICES_COUNTED ? &placements[device->index] : NULL;
+
+	refusal->on_device = placement && refusal->error != ERROR_HOST_MEMORY &&
+	                     (device->has_own_memory || settings.profile.device_bytes);
+
+	const struct place *place = refusal->on_device ? &placement->placed : &host_place;
+	const struct place *besides =
+		refusal->on_device && settings.profile.device_bytes ? &placement->unused : NULL;
+
+	refusal->in_use_bytes = PEEK(place->bytes) + (besides ? PEEK(besides->bytes) : 0);
+	for (const struct owner *owner = owners_newest(); owner; owner = owner->older) {
+		const struct pile *keeper = owner->key.keeper;
+		const struct site *site = keeper ? keeper->owner->key.site : owner->key.site;
+
+		if (!site || (owner->key.place != place && owner->key.place != besides))
+			continue;
+		lock_take(&owners_lock, RANK_OWNERS);
+
+		struct amount amount = owner->now;
+
+		lock_drop(&owners_lock);
+		if (amount.bytes <= holders[HOLDERS - 1].bytes)
+			continue;
+		holders[HOLDERS - 1] = (struct profile_site){ .id = site->id,
+			                                      .role = ROLE_HOLDER,
+			                                      .count = amount.count,
+			                                      .bytes = amount.bytes };
+		sort_by_rank(holders, HOLDERS, sizeof *holders, site_rank);
+	}
+}
+
+static bool is_listed(const struct profile_refusal *refusal, enum refusal_cause cause,
+                      size_t *index)
+{
+	for (*index = 0; *index < entry_count; ++*index)
+		if (is_same(&entries[*index], refusal, cause))
+			return true;
+	return false;
+}
+
 static void add(struct profile_refusal *refusal, const struct device *device, cl_int error,
                 const char *role, const struct row *row)
 {
@@ -56,16 +107,26 @@ static void add(struct profile_refusal *refusal, const struct device *device, cl
 
 	enum refusal_cause cause = diagnose(refusal).cause;
 
-	lock_take(&lock, RANK_LIST);
-	while (index < entry_count && !is_same(&entries[index], refusal, cause))
-		index++;
+	struct profile_site holders[HOLDERS] = { 0 };
 
-	bool is_new = index == entry_count && index < REFUSALS_MAX;
+	lock_take(&lock, RANK_LIST);
+
+	bool is_new = !is_listed(refusal, cause, &index) && index < REFUSALS_MAX;
+
+	lock_drop(&lock);
+	if (is_new && refusal->error >= ERROR_ALLOCATION && refusal->error <= ERROR_HOST_MEMORY)
+		witness(refusal, device, holders);
+	lock_take(&lock, RANK_LIST);
+	is_new = !is_listed(refusal, cause, &index) && index < REFUSALS_MAX;
 
 	if (is_new) {
 		struct entry *entry = &entries[entry_count++];
 
 		*entry = (struct entry){ .refusal = *refusal, .cause = cause };
+		entry->refusal.holders = memcpy(entry->holders, holders, sizeof holders);
+		while (entry->refusal.holder_count < HOLDERS &&
+		       holders[entry->refusal.holder_count].id)
+			entry->refusal.holder_count++;
 		if (row)
 			entry->row = *row;
 		if (refusal->unset_name)
@@ -113,7 +174,7 @@ static void read_arguments(struct profile_refusal *refusal, const struct kernel 
 
 		for (uint32_t before = 0; buffer && before < i; before++)
 			is_repeat |= argument_buffer(&kernel->arguments[before]) == buffer;
-		refusal->buffer_bytes += buffer && !is_repeat ? buffer->bytes : 0;
+		refusal->buffer_bytes += buffer && !is_repeat ? buffer->holding.bytes : 0;
 		if (kernel->arguments[i].kind == ARGUMENT_UNSET && !refusal->unset_arguments++)
 			refusal->unset_index = i;
 	}
@@ -186,7 +247,8 @@ static void note_storage(const struct command *command, cl_int error)
 	for (cl_uint i = 0; request->buffers && i < request->buffer_count; i++) {
 		const struct buffer *buffer = buffer_find(command->thread, request->buffers[i]);
 
-		refusal.buffer_bytes = max_u64(refusal.buffer_bytes, buffer ? buffer->bytes : 0);
+		refusal.buffer_bytes =
+			max_u64(refusal.buffer_bytes, buffer ? buffer->holding.bytes : 0);
 	}
 	add(&refusal, command->queue->device, error, "first used at", NULL);
 }
@@ -305,6 +367,7 @@ void refusals_describe(struct profile *profile, struct arena *arena)
 	lock_take(&lock, RANK_LIST);
 	for (size_t i = 0; i < profile->refusal_count; i++) {
 		profile->refusals[i] = entries[i].refusal;
+		schema_adopt(&profile_refusal_schema, &profile->refusals[i], arena);
 		fill_row(profile, &entries[i]);
 	}
 	profile->unlisted_refusals = unlisted;

@@ -45,6 +45,7 @@ struct request {
 	cl_uint buffer_count;
 	cl_uint dimensions;
 	const cl_mem *buffers;
+	const void *pointers[2]; /* into SVM or USM, or anywhere */
 	cl_kernel kernel;
 	union {
 		struct {

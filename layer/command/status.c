@@ -4,6 +4,7 @@
 #include "command/refusal.h"
 #include "command/wait.h"
 #include "os/clock.h"
+#include "stack/site.h"
 #include "store/pool.h"
 
 #define POLLS_BEFORE_SITE 8

@@ -7,6 +7,7 @@
 #include "command/leftovers.h"
 #include "command/refusal.h"
 #include "command/timing.h"
+#include "core/forked.h"
 #include "core/settings.h"
 #include "os/clock.h"
 #include "queue/observe.h"
@@ -82,6 +83,7 @@ void wait_end(const struct wait *wait, bool succeeded, struct mark mark, enum pr
 	struct queue *queue = wait->queue;
 
 	count_time(wait);
+	work_note_wait(this_thread.thread);
 	if (succeeded)
 		learn_proof(queue, mark, proof);
 	if (settings.profile.timing)
@@ -138,6 +140,7 @@ static cl_int flush_by(struct queue *queue, cl_int(CL_API_CALL *call)(cl_command
 
 	open->follow_small = charge_follows(queue, mark, false);
 	open->node_account = queue->node_account;
+	open->is_command = true;
 
 	cl_int error = call(queue->handle);
 	uint64_t bytes = heap_leave(&scope);
@@ -158,8 +161,10 @@ static struct queue *queue_to_wait_on(cl_command_queue handle)
 {
 	struct thread *thread = thread_enter();
 
-	if (!thread)
+	if (!thread) {
+		forked_note_call();
 		leftovers_release();
+	}
 	return queue_find(thread, handle);
 }
 
@@ -292,6 +297,7 @@ cl_int wait_for_events(cl_uint count, const cl_event *handles)
 	bool out_of_order = false;
 
 	if (!thread_enter()) {
+		forked_note_call();
 		leftovers_release();
 		return next.clWaitForEvents(count, handles);
 	}

@@ -73,7 +73,6 @@ struct thread *thread_create(void)
 	/* The same seeds in each run, so that a program's report does not vary by chance. */
 	thread->random = counter_add(&created, 1) * UINT64_C(0x9e3779b97f4a7c15);
 	thread->calls_to_time = FIRST_CALLS_TIMED;
-	this_thread.of_program |= !this_thread.callbacks;
 	this_thread.thread = thread;
 	return thread;
 }

@@ -17,12 +17,11 @@ struct thread {
 	uint64_t calls_to_skip;
 	uint64_t vigil_end_ns;
 	uint64_t random;
-	uint64_t launches;
-	/* How many of each have been offered for a stack sample. */
-	uint64_t commands_seen;
+	uint64_t launches;         /* that it has yet to add to the process's */
+	uint64_t commands_to_skip; /* before the next whose stack is taken */
+	uint64_t commands_weight;
 	uint64_t mappings_seen;
-	uint64_t objects_seen[OBJECT_KINDS];
-	uint64_t launches_at_creation[OBJECT_KINDS];
+	uint64_t events_seen;
 	struct object *cache[1 << THREAD_CACHE_BITS];
 	uint64_t room[THREAD_ROOM_BYTES / sizeof(uint64_t)]; /* where heap/ lists a call's blocks */
 };
@@ -31,7 +30,6 @@ struct thread_slot {
 	struct thread *thread;
 	/* Inside an event callback, the driver may hold locks that our own calls would need. */
 	unsigned callbacks;
-	bool of_program; /* it has called OpenCL outside a callback, so it is no driver's */
 };
 
 extern FAST_THREAD_LOCAL struct thread_slot this_thread;
@@ -57,4 +55,16 @@ static inline uint64_t thread_random(struct thread *thread, uint64_t bound)
 {
 	thread->random = thread->random * UINT64_C(6364136223846793005) + 1;
 	return (thread->random >> 32) * bound >> 32;
+}
+
+/* Whether to sample the next of a series, of which `seen` have gone by. Gives how many it stands
+ * for, or 0. The first ones are all taken; in the end, one in `longest`, and more of large ones. */
+static inline uint32_t thread_sample(struct thread *thread, uint64_t *seen, uint64_t longest,
+                                     uint64_t bytes)
+{
+	uint64_t period = min_u64(++*seen / 256 + 1, longest);
+
+	if (bytes >= 64 * KIB)
+		period = 1;
+	return thread_random(thread, period) == 0 ? (uint32_t)period : 0;
 }

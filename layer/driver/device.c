@@ -10,6 +10,13 @@ struct entry {
 };
 
 static struct table devices;
+static const struct device *_Atomic counted[DEVICES_COUNTED];
+static _Atomic uint64_t device_count;
+
+const struct device *device_at(size_t index)
+{
+	return index < DEVICES_COUNTED ? counted[index] : NULL;
+}
 
 /* For a cl_ulong or a size_t. */
 static uint64_t ask_size(const struct device *device, cl_device_info name)
@@ -91,8 +98,12 @@ const struct device *device_find(cl_device_id handle)
 
 	entry = table_find(shard, key);
 	if (!entry && device.name && device.platform &&
-	    (entry = table_add(shard, key, sizeof *entry)))
+	    (entry = table_add(shard, key, sizeof *entry))) {
+		device.index = counter_add(&device_count, 1) - 1;
 		entry->device = device;
+		if (device.index < DEVICES_COUNTED)
+			counted[device.index] = &entry->device;
+	}
 	table_unlock(shard);
 	if (!entry)
 		layer_out_of_memory();

@@ -5,7 +5,11 @@
 #include "driver/known.h"
 #include "store/table.h"
 
+/* The memory of any more is not counted. */
+#define DEVICES_COUNTED 32
+
 struct device {
+	size_t index; /* in order of first use */
 	cl_device_id handle;
 	const char *name;
 	const char *platform;
@@ -17,3 +21,6 @@ struct device {
 
 /* Asks the driver the first time. NULL only if memory runs out. */
 const struct device *device_find(cl_device_id handle);
+
+/* NULL past the last. */
+const struct device *device_at(size_t index);

@@ -13,7 +13,7 @@ static const struct driver drivers[] = {
 	  .bears_destructor = true, .fakes_private_size = true },
 	{ "NVIDIA CUDA", .submission = SUBMISSION_EAGER, .release_flushes = true, .throttles = true,
 	  .resources = RESOURCES_NVIDIA_LOG, .pads_local_size = true, .cuts_empty_list = true,
-	  .has_nvidia_queries = true },
+	  .places_at_first_use = true, .mirrors_host_memory = true, .has_nvidia_queries = true },
 	{ "Intel(R) OpenCL", CL_DEVICE_TYPE_CPU, .submission = SUBMISSION_EAGER,
 	  .release_flushes = true, .bears_destructor = true },
 	/* A status query flushes, and a destructor makes a release wait for the device. */

@@ -31,6 +31,8 @@ struct driver {
 	bool fakes_private_size;    /* it gives one figure, or none, whatever the kernel */
 	bool pads_local_size;       /* it gives 1 byte for a kernel without local memory */
 	bool cuts_empty_list;       /* it gives an empty list of properties back without its 0 */
+	bool places_at_first_use;   /* a buffer takes no memory of the device until then */
+	bool mirrors_host_memory;   /* what is asked for on the host takes as much on the device */
 	bool has_nvidia_queries;
 };
 

@@ -5,7 +5,7 @@
 
 #define WATCHED_BYTES (4 * MIB)
 
-struct account heap_accounts[ACCOUNT_KINDS];
+struct account heap_accounts[ACCOUNT_KINDS + 1];
 
 static struct pool pool = { .item_bytes = sizeof(struct account) };
 
@@ -15,14 +15,23 @@ static bool is_pooled(const struct account *account)
 	return account && (uintptr_t)account - (uintptr_t)heap_accounts >= sizeof heap_accounts;
 }
 
-struct account *account_open(struct account *parent)
+void accounts_start(void)
+{
+	heap_accounts[ACCOUNT_COMPILE].owner =
+		owner_of_line(&host_place, OWNER_PROGRAM, STATE_LEFT, NULL);
+	heap_accounts[ACCOUNT_DRIVER].owner =
+		owner_of_line(&host_place, OWNER_DRIVER, STATE_LEFT, NULL);
+}
+
+struct account *account_open(struct account *parent, struct owner *owner)
 {
 	struct account *account = pool_take(&pool);
 
 	if (!account)
 		return NULL;
 	account->parent = parent;
-	account->holders = 1;
+	POKE(account->holders, 1);
+	POKE(account->owner, owner);
 	if (is_pooled(parent))
 		counter_add(&parent->holders, 1);
 	return account;
@@ -39,18 +48,39 @@ void account_close(struct account *account)
 	}
 }
 
-void account_charge(struct account *account, uint64_t bytes)
+static void apply(const struct charge *charge, bool adding)
 {
-	counter_add(&account->holders, 1);
+	struct account *account = charge->account;
+	uint64_t bytes = adding ? charge->amount.bytes : -charge->amount.bytes;
+	bool is_owned = charge->owner || PEEK(account->owner);
+
+	if (is_owned) {
+		lock_take(&owners_lock, RANK_OWNERS);
+		(adding ? owner_add : owner_subtract)(
+			charge->owner ? charge->owner : PEEK(account->owner), charge->amount);
+	}
 	for (; account; account = account->parent)
 		counter_add(&account->bytes, bytes);
+	if (is_owned)
+		lock_drop(&owners_lock);
 }
 
-void account_discharge(struct account *account, uint64_t bytes)
+void account_charge(const struct charge *charge)
 {
-	for (struct account *each = account; each; each = each->parent)
-		counter_subtract(&each->bytes, bytes);
-	account_close(account);
+	counter_add(&charge->account->holders, 1);
+	apply(charge, true);
+}
+
+void account_discharge(const struct charge *charge)
+{
+	apply(charge, false);
+	account_close(charge->account);
+}
+
+void account_move(struct account *account, struct owner *owner)
+{
+	owner_move(PEEK(account->owner), owner, (struct amount){ 0, PEEK(account->bytes) });
+	POKE(account->owner, owner);
 }
 
 uint64_t heap_total_bytes(void)

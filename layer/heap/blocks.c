@@ -2,8 +2,7 @@
 
 struct followed {
 	struct table_node node;
-	struct account *account;
-	uint64_t bytes;
+	struct charge charge;
 	struct heap_watch *watch;
 };
 
@@ -12,18 +11,17 @@ _Atomic uint8_t blocks_filter[BLOCKS_FILTER_SIZE / 4];
 static uint8_t beyond_filter[BLOCKS_FILTER_SIZE]; /* what each count has above 3 */
 static struct table table;
 
-static void charge(struct followed *block, struct account *account, uint64_t bytes)
+static void charge_block(struct followed *block, struct charge charge)
 {
-	block->account = account;
-	block->bytes = bytes;
-	if (account)
-		account_charge(account, bytes);
+	block->charge = charge;
+	if (charge.account)
+		account_charge(&charge);
 }
 
 static void discharge(const struct followed *block)
 {
-	if (block->account)
-		account_discharge(block->account, block->bytes);
+	if (block->charge.account)
+		account_discharge(&block->charge);
 	if (block->watch)
 		block->watch->freed(block->watch);
 }
@@ -41,14 +39,14 @@ static void count_in_filter(const void *address, int change)
 		*beyond = (uint8_t)(*beyond + change);
 }
 
-bool blocks_follow(const void *address, struct account *account, uint64_t bytes)
+bool blocks_follow(const void *address, struct charge charge)
 {
 	struct table_shard *shard = table_lock(&table, (uintptr_t)address);
 	struct followed *block = table_add(shard, (uintptr_t)address, sizeof *block);
 
 	if (block) {
 		count_in_filter(address, 1);
-		charge(block, account, bytes);
+		charge_block(block, charge);
 	}
 	table_unlock(shard);
 	return block != NULL;
@@ -62,8 +60,7 @@ static struct followed take_out(const void *address)
 	struct followed taken = { 0 };
 
 	if (block) {
-		taken.account = block->account;
-		taken.bytes = block->bytes;
+		taken.charge = block->charge;
 		taken.watch = block->watch;
 		count_in_filter(address, -1);
 		table_remove(shard, &block->node);
@@ -85,23 +82,29 @@ bool blocks_cut(struct extent whole, struct extent head, struct extent tail)
 	struct followed taken = take_out(whole.start);
 	bool good = true;
 
-	for (size_t i = 0; i < ARRAY_LENGTH(parts); i++) {
-		uint64_t bytes = scale(taken.bytes, extent_bytes(parts[i]), extent_bytes(whole));
-
-		if (bytes)
-			good &= blocks_follow(parts[i].start, taken.account, bytes);
-	}
+	/* First, or the parts would add to the whole and make a peak. */
+	if (taken.charge.account)
+		counter_add(&taken.charge.account->holders, 1);
 	discharge(&taken);
+	for (size_t i = 0; i < ARRAY_LENGTH(parts); i++) {
+		struct charge part = taken.charge;
+
+		part.amount = (struct amount){ 0, scale(part.amount.bytes, extent_bytes(parts[i]),
+			                                extent_bytes(whole)) };
+		if (part.amount.bytes)
+			good &= blocks_follow(parts[i].start, part);
+	}
+	account_close(taken.charge.account);
 	return good;
 }
 
-void heap_charge(const struct heap_block *block, struct account *account, uint64_t bytes)
+void heap_charge(const struct heap_block *block, struct charge charge)
 {
 	struct table_shard *shard = table_lock(&table, (uintptr_t)block->address);
 	struct followed *followed = table_find(shard, (uintptr_t)block->address);
 
-	if (followed && !followed->account)
-		charge(followed, account, bytes);
+	if (followed && !followed->charge.account)
+		charge_block(followed, charge);
 	table_unlock(shard);
 }
 

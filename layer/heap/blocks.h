@@ -27,16 +27,20 @@ static inline bool blocks_may_follow(const void *address)
 	return blocks_filter_count(blocks_filter_index(address)) != 0;
 }
 
-/* `account` may be NULL until heap_charge. False if memory ran out. */
-bool blocks_follow(const void *address, struct account *account, uint64_t bytes);
+/* False if memory ran out. */
+bool blocks_follow(const void *address, struct charge charge);
 void blocks_forget(const void *address);
 
 /* Shares what a followed mapping stands for among what is left of it. False if memory ran out. */
 bool blocks_cut(struct extent whole, struct extent head, struct extent tail);
 
-/* Lets a followed block of a scope without an account stand for `bytes` in `account`. Nothing
- * happens if it has been freed meanwhile. */
-void heap_charge(const struct heap_block *block, struct account *account, uint64_t bytes);
+/* Gives a followed block that has no account its charge. Nothing happens if it has been freed. */
+void heap_charge(const struct heap_block *block, struct charge charge);
+
+static inline struct charge charge_to(struct account *account, uint64_t bytes)
+{
+	return (struct charge){ account, NULL, { 0, bytes } };
+}
 
 /* Lets one party hear when a followed block is freed. */
 struct heap_watch {

@@ -1,9 +1,11 @@
 #include "heap/callers.h"
 
+#include "core/settings.h"
+
 #include <string.h>
 
 #define EXPECTED_MAX 64
-#define RANGES_MAX 64
+#define RANGES_MAX 256
 /* The load that a driver announced may still be under way on another thread at the first look. */
 #define RESCANS_PER_LOAD 64
 
@@ -50,7 +52,7 @@ enum caller_kind caller_kind_at(const void *address)
 	for (size_t i = range_count; i-- > 0;)
 		if ((uintptr_t)address >= ranges[i].start && (uintptr_t)address < ranges[i].end)
 			return ranges[i].kind;
-	return CALLER_DRIVER;
+	return settings.profile.heap ? CALLER_PROGRAM : CALLER_DRIVER;
 }
 
 static bool is_named(const struct image *image, const char *const *parts)

@@ -6,6 +6,7 @@
 #include "os/image.h"
 
 enum caller_kind {
+	CALLER_PROGRAM,
 	CALLER_DRIVER,
 	CALLER_COMPILER,
 	CALLER_SHARED, /* a C++ library, which code that the program loads later may use too */
@@ -17,6 +18,7 @@ extern atomic_uint heap_rescans_due;
 /* Parts of the file names of drivers' compilers, ending with NULL. Set before the first scan. */
 extern const char *const *_Atomic compiler_names;
 
+/* For a module of a driver. */
 void callers_classify(const struct image *image);
 enum caller_kind caller_kind_at(const void *address);
 

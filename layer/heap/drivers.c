@@ -2,7 +2,9 @@
 
 #include "base/arena.h"
 #include "core/layer.h"
+#include "core/settings.h"
 #include "heap/callers.h"
+#include "heap/hooks.h"
 #include "heap/slots.h"
 #include "os/lock.h"
 
@@ -16,10 +18,10 @@ struct module {
 	uint64_t soname;
 	uint64_t *needs;
 	size_t need_count;
-	bool root;    /* a driver, or loaded by one */
-	bool reached; /* a root, or needed by one */
-	bool shared;  /* needed by a module that is not reached */
-	bool hooked;
+	bool root;       /* a driver, or loaded by one */
+	bool reached;    /* a root, or needed by one */
+	bool shared;     /* needed by a module that is not reached */
+	unsigned hooked; /* a bit for each family */
 };
 
 struct scan {
@@ -134,7 +136,7 @@ static void find_roots(struct scan *scan)
 				module->root = before->root;
 				/* It may have been unloaded, and loaded again in its old place. */
 				module->hooked =
-					before->hooked && scan->unloads == previous.unloads;
+					scan->unloads == previous.unloads ? before->hooked : 0;
 			}
 		}
 	}
@@ -165,21 +167,46 @@ static void spread(struct scan *scan, const struct module *from, bool sharing)
 	}
 }
 
-/* Opening the module waits out a dlopen that is still relocating it. */
-static void hook(struct module *module)
+/* An allocator's own mappings are not blocks, and a hook must not run inside it. */
+static bool may_hook_as_program(const struct image *image)
 {
-	void *handle = dlopen(module->image.path, RTLD_LAZY | RTLD_NOLOAD);
+	return !image_holds(image, &scan_lock) && !image_function(image, "malloc") &&
+	       !image_function(image, "_Unwind_Backtrace") &&
+	       !image_function(image, "__tls_get_addr");
+}
+
+static unsigned program_families(void)
+{
+	const unsigned allocators = 1U << FAMILY_MALLOC | 1U << FAMILY_SIZED_FREE |
+	                            1U << FAMILY_NEW | 1U << FAMILY_MMAP;
+
+	return (settings.profile.heap ? allocators : 0) | (heap_on_exit ? 1U << FAMILY_EXIT : 0);
+}
+
+/* Opening the module waits out a dlopen that is still relocating it. */
+static void hook(struct module *module, bool of_driver)
+{
+	unsigned families =
+		(of_driver ? ~(1U << FAMILY_EXIT) : program_families()) & ~module->hooked;
+
+	if (!families)
+		return;
+
+	void *handle =
+		dlopen(*module->image.path ? module->image.path : NULL, RTLD_LAZY | RTLD_NOLOAD);
 	struct link_map *map = NULL;
 
-	module->hooked = true;
+	module->hooked |= families;
 	if (!handle) {
 		dlerror();
 		return;
 	}
 	if (dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && map->l_ld == module->image.dynamic &&
 	    image_at(&module->image, map->l_ld)) {
-		callers_classify(&module->image);
-		slots_hook(&module->image, handle);
+		if (of_driver)
+			callers_classify(&module->image);
+		if (of_driver || may_hook_as_program(&module->image))
+			slots_hook(&module->image, handle, families);
 	}
 	dlclose(handle);
 }
@@ -209,8 +236,7 @@ static void rescan(void)
 	for (size_t i = 0; i < scan.count; i++) {
 		struct module *module = &scan.modules[i];
 
-		if (module->reached && !module->hooked && (!module->shared || is_driver(module)))
-			hook(module);
+		hook(module, module->reached && (!module->shared || is_driver(module)));
 	}
 	arena_release(&previous.arena);
 	previous = scan;

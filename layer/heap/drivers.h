@@ -1,6 +1,6 @@
 /* Decides which modules are the drivers', and has them hooked. The program's own libraries are
  * left alone, also those that it shares with a driver: hooks there would slow its every malloc.
- * Any thread. */
+ * They get hooks only for CLQMEM_HEAP, and for _exit under `clqmem run`. Any thread. */
 #pragma once
 
 /* Hooks the module that holds `address` as a driver, with what it alone depends on. `loader` is

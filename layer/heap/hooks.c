@@ -166,6 +166,20 @@ HOOK(int, ioctl, (int file, unsigned long request, void *argument))
 	return result;
 }
 
+void (*_Atomic heap_on_exit)(void);
+
+HOOK(void, _exit, (int status))
+{
+	heap_on_exit();
+	REAL(_exit)(status);
+}
+
+HOOK(void, _Exit, (int status))
+{
+	heap_on_exit();
+	REAL(_Exit)(status);
+}
+
 /* dlopen finds a library by its caller's run path, and knows its caller by the return address. So
  * this hook takes note, and then jumps, which C cannot promise to do. */
 static void *_Atomic real_dlopen;
@@ -225,6 +239,8 @@ const struct heap_hook heap_hooks[] = {
 	ENTRY("", munmap, FAMILY_MMAP)
 	ENTRY("", ioctl, FAMILY_IOCTL)
 	ENTRY("", dlopen, FAMILY_DLOPEN)
+	ENTRY("", _exit, FAMILY_EXIT)
+	ENTRY("", _Exit, FAMILY_EXIT)
 	OPERATORS(LIST_OPERATOR)
 };
 /* clang-format on */

@@ -12,6 +12,7 @@ enum family {
 	FAMILY_MMAP,
 	FAMILY_IOCTL,
 	FAMILY_DLOPEN,
+	FAMILY_EXIT,
 	FAMILIES,
 };
 
@@ -21,6 +22,9 @@ struct heap_hook {
 	void (*function)(void);
 	void *_Atomic *real;
 };
+
+/* Where it is set, the program's _exit calls this first. Set before the first scan. */
+extern void (*_Atomic heap_on_exit)(void);
 
 extern const struct heap_hook heap_hooks[];
 extern const size_t heap_hook_count;

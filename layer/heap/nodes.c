@@ -7,6 +7,7 @@
 
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 struct gem_create {
 	uint64_t bytes;
@@ -33,6 +34,8 @@ struct gem_create_extended {
 #define GEM_CREATE_EXTENDED _IOWR('d', 0x7c, struct gem_create_extended)
 #define EXTENSION_REGIONS 0
 #define CLASS_DEVICE 1
+/* /dev/nvidiactl, from which only host memory is mapped. */
+#define NVIDIA_CONTROL_NODE makedev(195, 255)
 
 atomic_bool heap_nodes_are_host;
 atomic_bool heap_sees_gem;
@@ -55,29 +58,26 @@ static void *address_of(int file, uint32_t handle)
 static void charge_device(void *address, uint64_t bytes)
 {
 	heap_thread.scope.has_mapped = true;
-	if (!blocks_follow(address, heap_thread.scope.node_account, bytes))
+	if (!blocks_follow(address, charge_to(heap_thread.scope.node_account, bytes)))
 		layer_out_of_memory();
-}
-
-/* A file without a name may be a buffer that a device has exported. */
-static bool is_node(int file)
-{
-	struct stat status;
-
-	return fstat(file, &status) == 0 && (S_ISCHR(status.st_mode) || status.st_nlink == 0);
 }
 
 void nodes_note_mapping(void *address, size_t length, int file, const void *caller)
 {
 	const struct heap_scope *scope = &heap_thread.scope;
+	struct stat status;
 
-	if (!layer_measures() || PEEK(counted_files) & file_bit(file) || !is_node(file))
+	/* A file without a name may be a buffer that a device has exported. */
+	if (!layer_measures() || PEEK(counted_files) & file_bit(file) ||
+	    fstat(file, &status) != 0 || (!S_ISCHR(status.st_mode) && status.st_nlink != 0))
 		return;
-	if (scope->node_account) {
+	if (status.st_rdev == NVIDIA_CONTROL_NODE) {
+		note_new_mapping(address, length, caller);
+	} else if (scope->node_account) {
 		if (!extents_add((struct extent){ address, (char *)address + length }))
 			layer_out_of_memory();
 		charge_device(address, length);
-	} else if (PEEK(heap_nodes_are_host) || (scope->frame && !scope->account)) {
+	} else if (PEEK(heap_nodes_are_host) || scope->is_command) {
 		note_new_mapping(address, length, caller);
 	}
 }
@@ -113,10 +113,10 @@ void nodes_note_answer(int file, unsigned long request, const void *argument, co
 		note_allocation(address, create->bytes, ORIGIN_MMAP, caller);
 	} else if (scope->node_account) {
 		charge_device(address, create->bytes);
-	} else if (scope->account && scope->count < scope->capacity) {
+	} else if (!scope->is_command && scope->count < scope->capacity) {
 		/* It may be a buffer's storage, whose end is worth watching. */
 		scope->blocks[scope->count++] = (struct heap_block){ address, create->bytes, 0 };
-		if (!blocks_follow(address, NULL, 0))
+		if (!blocks_follow(address, charge_to(NULL, 0)))
 			layer_out_of_memory();
 	}
 }

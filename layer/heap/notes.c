@@ -1,29 +1,34 @@
 #include "heap/notes.h"
 
+#include "core/settings.h"
 #include "core/thread.h"
 #include "heap/callers.h"
+#include "heap/own.h"
 
 FAST_THREAD_LOCAL struct heap_thread heap_thread;
 struct heap_allocator heap_allocator;
 
-static void follow(const void *address, struct account *account, uint64_t bytes)
+static void follow(const void *address, struct charge charge)
 {
-	if (!blocks_follow(address, account, bytes))
+	if (!blocks_follow(address, charge))
 		layer_out_of_memory();
 }
 
-/* NULL where the block is likely the program's own. */
-static struct account *account_for(const struct heap_scope *scope, const void *caller)
+/* Without an account where the block is likely the program's own, and is not to be followed. */
+static struct charge charge_for(const struct heap_scope *scope, const void *caller, uint64_t bytes,
+                                uint64_t weight_bytes)
 {
 	enum caller_kind kind = caller_kind_at(caller);
 
+	if (scope->frame && scope->account && scope->account->parent)
+		return charge_to(scope->account, weight_bytes);
 	if (kind == CALLER_COMPILER)
-		return &heap_accounts[ACCOUNT_COMPILE];
-	if (scope->frame)
-		return scope->account ? scope->account : &heap_accounts[ACCOUNT_DRIVER];
-	if (kind == CALLER_SHARED)
-		return NULL;
-	return &heap_accounts[this_thread.of_program ? ACCOUNT_OBJECTS : ACCOUNT_DRIVER];
+		return charge_to(&heap_accounts[ACCOUNT_COMPILE], weight_bytes);
+	if (scope->frame && scope->account)
+		return charge_to(scope->account, weight_bytes);
+	if (scope->frame || kind == CALLER_DRIVER)
+		return charge_to(&heap_accounts[ACCOUNT_DRIVER], weight_bytes);
+	return settings.profile.heap ? own_charge(bytes, weight_bytes) : charge_to(NULL, 0);
 }
 
 /* Gives the bytes that this block stands for, or 0. The gaps vary, or a loop of allocations could
@@ -65,24 +70,30 @@ void note_slowly(void *address, size_t requested_bytes, enum origin origin, cons
 
 	if (listed)
 		scope->blocks[scope->count++] = block;
-	if (listed && !scope->account) {
-		if (heap_follows(scope, &block))
-			follow(address, NULL, block.bytes);
+	if (listed && heap_follows(scope, &block)) {
+		follow(address, charge_to(NULL, block.bytes));
 		return;
 	}
-
+	if (listed && !scope->small_account)
+		return;
 	scope->has_overflowed |= !listed && scope->capacity;
 	if (!listed && scope->spill_parent && caller_kind_at(caller) != CALLER_COMPILER &&
-	    (scope->spill || (scope->spill = account_open(scope->spill_parent)))) {
-		follow(address, scope->spill, block.bytes);
+	    (scope->spill ||
+	     (scope->spill = account_open(scope->spill_parent, scope->spill_owner)))) {
+		follow(address, charge_to(scope->spill, block.bytes));
 		return;
 	}
 
 	uint64_t bytes = sample(address, requested_bytes, block.bytes);
-	struct account *account = bytes ? account_for(scope, caller) : NULL;
 
-	if (account)
-		follow(address, account, bytes);
+	if (!bytes)
+		return;
+
+	struct charge charge = listed ? charge_to(scope->small_account, bytes)
+	                              : charge_for(scope, caller, block.bytes, bytes);
+
+	if (charge.account)
+		follow(address, charge);
 }
 
 uint64_t note_reallocation(void *address)

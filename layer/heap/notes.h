@@ -64,7 +64,7 @@ static inline void *note_allocation(void *address, size_t requested_bytes, enum 
 				heap_thread.until_sample_bytes -= (int32_t)requested_bytes + 16;
 				return address;
 			}
-		} else if (!scope->account && !scope->follow_small &&
+		} else if (!scope->small_account && !scope->follow_small &&
 		           scope->count < scope->capacity) {
 			scope->blocks[scope->count++] =
 				(struct heap_block){ address, requested_bytes,

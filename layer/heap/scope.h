@@ -14,8 +14,12 @@ struct heap_block {
 };
 
 struct heap_scope {
-	const void *frame;       /* the stack address of its call; NULL outside any call */
-	struct account *account; /* NULL where the caller charges the listed blocks afterwards */
+	const void *frame; /* the stack address of its call; NULL outside any call */
+	/* Takes a sample of the blocks that are not listed. The large listed ones are followed, and
+	 * the caller charges them afterwards. */
+	struct account *account;
+	struct account
+		*small_account; /* where it is set, takes a sample of the small listed ones */
 	struct heap_block *blocks;
 	unsigned count;
 	unsigned capacity;
@@ -26,9 +30,11 @@ struct heap_scope {
 	 */
 	struct account *spill_parent;
 	struct account *spill;
+	struct owner *spill_owner;
 	unsigned first;    /* how much of the thread's room the scopes around it have filled */
-	bool follow_small; /* without an account: whether small blocks are followed as well */
+	bool follow_small; /* the small listed blocks are followed as well */
 	bool has_overflowed;
+	bool is_command; /* an enqueue or a flush */
 	bool has_mapped; /* something has gone to `node_account` */
 };
 

@@ -102,19 +102,19 @@ static void *look_up(struct reference reference, void *handle)
 	return address;
 }
 
-static const struct heap_hook *hook_named(const char *name)
+static const struct heap_hook *hook_named(const char *name, unsigned families)
 {
 	/* Nearly all of a C++ library's thousands of symbols fall at this first test. */
-	if (name[0] == '_' && (name[1] != 'Z' || (name[2] != 'n' && name[2] != 'd')))
+	if (name[0] == '_' && name[1] == 'Z' && name[2] != 'n' && name[2] != 'd')
 		return NULL;
 	for (size_t i = 0; i < heap_hook_count; i++)
 		if (heap_hooks[i].name[0] == name[0] && strcmp(heap_hooks[i].name, name) == 0)
-			return &heap_hooks[i];
+			return families >> heap_hooks[i].family & 1 ? &heap_hooks[i] : NULL;
 	return NULL;
 }
 
 static bool read_slot(struct slot *slot, const struct image *image, void *handle,
-                      const ElfW(Rela) * relocation)
+                      const ElfW(Rela) * relocation, unsigned families)
 {
 	uint64_t type = ELF64_R_TYPE(relocation->r_info);
 
@@ -125,7 +125,8 @@ static bool read_slot(struct slot *slot, const struct image *image, void *handle
 	const ElfW(Sym) *symbol = &image->symbols[ELF64_R_SYM(relocation->r_info)];
 	const char *name = image->strings + symbol->st_name;
 
-	slot->hook = ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT ? NULL : hook_named(name);
+	slot->hook =
+		ELF64_ST_TYPE(symbol->st_info) == STT_OBJECT ? NULL : hook_named(name, families);
 	if (!slot->hook)
 		return false;
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
@@ -157,7 +158,8 @@ static bool read_slot(struct slot *slot, const struct image *image, void *handle
 	       (type != DATA_SLOT || slot->target == look_up(slot->reference, handle));
 }
 
-static size_t collect(struct slot *slots, const struct image *image, void *handle)
+static size_t collect(struct slot *slots, const struct image *image, void *handle,
+                      unsigned families)
 {
 	const struct {
 		const ElfW(Rela) * entries;
@@ -176,7 +178,8 @@ static size_t collect(struct slot *slots, const struct image *image, void *handl
 		     tables[t].entries && i < tables[t].bytes / sizeof(ElfW(Rela)) &&
 		     count < SLOTS_MAX;
 		     i++)
-			count += read_slot(&slots[count], image, handle, &tables[t].entries[i]);
+			count += read_slot(&slots[count], image, handle, &tables[t].entries[i],
+			                   families);
 	return count;
 }
 
@@ -251,12 +254,12 @@ static bool binds_globally(const struct slot *slots, size_t count)
 	return shown;
 }
 
-void slots_hook(const struct image *image, void *handle)
+void slots_hook(const struct image *image, void *handle, unsigned families)
 {
 	static struct slot slots[SLOTS_MAX];
 	static bool learned;
 	bool foreign[FAMILIES] = { false };
-	size_t count = collect(slots, image, handle);
+	size_t count = collect(slots, image, handle, families);
 	bool global = binds_globally(slots, count);
 
 	if (!learned)

@@ -3,5 +3,6 @@
 
 #include "os/image.h"
 
-/* `handle` keeps the module loaded, and proves that it is fully relocated. */
-void slots_hook(const struct image *image, void *handle);
+/* `handle` keeps the module loaded, and proves that it is fully relocated. `families` has a
+ * bit for each family of hooks that it is to get. */
+void slots_hook(const struct image *image, void *handle, unsigned families);

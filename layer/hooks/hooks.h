@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/blocking.h"
-#include "heap/heap.h"
+#include "memory/buffer.h"
 
 /* Where the table below has no such entry, neither do we. */
 #define INSTALL(entry, hook) (table->entry = next.entry ? (hook) : NULL)
@@ -28,23 +28,18 @@ void hooks_for_interop(struct _cl_icd_dispatch *table);
 /* What to give the program for an extension function that the driver has at `real`. */
 void *extension_wrap(cl_platform_id platform, const char *name, void *real);
 
-/* Opens the scope of a call that makes an object; creation_end then gives what it took. */
-static inline void creation_begin(struct heap_scope *scope, enum account_kind kind)
-{
-	struct thread *thread = thread_enter();
+/* These end the creation, and give the handle. The error is where the driver has answered. */
+cl_mem memory_made(struct creation *creation, const struct buffer_origin *origin, cl_int *error,
+                   cl_mem handle);
+void *pointer_made(struct creation *creation, const struct buffer_origin *origin, cl_int *error,
+                   void *address);
+cl_command_queue queue_made(struct creation *creation, cl_command_queue handle);
 
-	heap_enter(scope, &heap_accounts[kind], heap_room(thread));
-	if (thread)
-		blocking_begin(thread);
-}
-
-static inline uint64_t creation_end(struct heap_scope *scope)
-{
-	blocking_end_into(this_thread.thread, &blocked_creating_ns);
-	return heap_leave(scope);
-}
-
-/* These two end that scope, and give the handle. */
-struct buffer_origin;
-cl_mem memory_made(struct heap_scope *scope, const struct buffer_origin *origin, cl_mem handle);
-cl_command_queue queue_made(struct heap_scope *scope, cl_command_queue handle);
+/* The whole body of a hook that makes a memory object by `call`. It needs a parameter `error`. */
+#define MAKE_MEMORY(cause, call, ...)                           \
+	struct buffer_origin origin = { __VA_ARGS__ };          \
+	struct creation creation;                               \
+	cl_int unwanted = CL_SUCCESS;                           \
+	error = error ? error : &unwanted;                      \
+	creation_begin(&creation, OBJECT_BUFFER, cause, false); \
+	return memory_made(&creation, &origin, error, call)

@@ -5,61 +5,42 @@
 static cl_mem CL_API_CALL from_gl_buffer(cl_context context, cl_mem_flags flags, cl_GLuint buffer,
                                          cl_int *error)
 {
-	struct buffer_origin origin = { .context = context, .is_foreign = true };
-	struct heap_scope scope;
-
-	creation_begin(&scope, ACCOUNT_BUFFERS);
-	return memory_made(&scope, &origin,
-	                   next.clCreateFromGLBuffer(context, flags, buffer, error));
+	MAKE_MEMORY(OWNER_BUFFER, next.clCreateFromGLBuffer(context, flags, buffer, error),
+	            .context = context, .is_foreign = true);
 }
 
 static cl_mem CL_API_CALL from_gl_texture(cl_context context, cl_mem_flags flags, cl_GLenum target,
                                           cl_GLint level, cl_GLuint texture, cl_int *error)
 {
-	struct buffer_origin origin = { .context = context, .is_foreign = true };
-	struct heap_scope scope;
-
-	creation_begin(&scope, ACCOUNT_BUFFERS);
-	return memory_made(
-		&scope, &origin,
-		next.clCreateFromGLTexture(context, flags, target, level, texture, error));
+	MAKE_MEMORY(OWNER_IMAGE,
+	            next.clCreateFromGLTexture(context, flags, target, level, texture, error),
+	            .context = context, .is_foreign = true);
 }
 
 static cl_mem CL_API_CALL from_gl_texture_2d(cl_context context, cl_mem_flags flags,
                                              cl_GLenum target, cl_GLint level, cl_GLuint texture,
                                              cl_int *error)
 {
-	struct buffer_origin origin = { .context = context, .is_foreign = true };
-	struct heap_scope scope;
-
-	creation_begin(&scope, ACCOUNT_BUFFERS);
-	return memory_made(
-		&scope, &origin,
-		next.clCreateFromGLTexture2D(context, flags, target, level, texture, error));
+	MAKE_MEMORY(OWNER_IMAGE,
+	            next.clCreateFromGLTexture2D(context, flags, target, level, texture, error),
+	            .context = context, .is_foreign = true);
 }
 
 static cl_mem CL_API_CALL from_gl_texture_3d(cl_context context, cl_mem_flags flags,
                                              cl_GLenum target, cl_GLint level, cl_GLuint texture,
                                              cl_int *error)
 {
-	struct buffer_origin origin = { .context = context, .is_foreign = true };
-	struct heap_scope scope;
-
-	creation_begin(&scope, ACCOUNT_BUFFERS);
-	return memory_made(
-		&scope, &origin,
-		next.clCreateFromGLTexture3D(context, flags, target, level, texture, error));
+	MAKE_MEMORY(OWNER_IMAGE,
+	            next.clCreateFromGLTexture3D(context, flags, target, level, texture, error),
+	            .context = context, .is_foreign = true);
 }
 
 static cl_mem CL_API_CALL from_gl_renderbuffer(cl_context context, cl_mem_flags flags,
                                                cl_GLuint renderbuffer, cl_int *error)
 {
-	struct buffer_origin origin = { .context = context, .is_foreign = true };
-	struct heap_scope scope;
-
-	creation_begin(&scope, ACCOUNT_BUFFERS);
-	return memory_made(&scope, &origin,
-	                   next.clCreateFromGLRenderbuffer(context, flags, renderbuffer, error));
+	MAKE_MEMORY(OWNER_IMAGE,
+	            next.clCreateFromGLRenderbuffer(context, flags, renderbuffer, error),
+	            .context = context, .is_foreign = true);
 }
 
 static cl_mem CL_API_CALL from_egl_image(cl_context context, CLeglDisplayKHR display,
@@ -67,13 +48,9 @@ static cl_mem CL_API_CALL from_egl_image(cl_context context, CLeglDisplayKHR dis
                                          const cl_egl_image_properties_khr *properties,
                                          cl_int *error)
 {
-	struct buffer_origin origin = { .context = context, .is_foreign = true };
-	struct heap_scope scope;
-
-	creation_begin(&scope, ACCOUNT_BUFFERS);
-	return memory_made(
-		&scope, &origin,
-		next.clCreateFromEGLImageKHR(context, display, image, flags, properties, error));
+	MAKE_MEMORY(OWNER_IMAGE,
+	            next.clCreateFromEGLImageKHR(context, display, image, flags, properties, error),
+	            .context = context, .is_foreign = true);
 }
 
 static cl_int CL_API_CALL acquire_gl(cl_command_queue queue, cl_uint count, const cl_mem *buffers,

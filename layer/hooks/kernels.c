@@ -1,46 +1,55 @@
 /* Making kernels, setting their arguments and launching them. */
 #include "command/command.h"
 #include "hooks/hooks.h"
+#include "memory/svm.h"
 
 static cl_kernel CL_API_CALL create(cl_program program, const char *name, cl_int *error)
 {
-	struct heap_scope scope;
+	struct creation creation;
 
-	creation_begin(&scope, ACCOUNT_OBJECTS);
+	creation_begin(&creation, OBJECT_KERNEL, OWNER_KERNEL, false);
 
 	cl_kernel handle = next.clCreateKernel(program, name, error);
 
-	kernel_add(handle, program, NULL, creation_end(&scope));
+	creation_end(&creation);
+	kernel_add(handle, &creation, program, NULL, name);
 	return handle;
 }
 
 static cl_int CL_API_CALL create_all(cl_program program, cl_uint room, cl_kernel *handles,
                                      cl_uint *count)
 {
-	struct heap_scope scope;
+	struct creation creation;
 	cl_uint unwanted = 0;
 
 	/* With neither, some drivers call it an error, which a count of ours would hide. */
 	count = count || !handles ? count : &unwanted;
-	creation_begin(&scope, ACCOUNT_OBJECTS);
+	creation_begin(&creation, OBJECT_KERNEL, OWNER_KERNEL, false);
 
 	cl_int error = next.clCreateKernelsInProgram(program, room, handles, count);
-	uint64_t bytes = creation_end(&scope);
+	cl_uint made = error == CL_SUCCESS && handles ? (cl_uint)min_u64(*count, room) : 0;
 
-	for (cl_uint i = 0; error == CL_SUCCESS && handles && i < *count && i < room; i++)
-		kernel_add(handles[i], program, NULL, bytes / *count);
+	creation_end(&creation);
+	if (!made)
+		creation_abandon(&creation);
+	/* They share one line, so the first takes what the call left. */
+	for (cl_uint i = 0; i < made; i++) {
+		kernel_add(handles[i], &creation, program, NULL, NULL);
+		creation = (struct creation){ .thread = creation.thread, .pile = creation.pile };
+	}
 	return error;
 }
 
 static cl_kernel CL_API_CALL clone_kernel(cl_kernel original, cl_int *error)
 {
-	struct heap_scope scope;
+	struct creation creation;
 
-	creation_begin(&scope, ACCOUNT_OBJECTS);
+	creation_begin(&creation, OBJECT_KERNEL, OWNER_KERNEL, false);
 
 	cl_kernel handle = next.clCloneKernel(original, error);
 
-	kernel_add(handle, NULL, original, creation_end(&scope));
+	creation_end(&creation);
+	kernel_add(handle, &creation, NULL, original, NULL);
 	return handle;
 }
 
@@ -59,8 +68,15 @@ static cl_int CL_API_CALL set_svm_argument(cl_kernel kernel, cl_uint index, cons
 	cl_int error = next.clSetKernelArgSVMPointer(kernel, index, address);
 
 	if (error == CL_SUCCESS)
-		kernel_set_argument(kernel, index, sizeof address, &address);
+		kernel_set_pointer(kernel, index, address);
 	return error;
+}
+
+static cl_int CL_API_CALL set_execution_info(cl_kernel kernel, cl_kernel_exec_info name,
+                                             size_t bytes, const void *value)
+{
+	svm_is_indirect = true;
+	return next.clSetKernelExecInfo(kernel, name, bytes, value);
 }
 
 static cl_int CL_API_CALL launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
@@ -104,6 +120,7 @@ void hooks_for_kernels(struct _cl_icd_dispatch *table)
 	INSTALL(clCloneKernel, clone_kernel);
 	INSTALL(clSetKernelArg, set_argument);
 	INSTALL(clSetKernelArgSVMPointer, set_svm_argument);
+	INSTALL(clSetKernelExecInfo, set_execution_info);
 	INSTALL(clEnqueueNDRangeKernel, launch);
 	INSTALL(clEnqueueTask, launch_task);
 	INSTALL(clEnqueueNativeKernel, launch_native);

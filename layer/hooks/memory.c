@@ -1,22 +1,17 @@
 /* Making buffers, images, pipes and samplers. */
 #include "command/refusal.h"
 #include "hooks/hooks.h"
-#include "memory/buffer.h"
+#include "object/context.h"
 
-static const struct object_class sampler_class = { OBJECT_SAMPLER, sizeof(struct object), 32,
-	                                           NULL };
-
-cl_mem memory_made(struct heap_scope *scope, const struct buffer_origin *origin, cl_mem handle)
+cl_mem memory_made(struct creation *creation, const struct buffer_origin *origin, cl_int *error,
+                   cl_mem handle)
 {
-	buffer_add(handle, origin, creation_end(scope), scope);
-	return handle;
-}
-
-/* `error` is where the driver has answered. */
-static cl_mem buffer_made(struct heap_scope *scope, const struct buffer_origin *origin,
-                          const cl_int *error, cl_mem handle)
-{
-	if (!memory_made(scope, origin, handle))
+	buffer_add(&buffer_class, handle, origin, creation);
+	/* Only a buffer's size is known beforehand, and so only there can a wrong one be explained.
+	 */
+	if (!handle && origin->context &&
+	    (origin->is_plain || *error == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+	     *error == CL_OUT_OF_HOST_MEMORY))
 		refusal_note_buffer(origin->context, origin->bytes, *error);
 	return handle;
 }
@@ -24,14 +19,8 @@ static cl_mem buffer_made(struct heap_scope *scope, const struct buffer_origin *
 static cl_mem CL_API_CALL create_buffer(cl_context context, cl_mem_flags flags, size_t bytes,
                                         void *host, cl_int *error)
 {
-	struct buffer_origin origin = { context, flags, .bytes = bytes };
-	struct heap_scope scope;
-	cl_int unwanted = CL_SUCCESS;
-
-	error = error ? error : &unwanted;
-	creation_begin(&scope, ACCOUNT_BUFFERS);
-	return buffer_made(&scope, &origin, error,
-	                   next.clCreateBuffer(context, flags, bytes, host, error));
+	MAKE_MEMORY(OWNER_BUFFER, next.clCreateBuffer(context, flags, bytes, host, error),
+	            .context = context, .flags = flags, .bytes = bytes, .is_plain = true);
 }
 
 static cl_mem CL_API_CALL create_buffer_with_properties(cl_context context,
@@ -39,52 +28,36 @@ static cl_mem CL_API_CALL create_buffer_with_properties(cl_context context,
                                                         cl_mem_flags flags, size_t bytes,
                                                         void *host, cl_int *error)
 {
-	struct buffer_origin origin = { context, flags, .bytes = bytes };
-	struct heap_scope scope;
-	cl_int unwanted = CL_SUCCESS;
-
-	error = error ? error : &unwanted;
-	creation_begin(&scope, ACCOUNT_BUFFERS);
-	return buffer_made(
-		&scope, &origin, error,
-		next.clCreateBufferWithProperties(context, properties, flags, bytes, host, error));
+	MAKE_MEMORY(
+		OWNER_BUFFER,
+		next.clCreateBufferWithProperties(context, properties, flags, bytes, host, error),
+		.context = context, .flags = flags, .bytes = bytes, .is_plain = true);
 }
 
 static cl_mem CL_API_CALL create_sub_buffer(cl_mem parent, cl_mem_flags flags,
                                             cl_buffer_create_type type, const void *region,
                                             cl_int *error)
 {
-	struct buffer_origin origin = { .flags = flags, .parent = parent };
-	struct heap_scope scope;
-
-	creation_begin(&scope, ACCOUNT_BUFFERS);
-	return memory_made(&scope, &origin,
-	                   next.clCreateSubBuffer(parent, flags, type, region, error));
+	MAKE_MEMORY(OWNER_BUFFER, next.clCreateSubBuffer(parent, flags, type, region, error),
+	            .flags = flags, .parent = parent);
 }
 
 static cl_mem CL_API_CALL create_image(cl_context context, cl_mem_flags flags,
                                        const cl_image_format *format, const cl_image_desc *shape,
                                        void *host, cl_int *error)
 {
-	struct buffer_origin origin = { context, flags, .parent = shape ? shape->buffer : NULL };
-	struct heap_scope scope;
-
-	creation_begin(&scope, ACCOUNT_BUFFERS);
-	return memory_made(&scope, &origin,
-	                   next.clCreateImage(context, flags, format, shape, host, error));
+	MAKE_MEMORY(OWNER_IMAGE, next.clCreateImage(context, flags, format, shape, host, error),
+	            .context = context, .flags = flags, .parent = shape ? shape->buffer : NULL);
 }
 
 static cl_mem CL_API_CALL create_image_with_properties(
 	cl_context context, const cl_mem_properties *properties, cl_mem_flags flags,
 	const cl_image_format *format, const cl_image_desc *shape, void *host, cl_int *error)
 {
-	struct buffer_origin origin = { context, flags, .parent = shape ? shape->buffer : NULL };
-	struct heap_scope scope;
-
-	creation_begin(&scope, ACCOUNT_BUFFERS);
-	return memory_made(&scope, &origin,
-	                   next.clCreateImageWithProperties(context, properties, flags, format,
-	                                                    shape, host, error));
+	MAKE_MEMORY(OWNER_IMAGE,
+	            next.clCreateImageWithProperties(context, properties, flags, format, shape,
+	                                             host, error),
+	            .context = context, .flags = flags, .parent = shape ? shape->buffer : NULL);
 }
 
 static cl_mem CL_API_CALL create_image_2d(cl_context context, cl_mem_flags flags,
@@ -92,13 +65,10 @@ static cl_mem CL_API_CALL create_image_2d(cl_context context, cl_mem_flags flags
                                           size_t height, size_t row_pitch, void *host,
                                           cl_int *error)
 {
-	struct buffer_origin origin = { .context = context, .flags = flags };
-	struct heap_scope scope;
-
-	creation_begin(&scope, ACCOUNT_BUFFERS);
-	return memory_made(&scope, &origin,
-	                   next.clCreateImage2D(context, flags, format, width, height, row_pitch,
-	                                        host, error));
+	MAKE_MEMORY(
+		OWNER_IMAGE,
+		next.clCreateImage2D(context, flags, format, width, height, row_pitch, host, error),
+		.context = context, .flags = flags);
 }
 
 static cl_mem CL_API_CALL create_image_3d(cl_context context, cl_mem_flags flags,
@@ -106,44 +76,45 @@ static cl_mem CL_API_CALL create_image_3d(cl_context context, cl_mem_flags flags
                                           size_t height, size_t depth, size_t row_pitch,
                                           size_t slice_pitch, void *host, cl_int *error)
 {
-	struct buffer_origin origin = { .context = context, .flags = flags };
-	struct heap_scope scope;
-
-	creation_begin(&scope, ACCOUNT_BUFFERS);
-	return memory_made(&scope, &origin,
-	                   next.clCreateImage3D(context, flags, format, width, height, depth,
-	                                        row_pitch, slice_pitch, host, error));
+	MAKE_MEMORY(OWNER_IMAGE,
+	            next.clCreateImage3D(context, flags, format, width, height, depth, row_pitch,
+	                                 slice_pitch, host, error),
+	            .context = context, .flags = flags);
 }
 
 static cl_mem CL_API_CALL create_pipe(cl_context context, cl_mem_flags flags, cl_uint packet_bytes,
                                       cl_uint packets, const cl_pipe_properties *properties,
                                       cl_int *error)
 {
-	struct buffer_origin origin = { .context = context, .flags = flags };
-	struct heap_scope scope;
-
-	creation_begin(&scope, ACCOUNT_BUFFERS);
-	return memory_made(
-		&scope, &origin,
-		next.clCreatePipe(context, flags, packet_bytes, packets, properties, error));
+	MAKE_MEMORY(OWNER_BUFFER,
+	            next.clCreatePipe(context, flags, packet_bytes, packets, properties, error),
+	            .context = context, .flags = flags);
 }
 
 static cl_sampler CL_API_CALL create_sampler(cl_context context, cl_bool normalized,
                                              cl_addressing_mode addressing, cl_filter_mode filter,
                                              cl_int *error)
 {
+	struct creation creation;
+
+	creation_begin(&creation, OBJECT_SAMPLER, OWNER_DRIVER, false);
+
 	cl_sampler handle = next.clCreateSampler(context, normalized, addressing, filter, error);
 
-	object_add(&sampler_class, handle, 0, 0);
+	plain_add(OBJECT_SAMPLER, handle, &creation, context);
 	return handle;
 }
 
 static cl_sampler CL_API_CALL create_sampler_with_properties(
 	cl_context context, const cl_sampler_properties *properties, cl_int *error)
 {
+	struct creation creation;
+
+	creation_begin(&creation, OBJECT_SAMPLER, OWNER_DRIVER, false);
+
 	cl_sampler handle = next.clCreateSamplerWithProperties(context, properties, error);
 
-	object_add(&sampler_class, handle, 0, 0);
+	plain_add(OBJECT_SAMPLER, handle, &creation, context);
 	return handle;
 }
 

@@ -33,19 +33,16 @@ static void find_drivers(size_t loader)
 	heap_rescan();
 }
 
-static void context_begin(size_t loader, struct heap_scope *scope)
+static void context_begin(size_t loader, struct creation *creation)
 {
 	find_drivers(loader);
 	monitor_start();
-	creation_begin(scope, ACCOUNT_OBJECTS);
+	creation_begin(creation, OBJECT_CONTEXT, OWNER_CONTEXT, true);
 }
 
-static cl_context context_made(struct heap_scope *scope, cl_context handle)
+static cl_context context_made(struct creation *creation, cl_context handle)
 {
-	/* Starting a device takes long on any driver, and is no news. */
-	if (this_thread.thread)
-		blocking_end(this_thread.thread);
-	context_add(handle, heap_leave(scope));
+	context_add(handle, creation);
 	return handle;
 }
 
@@ -62,9 +59,9 @@ static cl_context context_made(struct heap_scope *scope, cl_context handle)
 		const cl_context_properties *properties, cl_uint count,                           \
 		const cl_device_id *devices, NOTIFY, void *data, cl_int *error)                   \
 	{                                                                                         \
-		struct heap_scope scope;                                                          \
-		context_begin(n, &scope);                                                         \
-		return context_made(&scope,                                                       \
+		struct creation creation;                                                         \
+		context_begin(n, &creation);                                                      \
+		return context_made(&creation,                                                    \
 		                    loader_tables[n].clCreateContext(properties, count, devices,  \
 		                                                     notify, data, error));       \
 	}                                                                                         \
@@ -72,10 +69,10 @@ static cl_context context_made(struct heap_scope *scope, cl_context handle)
 		const cl_context_properties *properties, cl_device_type type, NOTIFY, void *data, \
 		cl_int *error)                                                                    \
 	{                                                                                         \
-		struct heap_scope scope;                                                          \
-		context_begin(n, &scope);                                                         \
-		return context_made(&scope, loader_tables[n].clCreateContextFromType(             \
-						    properties, type, notify, data, error));      \
+		struct creation creation;                                                         \
+		context_begin(n, &creation);                                                      \
+		return context_made(&creation, loader_tables[n].clCreateContextFromType(          \
+						       properties, type, notify, data, error));   \
 	}                                                                                         \
 	static void *CL_API_CALL get_extension_##n(const char *name)                              \
 	{                                                                                         \

@@ -1,4 +1,4 @@
-/* Making and building programs. All that these allocate counts as compilation. */
+/* Making and building programs. All that these leave is the program's cost. */
 #include "hooks/hooks.h"
 #include "kernel/program.h"
 
@@ -9,10 +9,25 @@
 
 #define NOTIFY void(CL_CALLBACK * notify)(cl_program, void *), void *data
 
-static void compile_begin(struct heap_scope *scope)
+static void making_begin(struct creation *creation)
 {
 	counter_add(&programs_building, 1);
-	heap_enter(scope, &heap_accounts[ACCOUNT_COMPILE], NULL);
+	creation_begin(creation, OBJECT_PROGRAM, OWNER_PROGRAM, true);
+}
+
+static cl_program made(struct creation *creation, cl_context context, cl_program handle,
+                       uint64_t hash)
+{
+	program_add(handle, creation, context, hash);
+	counter_subtract(&programs_building, 1);
+	return handle;
+}
+
+/* The build is noted first, since the program may make its kernels in the callback. */
+static void compile_begin(struct heap_scope *scope, cl_program program, const char *options)
+{
+	counter_add(&programs_building, 1);
+	holding_enter(program_note_build(program, options), scope);
 }
 
 static void compile_end(struct heap_scope *scope)
@@ -29,14 +44,17 @@ static uint64_t hash_part(uint64_t hash, const void *part, size_t bytes)
 static cl_program CL_API_CALL from_source(cl_context context, cl_uint count, const char **parts,
                                           const size_t *lengths, cl_int *error)
 {
+	struct creation creation;
+
+	making_begin(&creation);
+
 	cl_program handle = next.clCreateProgramWithSource(context, count, parts, lengths, error);
 	uint64_t hash = HASH_START;
 
 	for (cl_uint i = 0; handle && i < count; i++)
 		hash = hash_part(hash, parts[i],
 		                 lengths && lengths[i] ? lengths[i] : strlen(parts[i]));
-	program_add(handle, hash);
-	return handle;
+	return made(&creation, context, handle, hash);
 }
 
 static cl_program CL_API_CALL from_binary(cl_context context, cl_uint count,
@@ -44,38 +62,42 @@ static cl_program CL_API_CALL from_binary(cl_context context, cl_uint count,
                                           const unsigned char **binaries, cl_int *statuses,
                                           cl_int *error)
 {
-	struct heap_scope scope;
+	struct creation creation;
 
-	compile_begin(&scope);
+	making_begin(&creation);
 
 	cl_program handle = next.clCreateProgramWithBinary(context, count, devices, lengths,
 	                                                   binaries, statuses, error);
 
-	compile_end(&scope);
-	program_add(handle, handle && count && binaries[0]
-	                            ? hash_part(HASH_START, binaries[0], lengths[0])
-	                            : 0);
-	return handle;
+	return made(&creation, context, handle,
+	            handle && count && binaries[0] ? hash_part(HASH_START, binaries[0], lengths[0])
+	                                           : 0);
 }
 
 static cl_program CL_API_CALL from_il(cl_context context, const void *code, size_t bytes,
                                       cl_int *error)
 {
+	struct creation creation;
+
+	making_begin(&creation);
+
 	cl_program handle = next.clCreateProgramWithIL(context, code, bytes, error);
 
-	program_add(handle, handle ? hash_part(HASH_START, code, bytes) : 0);
-	return handle;
+	return made(&creation, context, handle, handle ? hash_part(HASH_START, code, bytes) : 0);
 }
 
 static cl_program CL_API_CALL from_built_in(cl_context context, cl_uint count,
                                             const cl_device_id *devices, const char *names,
                                             cl_int *error)
 {
+	struct creation creation;
+
+	making_begin(&creation);
+
 	cl_program handle =
 		next.clCreateProgramWithBuiltInKernels(context, count, devices, names, error);
 
-	program_add(handle, 0);
-	return handle;
+	return made(&creation, context, handle, 0);
 }
 
 static cl_int CL_API_CALL build(cl_program program, cl_uint count, const cl_device_id *devices,
@@ -83,9 +105,7 @@ static cl_int CL_API_CALL build(cl_program program, cl_uint count, const cl_devi
 {
 	struct heap_scope scope;
 
-	/* Before, since the program may make its kernels in the callback. */
-	program_note_build(program, options);
-	compile_begin(&scope);
+	compile_begin(&scope, program, options);
 
 	cl_int error = next.clBuildProgram(program, count, devices, options, notify, data);
 
@@ -99,8 +119,7 @@ static cl_int CL_API_CALL compile(cl_program program, cl_uint count, const cl_de
 {
 	struct heap_scope scope;
 
-	program_note_build(program, options);
-	compile_begin(&scope);
+	compile_begin(&scope, program, options);
 
 	cl_int error = next.clCompileProgram(program, count, devices, options, header_count,
 	                                     headers, header_names, notify, data);
@@ -114,7 +133,7 @@ static cl_program CL_API_CALL link_programs(cl_context context, cl_uint count,
                                             cl_uint input_count, const cl_program *inputs, NOTIFY,
                                             cl_int *error)
 {
-	struct heap_scope scope;
+	struct creation creation;
 	uint64_t hash = HASH_START;
 
 	for (cl_uint i = 0; inputs && i < input_count; i++) {
@@ -122,13 +141,12 @@ static cl_program CL_API_CALL link_programs(cl_context context, cl_uint count,
 
 		hash = table_hash(hash ^ (input ? input->identity : 0));
 	}
-	compile_begin(&scope);
+	making_begin(&creation);
 
 	cl_program handle = next.clLinkProgram(context, count, devices, options, input_count,
 	                                       inputs, notify, data, error);
 
-	compile_end(&scope);
-	program_add(handle, hash);
+	made(&creation, context, handle, hash);
 	program_note_build(handle, options);
 	return handle;
 }

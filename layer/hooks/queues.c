@@ -5,35 +5,32 @@
 #include "hooks/hooks.h"
 #include "monitor/monitor.h"
 
-cl_command_queue queue_made(struct heap_scope *scope, cl_command_queue handle)
+cl_command_queue queue_made(struct creation *creation, cl_command_queue handle)
 {
-	uint64_t bytes = creation_end(scope);
-
-	if (handle) {
+	if (handle)
 		monitor_start();
-		queues_add(handle, bytes);
-	}
+	queues_add(handle, creation);
 	return handle;
 }
 
 static cl_command_queue CL_API_CALL create(cl_context context, cl_device_id device,
                                            cl_command_queue_properties properties, cl_int *error)
 {
-	struct heap_scope scope;
+	struct creation creation;
 
-	creation_begin(&scope, ACCOUNT_OBJECTS);
-	return queue_made(&scope, next.clCreateCommandQueue(context, device, properties, error));
+	creation_begin(&creation, OBJECT_QUEUE, OWNER_QUEUE, true);
+	return queue_made(&creation, next.clCreateCommandQueue(context, device, properties, error));
 }
 
 static cl_command_queue CL_API_CALL create_with_properties(cl_context context, cl_device_id device,
                                                            const cl_queue_properties *properties,
                                                            cl_int *error)
 {
-	struct heap_scope scope;
+	struct creation creation;
 
-	creation_begin(&scope, ACCOUNT_OBJECTS);
-	return queue_made(&scope, next.clCreateCommandQueueWithProperties(context, device,
-	                                                                  properties, error));
+	creation_begin(&creation, OBJECT_QUEUE, OWNER_QUEUE, true);
+	return queue_made(&creation, next.clCreateCommandQueueWithProperties(context, device,
+	                                                                     properties, error));
 }
 
 static cl_int CL_API_CALL marker_with_list(cl_command_queue queue, WAIT_LIST)

@@ -1,31 +1,33 @@
 /* Shared virtual memory. */
+#include "memory/svm.h"
 #include "command/command.h"
+#include "command/refusal.h"
 #include "hooks/hooks.h"
 
-static const struct object_class class = { OBJECT_SVM, sizeof(struct object), 32, NULL };
+void *pointer_made(struct creation *creation, const struct buffer_origin *origin, cl_int *error,
+                   void *address)
+{
+	svm_add(address, origin, creation);
+	if (!address && origin->bytes)
+		refusal_note_buffer(origin->context, origin->bytes, *error);
+	return address;
+}
 
+/* It gives no error code, and nearly always fails for want of memory. */
 static void *CL_API_CALL allocate(cl_context context, cl_svm_mem_flags flags, size_t bytes,
                                   cl_uint alignment)
 {
-	struct heap_scope scope;
+	struct buffer_origin origin = { context, flags, .bytes = bytes };
+	struct creation creation;
 
-	heap_enter(&scope, &heap_accounts[ACCOUNT_OBJECTS], NULL);
-
-	void *address = next.clSVMAlloc(context, flags, bytes, alignment);
-
-	heap_leave(&scope);
-
-	struct object *object = object_add(&class, address, bytes, bytes);
-
-	/* Kernels reach it through pointers that we cannot see, so it is never called unused. */
-	if (object)
-		object_mark_reused(object);
-	return address;
+	creation_begin(&creation, OBJECT_SVM, OWNER_SVM, false);
+	return pointer_made(&creation, &origin, &(cl_int){ CL_MEM_OBJECT_ALLOCATION_FAILURE },
+	                    next.clSVMAlloc(context, flags, bytes, alignment));
 }
 
 static void CL_API_CALL free_now(cl_context context, void *address)
 {
-	object_release(OBJECT_SVM, address);
+	svm_free(address, NULL);
 	next.clSVMFree(context, address);
 }
 
@@ -38,7 +40,7 @@ static cl_int CL_API_CALL free_later(cl_command_queue queue, cl_uint count, void
 
 	/* A function of the program's would call clSVMFree itself. */
 	for (cl_uint i = 0; addresses && !function && i < count; i++)
-		object_release(OBJECT_SVM, addresses[i]);
+		svm_free(addresses[i], queue);
 	COMMAND_BEGIN(&command, COMMAND_SVM);
 	return command_end(&command, next.clEnqueueSVMFree(queue, count, addresses, function, data,
 	                                                   FORWARD(command)));
@@ -49,7 +51,7 @@ static cl_int CL_API_CALL copy(cl_command_queue queue, cl_bool blocking, void *t
 {
 	struct command command;
 
-	COMMAND_BEGIN(&command, COMMAND_SVM, .blocking = blocking);
+	COMMAND_BEGIN(&command, COMMAND_SVM, .pointers = { target, source }, .blocking = blocking);
 	return command_end(&command, next.clEnqueueSVMMemcpy(queue, blocking, target, source, bytes,
 	                                                     FORWARD(command)));
 }
@@ -59,7 +61,7 @@ static cl_int CL_API_CALL fill(cl_command_queue queue, void *address, const void
 {
 	struct command command;
 
-	COMMAND_BEGIN(&command, COMMAND_SVM);
+	COMMAND_BEGIN(&command, COMMAND_SVM, .pointers = { address });
 	return command_end(&command,
 	                   next.clEnqueueSVMMemFill(queue, address, pattern, pattern_bytes, bytes,
 	                                            FORWARD(command)));
@@ -70,7 +72,7 @@ static cl_int CL_API_CALL map(cl_command_queue queue, cl_bool blocking, cl_map_f
 {
 	struct command command;
 
-	COMMAND_BEGIN(&command, COMMAND_SVM, .blocking = blocking);
+	COMMAND_BEGIN(&command, COMMAND_SVM, .pointers = { address }, .blocking = blocking);
 	return command_end(&command, next.clEnqueueSVMMap(queue, blocking, flags, address, bytes,
 	                                                  FORWARD(command)));
 }

@@ -1,6 +1,7 @@
 #include "kernel/kernel.h"
 
 #include "kernel/program.h"
+#include "memory/svm.h"
 #include "store/pool.h"
 
 #include <string.h>
@@ -26,26 +27,35 @@ static struct pool *pool_for(uint32_t argument_count)
 	return &pools[index];
 }
 
-static void end(void *record)
+static void end(struct object *object, const void *handle)
 {
-	struct kernel *kernel = record;
+	struct kernel *kernel = (struct kernel *)object;
 
 	if (kernel->arguments)
 		pool_give(pool_for(kernel->argument_count), kernel->arguments);
+	holding_release(object, handle);
 }
 
-static const struct object_class class = { OBJECT_KERNEL, sizeof(struct kernel), 32, end };
-_Static_assert(sizeof(struct kernel) <= OBJECT_RECORD_BYTES_MAX, "fits the copy");
+static const struct object_class class = { OBJECT_KERNEL, sizeof(struct kernel), end };
 
-void kernel_add(cl_kernel handle, cl_program program, cl_kernel original, uint64_t bytes)
+void kernel_add(cl_kernel handle, struct creation *creation, cl_program program, cl_kernel original,
+                const char *name)
 {
-	const struct program *source = object_find_slowly(OBJECT_PROGRAM, program);
+	struct program *source = object_find_slowly(OBJECT_PROGRAM, program);
 	const struct kernel *twin = object_find_slowly(OBJECT_KERNEL, original);
-	struct kernel *kernel = object_add(&class, handle, bytes, 0);
+	struct kernel *kernel =
+		holding_add(&class, handle, creation,
+	                    twin ? twin->holding.keeps : (struct holding *)source, UINT64_MAX);
 	cl_uint count = 0;
 
 	if (!kernel)
 		return;
+	if (source && name) {
+		object_note_use(&source->holding.object);
+		source_note_object(&kernel->holding,
+		                   hash_bytes(source->identity, name, strlen(name)));
+	}
+	objects_watch(OBJECT_KERNEL, STEP_LARGE);
 	next.clGetKernelInfo(handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
 	count = (cl_uint)min_u64(count, FEWEST_ARGUMENTS << (POOLS - 1));
 	kernel->arguments = pool_take(pool_for(count));
@@ -84,33 +94,59 @@ static void add_to_totals(struct kernel *kernel, const struct argument *argument
 	kernel->buffer_count += argument->kind == ARGUMENT_BUFFER ? (uint32_t)sign : 0;
 }
 
+static void set(struct kernel *kernel, cl_uint index, struct argument value)
+{
+	struct argument *argument = &kernel->arguments[index];
+
+	if (value.kind != argument->kind || value.bytes != argument->bytes) {
+		add_to_totals(kernel, argument, -1);
+		add_to_totals(kernel, &value, 1);
+	}
+	*argument = value;
+}
+
+static struct kernel *kernel_with(struct thread *thread, cl_kernel handle, cl_uint index)
+{
+	struct kernel *kernel = thread ? object_find(thread, OBJECT_KERNEL, handle) : NULL;
+
+	return kernel && index < kernel->argument_count ? kernel : NULL;
+}
+
 void kernel_set_argument(cl_kernel handle, cl_uint index, size_t bytes, const void *value)
 {
 	struct thread *thread = thread_enter();
-	struct kernel *kernel = thread ? object_find(thread, OBJECT_KERNEL, handle) : NULL;
+	struct kernel *kernel = kernel_with(thread, handle, index);
+	struct argument argument = { .bytes = bytes, .kind = ARGUMENT_VALUE };
 
-	if (!kernel || index >= kernel->argument_count)
+	if (!kernel)
 		return;
-
-	struct argument *argument = &kernel->arguments[index];
-	struct argument set = { .bytes = bytes, .kind = ARGUMENT_VALUE };
-
 	if (!value) {
-		if (argument->kind == ARGUMENT_LOCAL || is_local(handle, index, bytes))
-			set.kind = ARGUMENT_LOCAL;
+		if (kernel->arguments[index].kind == ARGUMENT_LOCAL ||
+		    is_local(handle, index, bytes))
+			argument.kind = ARGUMENT_LOCAL;
 	} else if (bytes == sizeof(cl_mem)) {
 		/* Programs made from binaries have no argument info, so the value is looked up
 		 * among the live buffers. It may be any scalar, and is never followed. */
-		memcpy(&set.handle, value, bytes);
-		set.buffer = buffer_find(thread, set.handle);
-		if (set.buffer)
-			set.kind = ARGUMENT_BUFFER;
+		memcpy(&argument.handle, value, bytes);
+		argument.buffer = buffer_find(thread, (cl_mem)argument.handle);
+		if (argument.buffer)
+			argument.kind = ARGUMENT_BUFFER;
 	}
-	if (set.kind != argument->kind || set.bytes != argument->bytes) {
-		add_to_totals(kernel, argument, -1);
-		add_to_totals(kernel, &set, 1);
-	}
-	*argument = set;
+	set(kernel, index, argument);
+}
+
+void kernel_set_pointer(cl_kernel handle, cl_uint index, const void *address)
+{
+	struct thread *thread = thread_enter();
+	struct kernel *kernel = kernel_with(thread, handle, index);
+	struct buffer *buffer = kernel ? svm_find(thread, address) : NULL;
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	const void *start = buffer ? (const void *)PEEK(buffer->holding.object.node.key) : NULL;
+
+	if (kernel)
+		set(kernel, index,
+		    (struct argument){ buffer, start, sizeof address,
+		                       start ? ARGUMENT_BUFFER : ARGUMENT_VALUE });
 }
 
 struct kernel_stats *kernel_stats_slowly(struct kernel *kernel, cl_kernel handle,

@@ -14,13 +14,13 @@ enum argument_kind {
 
 struct argument {
 	struct buffer *buffer; /* stale unless it still has `handle` */
-	cl_mem handle;
+	const void *handle;
 	uint64_t bytes;
 	enum argument_kind kind;
 };
 
 struct kernel {
-	struct object object;
+	struct holding holding;
 	uint64_t identity;                  /* of its program */
 	struct kernel_stats *_Atomic stats; /* for the device of the latest launch */
 	struct argument *arguments;
@@ -30,11 +30,15 @@ struct kernel {
 	uint64_t dynamic_local_bytes;
 };
 
-/* One of `program` and `original`, which it is a clone of, is given. */
-void kernel_add(cl_kernel handle, cl_program program, cl_kernel original, uint64_t bytes);
+/* After the creation has ended. One of `program` and `original`, which it is a clone of, is given.
+ * `name` may be NULL. */
+void kernel_add(cl_kernel handle, struct creation *creation, cl_program program, cl_kernel original,
+                const char *name);
 
 /* After the driver has accepted it. `value` is NULL for local memory. */
 void kernel_set_argument(cl_kernel handle, cl_uint index, size_t bytes, const void *value);
+
+void kernel_set_pointer(cl_kernel handle, cl_uint index, const void *address);
 
 struct kernel_stats *kernel_stats_slowly(struct kernel *kernel, cl_kernel handle,
                                          const struct device *device);
@@ -52,9 +56,8 @@ static inline struct kernel_stats *kernel_stats_on(struct kernel *kernel, cl_ker
 static inline struct buffer *argument_buffer(const struct argument *argument)
 {
 	return argument->kind == ARGUMENT_BUFFER &&
-	                       object_is(&argument->buffer->object, OBJECT_BUFFER,
-	                                 argument->handle) &&
-	                       argument->buffer->storage
+	                       object_is(&argument->buffer->holding.object, argument->handle) &&
+	                       buffer_is_ready(argument->buffer)
 	               ? argument->buffer
 	               : NULL;
 }

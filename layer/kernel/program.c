@@ -1,37 +1,49 @@
 #include "kernel/program.h"
 
-#include <string.h>
+#include "object/context.h"
 
-#define SOURCE_BITS (1U << 16)
+#include <string.h>
 
 _Atomic uint64_t programs_building;
 
-static const struct object_class class = { OBJECT_PROGRAM, sizeof(struct program), 1, NULL };
+static const struct object_class class = { OBJECT_PROGRAM, sizeof(struct program),
+	                                   holding_release };
+static struct table sources;
 
-void program_add(cl_program handle, uint64_t source_hash)
+void source_note_object(struct holding *holding, uint64_t identity)
 {
-	struct program *program = object_add(&class, handle, 0, 0);
+	struct table_shard *shard = table_lock(&sources, identity | 1);
+	bool is_first = !table_find(shard, identity | 1) &&
+	                table_add(shard, identity | 1, sizeof(struct table_node));
+
+	table_unlock(shard);
+	if (is_first)
+		holding_mark_cached(holding);
+}
+
+void program_add(cl_program handle, struct creation *creation, cl_context context,
+                 uint64_t source_hash)
+{
+	creation_end(creation);
+
+	struct program *program = holding_add(&class, handle, creation,
+	                                      context_to_keep(creation, context), UINT64_MAX);
 
 	if (!program)
 		return;
 	program->source_hash = source_hash;
 	program->identity = source_hash;
+	objects_watch(OBJECT_PROGRAM, STEP_LARGE);
 }
 
-void program_note_build(cl_program handle, const char *options)
+struct holding *program_note_build(cl_program handle, const char *options)
 {
-	static _Atomic uint64_t built[SOURCE_BITS / 64];
 	struct program *program = object_find_slowly(OBJECT_PROGRAM, handle);
 
 	if (!program)
-		return;
-	program->identity =
-		hash_bytes(program->source_hash, options, options ? strlen(options) : 0);
-
-	uint64_t bit = table_hash(program->identity) % SOURCE_BITS;
-	uint64_t mask = UINT64_C(1) << bit % 64;
-
-	/* Libraries keep one program for each source, as a cache. A leak builds the same again. */
-	if (!(atomic_fetch_or(&built[bit / 64], mask) & mask))
-		object_mark_reused(&program->object);
+		return NULL;
+	program->identity = hash_bytes(table_hash(program->source_hash), options,
+	                               options ? strlen(options) : 0);
+	source_note_object(&program->holding, program->identity);
+	return &program->holding;
 }

@@ -1,10 +1,10 @@
 /* Programs. The program's threads. */
 #pragma once
 
-#include "object/object.h"
+#include "object/holding.h"
 
 struct program {
-	struct object object;
+	struct holding holding;
 	uint64_t source_hash;
 	_Atomic uint64_t identity; /* of its source and its build options */
 };
@@ -12,6 +12,13 @@ struct program {
 /* Calls that are compiling now. */
 extern _Atomic uint64_t programs_building;
 
-/* `source_hash` tells one source or binary from another; 0 where there is none. */
-void program_add(cl_program handle, uint64_t source_hash);
-void program_note_build(cl_program handle, const char *options);
+/* Ends the creation. `source_hash` tells one source or binary from another; 0 where there is none.
+ */
+void program_add(cl_program handle, struct creation *creation, cl_context context,
+                 uint64_t source_hash);
+
+/* Gives NULL for a program that is not tracked. */
+struct holding *program_note_build(cl_program handle, const char *options);
+
+/* Libraries keep one program or kernel for each source, as a cache. A leak makes the same again. */
+void source_note_object(struct holding *holding, uint64_t identity);

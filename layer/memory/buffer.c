@@ -1,6 +1,6 @@
 #include "memory/buffer.h"
 
-#include "heap/blocks.h"
+#include "memory/mapping.h"
 #include "memory/pinning.h"
 #include "object/context.h"
 #include "queue/registry.h"
@@ -9,9 +9,7 @@
 #define PAGE_BYTES (4 * KIB)
 #define ALIGNMENT_BYTES 128
 
-struct buffer_counts buffer_counts;
-
-static struct pool storages = { .item_bytes = sizeof(struct storage) };
+static struct pool mappings_pool = { .item_bytes = sizeof(struct mappings) };
 
 /* The most that a driver is taken to allocate for a buffer's contents. */
 static uint64_t padded(uint64_t bytes)
@@ -19,106 +17,99 @@ static uint64_t padded(uint64_t bytes)
 	return bytes < PAGE_BYTES ? bytes + ALIGNMENT_BYTES : bytes + 2 * PAGE_BYTES + bytes / 8;
 }
 
-static void add_host_bytes(struct storage *storage, uint64_t bytes)
+static void end(struct object *object, const void *handle)
 {
-	counter_add(&storage->host_bytes, bytes);
-	counter_add(&buffer_counts.host_bytes, bytes);
+	struct buffer *buffer = (struct buffer *)object;
+	struct mappings *mappings = PEEK(buffer->mappings);
+
+	if (mappings) {
+		mappings_abandon(mappings, buffer->holding.bytes);
+		pool_give(&mappings_pool, mappings);
+	}
+	holding_release(object, handle);
 }
 
-static struct storage *make_storage(const struct buffer_origin *origin, uint64_t bytes,
-                                    uint64_t host_bytes)
+const struct object_class buffer_class = { OBJECT_BUFFER, sizeof(struct buffer), end };
+
+static void linger(struct holding *holding, const void *handle)
 {
-	const struct context *context = object_find_slowly(OBJECT_CONTEXT, origin->context);
-	struct storage *storage = pool_take(&storages);
+	struct buffer *storage = (struct buffer *)holding;
 
-	if (!storage)
-		return NULL;
-	storage->holders = 1;
-	storage->bytes = bytes;
-	storage->on_device = context && context->has_device_memory && !origin->is_foreign &&
-	                     !(origin->flags & CL_MEM_ALLOC_HOST_PTR);
-	if (storage->on_device || !(origin->is_foreign || origin->flags & CL_MEM_USE_HOST_PTR))
-		storage->own_bytes = bytes;
-	storage->settled = host_bytes >= bytes + (bytes < PAGE_BYTES ? PAGE_BYTES : 0);
-	add_host_bytes(storage, min_u64(host_bytes, padded(bytes) + PAGE_BYTES));
-	if (storage->on_device)
-		counter_add(&buffer_counts.device_bytes, bytes);
-	return storage;
+	storage_release(holding, &storage->uses, storage->is_lent ? 0 : holding->bytes,
+	                holding->object.kind == OBJECT_BUFFER ? (cl_mem)handle : NULL);
 }
-
-static void end_storage(struct uses *uses)
-{
-	pool_give(&storages, CONTAINER(uses, struct storage, uses));
-}
-
-static void end(void *record)
-{
-	struct buffer *buffer = record;
-	struct storage *storage = buffer->storage;
-
-	mappings_abandon(&buffer->mappings, buffer->bytes);
-	if (!storage || atomic_fetch_sub(&storage->holders, 1) != 1)
-		return;
-	counter_subtract(&buffer_counts.host_bytes, storage->host_bytes);
-	counter_subtract(&buffer_counts.device_bytes, storage->on_device ? storage->bytes : 0);
-	storage_release(&(struct released_storage){
-		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-		.handle = (cl_mem)PEEK(buffer->object.node.key),
-		.block = storage->block,
-		.pin = { .site = buffer->object.site,
-	                 .weight = buffer->object.weight,
-	                 .bytes = storage->own_bytes,
-	                 .host_bytes = min_u64(storage->host_bytes, storage->own_bytes) },
-		.uses = &storage->uses,
-		.end = end_storage,
-	});
-}
-
-static const struct object_class class = { OBJECT_BUFFER, sizeof(struct buffer), 32, end };
-_Static_assert(sizeof(struct buffer) <= OBJECT_RECORD_BYTES_MAX, "fits the copy");
 
 /* A copy of a buffer that belongs on the device may be freed long before the buffer. */
-static void note_block(struct storage *storage, const struct heap_block *block)
+static void note_block(struct buffer *storage, const struct heap_block *block, bool on_device)
 {
 	bool followed = !block->bytes || block->bytes >= HEAP_LARGE_BYTES;
 
-	if (followed && storage->on_device == !block->bytes &&
-	    block->requested_bytes >= storage->bytes)
-		storage->block = block->address;
+	if (followed && storage->holding.account && on_device == !block->bytes &&
+	    block->requested_bytes >= storage->holding.bytes)
+		storage->holding.account->storage = block->address;
 }
 
-void buffer_add(cl_mem handle, const struct buffer_origin *origin, uint64_t host_bytes,
-                const struct heap_scope *scope)
+static bool is_in_own_memory(const struct buffer *storage, const struct device *device)
 {
-	const struct buffer *parent = object_find_slowly(OBJECT_BUFFER, origin->parent);
+	return device && device->has_own_memory && !storage->is_host_only;
+}
+
+/* A device that uses the host's memory counts all that any discrete one might hold. */
+static void place(struct buffer *storage, const struct buffer_origin *origin,
+                  const struct device *device)
+{
+	bool asks_for_host = origin->flags & (CL_MEM_ALLOC_HOST_PTR | CL_MEM_SVM_FINE_GRAIN_BUFFER);
+
+	storage->is_host_only = origin->is_foreign || origin->is_host_only ||
+	                        (asks_for_host && device && device->has_own_memory &&
+	                         !device->driver->mirrors_host_memory);
+	storage->is_lent = origin->is_foreign || (origin->flags & CL_MEM_USE_HOST_PTR &&
+	                                          !is_in_own_memory(storage, device));
+	if (storage->is_host_only || !device)
+		return;
+	if (device->driver->places_at_first_use)
+		holding_reserve(&storage->holding, device);
+	else
+		holding_place(&storage->holding, device);
+}
+
+struct buffer *buffer_add(const struct object_class *class, const void *handle,
+                          const struct buffer_origin *origin, struct creation *creation)
+{
 	size_t bytes = origin->bytes;
 
-	if (!handle || !layer_on())
-		return;
-	if (!bytes)
-		next.clGetMemObjectInfo(handle, CL_MEM_SIZE, sizeof bytes, &bytes, NULL);
+	creation_end(creation);
+	if (handle && creation->thread && !bytes && class->kind == OBJECT_BUFFER)
+		next.clGetMemObjectInfo((cl_mem)handle, CL_MEM_SIZE, sizeof bytes, &bytes, NULL);
+	if (!PEEK(holding_linger))
+		holding_linger = linger;
 
-	struct storage *storage = parent ? parent->storage : NULL;
-	uint64_t own_bytes = 0;
+	struct buffer *parent = creation->thread && origin->parent
+	                                ? buffer_find(creation->thread, origin->parent)
+	                                : NULL;
+	struct context *context = context_find(creation, origin->context);
+	struct buffer *buffer = holding_add(class, handle, creation,
+	                                    parent ? &parent->holding : (struct holding *)context,
+	                                    origin->parent && !parent ? 0 : bytes);
 
-	if (storage)
-		counter_add(&storage->holders, 1);
-	else if ((storage = make_storage(origin, origin->parent ? 0 : bytes, host_bytes)))
-		own_bytes = storage->own_bytes;
-	if (!storage) {
-		layer_out_of_memory();
-		return;
+	if (!buffer)
+		return NULL;
+	buffer->is_view = parent != NULL;
+	if (!parent) {
+		const struct device *device = origin->device ? device_find(origin->device)
+		                              : context      ? context->only_device
+		                                             : NULL;
+
+		place(buffer, origin, device);
+		POKE(buffer->settled,
+		     creation->bytes >= bytes + (bytes < PAGE_BYTES ? PAGE_BYTES : 0));
+		for (unsigned i = 0; !buffer->is_lent && i < creation->scope.count; i++)
+			note_block(buffer, &creation->scope.blocks[i],
+			           is_in_own_memory(buffer, device));
 	}
-
-	for (unsigned i = 0; own_bytes && i < scope->count; i++)
-		note_block(storage, &scope->blocks[i]);
-
-	struct buffer *buffer = object_add(&class, handle, own_bytes, own_bytes);
-
-	if (buffer) {
-		buffer->bytes = bytes;
-		buffer->storage = storage;
-	}
+	atomic_store_explicit(&buffer->is_ready, true, memory_order_release);
+	objects_watch(class->kind, STEP_LARGE);
+	return buffer;
 }
 
 void *buffer_note_map(cl_command_queue queue, cl_mem handle, void *address, uint64_t bytes)
@@ -126,9 +117,15 @@ void *buffer_note_map(cl_command_queue queue, cl_mem handle, void *address, uint
 	struct thread *thread = address ? thread_enter() : NULL;
 	struct buffer *buffer = thread ? buffer_find(thread, handle) : NULL;
 	const struct queue *mapper = queue_find(thread, queue);
+	struct mappings *made = buffer && !buffer->mappings ? pool_take(&mappings_pool) : NULL;
 
-	if (buffer)
-		mapping_open(&buffer->mappings, buffer->bytes, address, bytes,
+	if (made &&
+	    !atomic_compare_exchange_strong(&buffer->mappings, &(struct mappings *){ NULL }, made))
+		pool_give(&mappings_pool, made);
+	if (buffer && !buffer->mappings)
+		layer_out_of_memory();
+	else if (buffer)
+		mapping_open(buffer->mappings, buffer->holding.bytes, address, bytes,
 		             mapper ? PEEK(mapper->id) : 0);
 	return address;
 }
@@ -137,31 +134,29 @@ void buffer_note_unmap(cl_mem handle, const void *address)
 {
 	struct buffer *buffer = object_find_slowly(OBJECT_BUFFER, handle);
 
-	if (buffer)
-		mapping_close(&buffer->mappings, buffer->bytes, address);
+	if (buffer && buffer->mappings)
+		mapping_close(buffer->mappings, buffer->holding.bytes, address);
 }
 
-uint64_t buffer_claim_storage(struct buffer *buffer, struct heap_scope *scope)
+uint64_t buffer_settle(struct buffer *storage, const struct device *device,
+                       struct heap_scope *scope)
 {
-	struct storage *storage = buffer->storage;
+	uint64_t bytes = storage->holding.bytes;
 
-	if (atomic_exchange(&storage->settled, true))
+	if (!storage->is_host_only)
+		holding_place(&storage->holding, device);
+	if (atomic_exchange(&storage->settled, true) || !bytes)
 		return 0;
 	for (unsigned i = 0; i < scope->count; i++) {
 		struct heap_block block = scope->blocks[i];
-		/* A command's own blocks are small too, so a small buffer must match closely. */
-		bool fits = block.requested_bytes >= storage->bytes &&
-		            block.requested_bytes < padded(storage->bytes) &&
-		            (storage->bytes >= PAGE_BYTES ||
-		             (uintptr_t)block.address % ALIGNMENT_BYTES == 0);
 
-		if (!fits || !storage->bytes)
+		/* A command's own blocks are small too, so a small buffer must match closely. */
+		if (block.requested_bytes < bytes || block.requested_bytes >= padded(bytes) ||
+		    (bytes < PAGE_BYTES && (uintptr_t)block.address % ALIGNMENT_BYTES != 0))
 			continue;
-		if (heap_follows(scope, &block))
-			heap_charge(&block, &heap_accounts[ACCOUNT_BUFFERS], block.bytes);
+		holding_take_block(&storage->holding, &block, heap_follows(scope, &block));
 		scope->blocks[i] = scope->blocks[--scope->count];
-		add_host_bytes(storage, block.bytes);
-		note_block(storage, &block);
+		note_block(storage, &block, is_in_own_memory(storage, device));
 		return block.bytes;
 	}
 	return 0;

@@ -1,68 +1,80 @@
-/* Memory objects: buffers, images and pipes, and the storage behind them. The program's threads. */
+/* Storage: buffers, images, pipes, SVM and USM. A sub-buffer, or an image that is made from a
+ * buffer, is a view, which keeps the storage of another. The program's threads. */
 #pragma once
 
-#include "heap/scope.h"
-#include "memory/mapping.h"
 #include "memory/uses.h"
-#include "object/object.h"
-
-/* Shared by a buffer and its views: sub-buffers, and images made from it. */
-struct storage {
-	const void *block; /* in the driver's heap, if it is large enough to be followed */
-	_Atomic uint64_t holders;
-	uint64_t bytes;
-	uint64_t own_bytes; /* 0 where the program lends the memory */
-	bool on_device;
-	_Atomic uint64_t host_bytes;
-	atomic_bool
-		settled; /* it has storage, or has been used and so had its chance to get some */
-	struct uses uses;
-};
+#include "object/holding.h"
 
 struct buffer {
-	struct object object;
-	struct storage *storage;
-	uint64_t bytes;
-	struct mappings mappings;
+	struct holding holding;
+	struct uses uses;
+	struct mappings *_Atomic mappings; /* NULL until it is mapped */
+	atomic_bool is_ready;              /* the record has been filled in */
+	atomic_bool
+		settled; /* it has host storage, or has been used and so had its chance of some */
+	bool is_view;
+	bool is_lent;      /* its contents are in the program's memory, or in OpenGL's */
+	bool is_host_only; /* no device holds a copy */
 };
-
-struct buffer_counts {
-	_Atomic uint64_t host_bytes; /* of live buffers, like the next */
-	_Atomic uint64_t device_bytes;
-};
-
-extern struct buffer_counts buffer_counts;
 
 struct buffer_origin {
 	cl_context context;
 	cl_mem_flags flags;
 	cl_mem parent;
-	uint64_t bytes;  /* 0 to ask the driver */
-	bool is_foreign; /* its storage is OpenGL's or EGL's */
+	cl_device_id device; /* where the call names one */
+	uint64_t bytes;      /* 0 to ask the driver */
+	bool is_foreign;     /* its storage is OpenGL's or EGL's, or imported */
+	bool is_host_only;
+	bool is_plain; /* a buffer, whose size the program gave */
 };
 
-/* `host_bytes` is what the driver allocated as it made the object, in the blocks of `scope`. */
-void buffer_add(cl_mem handle, const struct buffer_origin *origin, uint64_t host_bytes,
-                const struct heap_scope *scope);
+/* Ends the creation. Gives NULL if `handle` is. */
+struct buffer *buffer_add(const struct object_class *class, const void *handle,
+                          const struct buffer_origin *origin, struct creation *creation);
+
+extern const struct object_class buffer_class;
 
 /* Gives `address`, which is NULL where the map failed. */
 void *buffer_note_map(cl_command_queue queue, cl_mem handle, void *address, uint64_t bytes);
 void buffer_note_unmap(cl_mem handle, const void *address);
 
-/* Finds storage that the driver allocated at first use among a command's blocks, and takes it out
- * of the list. Gives its bytes. */
-uint64_t buffer_claim_storage(struct buffer *buffer, struct heap_scope *scope);
+/* For the first use on a device. Finds storage that the driver allocated then among a command's
+ * blocks, takes it out of the list, and gives its bytes. */
+uint64_t buffer_settle(struct buffer *storage, const struct device *device,
+                       struct heap_scope *scope);
 
-static inline void buffer_note_use(struct buffer *buffer, struct queue *queue, uint64_t commands)
+static inline struct buffer *buffer_storage(struct buffer *buffer)
 {
-	uses_note(&buffer->storage->uses, queue, commands);
-	object_note_use(&buffer->object, OBJECT_BUFFER);
+	while (buffer->is_view)
+		buffer = (struct buffer *)buffer->holding.keeps;
+	return buffer;
 }
 
-/* NULL also while the record is still being filled in. */
+/* Gives the bytes that buffer_settle does. */
+static inline uint64_t buffer_note_use(struct buffer *buffer, struct queue *queue,
+                                       uint64_t commands, struct heap_scope *scope)
+{
+	struct buffer *storage = buffer_storage(buffer);
+	bool is_placed =
+		PEEK(storage->holding.placed) >> queue->device->index % DEVICES_COUNTED & 1;
+
+	uses_note(&storage->uses, queue, commands);
+	object_note_use(&buffer->holding.object);
+	if (storage != buffer)
+		object_note_use(&storage->holding.object);
+	return PEEK(storage->settled) && (is_placed || storage->is_host_only)
+	               ? 0
+	               : buffer_settle(storage, queue->device, scope);
+}
+
+static inline bool buffer_is_ready(const struct buffer *buffer)
+{
+	return buffer && atomic_load_explicit(&buffer->is_ready, memory_order_acquire);
+}
+
 static inline struct buffer *buffer_find(struct thread *thread, cl_mem handle)
 {
 	struct buffer *buffer = object_find(thread, OBJECT_BUFFER, handle);
 
-	return buffer && buffer->storage ? buffer : NULL;
+	return buffer_is_ready(buffer) ? buffer : NULL;
 }

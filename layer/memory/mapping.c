@@ -2,7 +2,9 @@
 
 #include "core/alarm.h"
 #include "core/settings.h"
+#include "core/thread.h"
 #include "findings/piles.h"
+#include "heap/owner.h"
 #include "stack/site.h"
 #include "store/pool.h"
 #include "store/table.h"
@@ -13,7 +15,7 @@
 struct mapping {
 	struct tree_node node;
 	uint64_t bytes;
-	struct site *site;
+	struct owner *line; /* NULL unless it is in the sample */
 	uint64_t weight;
 };
 
@@ -33,6 +35,13 @@ static void set_mapped_bytes(struct mappings *mappings, uint64_t buffer_bytes, u
 	counter_add(&mapping_counts.repeated_bytes, excess(bytes, buffer_bytes));
 	counter_add(&mapping_counts.open_bytes, bytes - mappings->bytes);
 	mappings->bytes = bytes;
+}
+
+static void count_on_line(const struct mapping *mapping, int sign)
+{
+	lock_take(&owners_lock, RANK_OWNERS);
+	owner_count_sample(mapping->line, sign, mapping->weight, mapping->bytes);
+	lock_drop(&owners_lock);
 }
 
 static void watch(enum alarm_step step)
@@ -60,10 +69,11 @@ void mapping_open(struct mappings *mappings, uint64_t buffer_bytes, const void *
 		return;
 	}
 	mapping->bytes = bytes;
-	mapping->weight = site_sample(thread, &thread->mappings_seen, LONGEST_PERIOD, bytes);
+	mapping->weight = thread_sample(thread, &thread->mappings_seen, LONGEST_PERIOD, bytes);
 	if (mapping->weight) {
-		mapping->site = site_capture();
-		site_tally_add(&mapping->site->mappings, mapping->weight, bytes);
+		mapping->line =
+			owner_of_line(&counted_place, OWNER_BUFFER, STATE_MAPPED, site_capture());
+		count_on_line(mapping, 1);
 	}
 	counter_set(&mapping_counts.latest_queue, queue);
 	counter_add(&mapping_counts.open, 1);
@@ -90,8 +100,8 @@ void mapping_close(struct mappings *mappings, uint64_t buffer_bytes, const void 
 	if (!mapping)
 		return;
 	counter_subtract(&mapping_counts.open, 1);
-	if (mapping->site)
-		site_tally_remove(&mapping->site->mappings, mapping->weight, mapping->bytes);
+	if (mapping->line)
+		count_on_line(mapping, -1);
 	pool_give(&pool, mapping);
 }
 

@@ -8,8 +8,11 @@
 /* It lasts until it has both ended and been told of its storage's end, if it is to be. */
 struct pinning {
 	struct heap_watch watch;
-	struct released_storage storage;
+	struct pin pin;
+	struct holding *holding;
+	struct uses *uses;
 	bool awaits_watch;
+	bool is_starting; /* the thread that released it has yet to pin it */
 	bool has_ended;
 };
 
@@ -18,8 +21,8 @@ static struct pool pool = { .item_bytes = sizeof(struct pinning) };
 static void end(struct pinning *pinning)
 {
 	if (!pinning->has_ended) {
-		uses_clear(pinning->storage.uses);
-		pinning->storage.end(pinning->storage.uses);
+		uses_clear(pinning->uses);
+		holding_end(pinning->holding);
 	}
 	pinning->has_ended = true;
 	if (!pinning->awaits_watch)
@@ -33,10 +36,11 @@ static void on_free(struct heap_watch *watch)
 	if (!layer_on())
 		return;
 	lock_take(&pins_lock, RANK_PINS);
-	if (pinning->storage.pin.pins)
-		pins_remove(&pinning->storage.pin);
+	if (pinning->pin.pins)
+		pins_remove(&pinning->pin);
 	pinning->awaits_watch = false;
-	end(pinning);
+	if (!pinning->is_starting)
+		end(pinning);
 	lock_drop(&pins_lock);
 }
 
@@ -46,15 +50,15 @@ static void CL_CALLBACK on_destruction(cl_mem handle, void *watch)
 	on_free(watch);
 }
 
-static bool watch_end(struct pinning *pinning, const struct driver *driver)
+static bool watch_end(struct pinning *pinning, const struct driver *driver, cl_mem handle)
 {
-	const struct released_storage *storage = &pinning->storage;
+	const struct account *account = pinning->holding->account;
 
 	pinning->watch.freed = on_free;
-	if (driver->bears_destructor && next.clSetMemObjectDestructorCallback)
-		return next.clSetMemObjectDestructorCallback(storage->handle, on_destruction,
-		                                             pinning) == CL_SUCCESS;
-	return storage->block && heap_watch_block(storage->block, &pinning->watch);
+	if (handle && driver->bears_destructor && next.clSetMemObjectDestructorCallback)
+		return next.clSetMemObjectDestructorCallback(handle, on_destruction, pinning) ==
+		       CL_SUCCESS;
+	return account && account->storage && heap_watch_block(account->storage, &pinning->watch);
 }
 
 static bool keeps(const struct queue *queue, const struct pin *pin, uint64_t last_use)
@@ -66,11 +70,11 @@ static bool keeps(const struct queue *queue, const struct pin *pin, uint64_t las
 /* Pins it on the next queue that keeps it, and gives that, held. Otherwise ends it. */
 static struct queue *move_on(struct pinning *pinning)
 {
-	struct pin *pin = &pinning->storage.pin;
+	struct pin *pin = &pinning->pin;
 	struct queue_ref reference;
 	uint64_t last_use;
 
-	while (uses_take(pinning->storage.uses, &reference, &last_use)) {
+	while (uses_take(pinning->uses, &reference, &last_use)) {
 		struct queue *queue = queue_hold(reference);
 
 		if (queue && keeps(queue, pin, last_use)) {
@@ -83,33 +87,47 @@ static struct queue *move_on(struct pinning *pinning)
 	return NULL;
 }
 
-void storage_release(const struct released_storage *storage)
+void storage_release(struct holding *holding, struct uses *uses, uint64_t bytes, cl_mem handle)
 {
 	struct queue *queue = NULL;
 	struct pinning *pinning = NULL;
 
-	if (storage->pin.bytes && uses_are_pending(storage->uses))
-		queue = queue_hold((struct queue_ref){ storage->uses->first.queue,
-		                                       storage->uses->first.queue_id });
+	if (bytes && uses_are_pending(uses))
+		queue = queue_hold((struct queue_ref){ uses->first.queue, uses->first.queue_id });
 	if (queue && !(pinning = pool_take(&pool)))
 		layer_out_of_memory();
 	if (!pinning) {
 		queue_let_go(queue);
-		uses_clear(storage->uses);
-		storage->end(storage->uses);
+		uses_clear(uses);
+		holding_end(holding);
 		return;
 	}
-	pinning->storage = *storage;
-	/* It cannot come yet: the program's reference is still there. */
-	pinning->awaits_watch = watch_end(pinning, queue->device->driver);
-	pinning->storage.pin.is_watched = pinning->awaits_watch;
+
+	uint64_t host_bytes =
+		holding->small_bytes + (holding->account ? PEEK(holding->account->bytes) : 0);
+
+	pinning->holding = holding;
+	pinning->uses = uses;
+	pinning->pin = (struct pin){ .site = object_site(&holding->object),
+		                     .bytes = bytes,
+		                     .host_bytes = min_u64(host_bytes, bytes) };
+	holding_pin(holding);
+	/* A destructor cannot come yet, since the program's reference is still there. A free can.
+	 */
+	pinning->awaits_watch = true;
+	pinning->is_starting = true;
+	pinning->pin.is_watched = watch_end(pinning, queue->device->driver, handle);
 	queue_let_go(queue);
 	lock_take(&pins_lock, RANK_PINS);
+	pinning->is_starting = false;
+	if (!pinning->awaits_watch)
+		uses_clear(uses);
+	pinning->awaits_watch &= pinning->pin.is_watched;
 	queue = move_on(pinning);
 	lock_drop(&pins_lock);
 	if (!queue)
 		return;
-	checkpoints_note_bulk(&queue->checkpoints, storage->pin.bytes);
+	checkpoints_note_bulk(&queue->checkpoints, bytes);
 	if (PEEK(all_pinned_bytes) > settings.profile.warn_bytes)
 		queue_observe(queue, STEP_LARGE);
 	queue_let_go(queue);
@@ -123,7 +141,7 @@ static void unpin(struct queue *queue, bool is_watched, uint64_t commands)
 		pin = pins_find_ended(&queue->pins, is_watched, commands);
 		if (pin) {
 			pins_remove(pin);
-			queue_let_go(move_on(CONTAINER(pin, struct pinning, storage.pin)));
+			queue_let_go(move_on(CONTAINER(pin, struct pinning, pin)));
 		}
 		lock_drop(&pins_lock);
 		if (!pin)

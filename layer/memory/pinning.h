@@ -5,17 +5,10 @@
 #pragma once
 
 #include "memory/uses.h"
+#include "object/holding.h"
 
-struct released_storage {
-	cl_mem handle;     /* about to get its last release */
-	const void *block; /* in the driver's heap, where that is known */
-	struct pin pin;
-	struct uses *uses; /* they must stay until `end` */
-	/* Runs once, on any thread. It may hold the lock of pins. */
-	void (*end)(struct uses *uses);
-};
-
-void storage_release(const struct released_storage *storage);
+/* `bytes` is what it would pin. `handle` is about to get its last release, or is NULL. */
+void storage_release(struct holding *holding, struct uses *uses, uint64_t bytes, cl_mem handle);
 
 /* Lets go of what the queue's progress no longer keeps. */
 void storage_unpin(struct queue *queue);

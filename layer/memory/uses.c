@@ -93,6 +93,7 @@ void uses_clear(struct uses *uses)
 	struct queue_ref queue;
 	uint64_t last;
 
+	POKE(uses->first.queue, NULL);
 	while (PEEK(uses->others))
 		uses_take(uses, &queue, &last);
 }

@@ -2,6 +2,8 @@
 
 #include "core/alarm.h"
 #include "core/layer.h"
+#include "core/settings.h"
+#include "heap/heap.h"
 #include "monitor/review.h"
 #include "os/clock.h"
 #include "os/errand.h"
@@ -13,7 +15,9 @@
 #include <unistd.h>
 
 #define TICK_NS (100 * MILLISECOND_NS)
-#define TICKS_PER_REVIEW 10
+/* A short program must have samples enough to show a trend. */
+#define FIRST_TICK_NS (25 * MILLISECOND_NS)
+#define FIRST_TICKS 60
 #define START_PATIENCE_NS (500 * MILLISECOND_NS)
 /* exit may be called from a signal handler that has interrupted the holder of one of our locks. */
 #define FINISH_PATIENCE_NS (5 * SECOND_NS)
@@ -35,7 +39,8 @@ static void announce(void)
 
 static void *run(void *unused)
 {
-	uint64_t tick_ns = clock_now_ns() + TICK_NS;
+	uint64_t tick_ns = clock_now_ns() + FIRST_TICK_NS;
+	uint64_t record_ns = clock_now_ns() + SECOND_NS;
 
 	pthread_setname_np(pthread_self(), "clqmem");
 	errands_begin();
@@ -59,7 +64,11 @@ static void *run(void *unused)
 		if (clock_now_ns() < tick_ns)
 			continue;
 
-		uint64_t threads = review(++ticks % TICKS_PER_REVIEW ? REVIEW_TICK : REVIEW_SECOND);
+		bool is_second = tick_ns >= record_ns;
+		uint64_t threads = review(is_second ? REVIEW_SECOND : REVIEW_TICK);
+
+		if (is_second)
+			record_ns = tick_ns + SECOND_NS - TICK_NS / 2;
 
 		/* A process ends with its last thread, and must not be kept waiting for ours.
 		 */
@@ -67,7 +76,10 @@ static void *run(void *unused)
 			review(REVIEW_FINAL);
 			break;
 		}
-		tick_ns = clock_now_ns() + TICK_NS;
+		/* The program may have loaded more modules, which no hook tells of. */
+		if (settings.profile.heap)
+			heap_rescans_due = max_u64(heap_rescans_due, 1) & UINT32_MAX;
+		tick_ns = clock_now_ns() + (++ticks < FIRST_TICKS ? FIRST_TICK_NS : TICK_NS);
 	}
 	errands_end();
 	stderr_close();
@@ -97,6 +109,9 @@ static void *write_text(void *unused)
 
 void monitor_start(void)
 {
+	if (layer_started() || !layer_on())
+		return;
+	accounts_start();
 	if (!layer_start())
 		return;
 	symbols_start();
@@ -116,4 +131,10 @@ void monitor_finish(void)
 	if (owner == getpid() && !pthread_equal(writer, pthread_self()) &&
 	    reviews_request_last(FINISH_PATIENCE_NS))
 		spawn_reap(writer);
+}
+
+void monitor_finish_at_once(void)
+{
+	if (owner == getpid() && !pthread_equal(writer, pthread_self()))
+		reviews_request_last(START_PATIENCE_NS);
 }

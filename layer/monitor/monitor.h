@@ -8,3 +8,6 @@ void monitor_start(void);
 
 /* Has the report made, once, as the process ends. */
 void monitor_finish(void);
+
+/* The same for _exit, whose caller expects no delay, and may hold any lock. */
+void monitor_finish_at_once(void);

@@ -8,7 +8,10 @@
 #include "monitor/snapshot.h"
 #include "monitor/timeline.h"
 #include "queue/registry.h"
+#include "stack/site.h"
 #include "text/text.h"
+
+#include <string.h>
 
 static struct ledger ledger;
 
@@ -29,23 +32,26 @@ static void write_text(struct strbuf *text, const struct profile *profile)
 		bool in_report = profile->complete &&
 		                 (entry->repeated || entry->finding.severity == SEVERITY_NOTE);
 
-		if (entry->due && !in_report)
+		/* A forked child has spoken for itself. */
+		if (entry->due && !in_report && strcmp(entry->finding.kind, "forked-child") != 0) {
 			(entry->repeated || profile->complete ? text_finding_again : text_finding)(
 				text, "clqmem: ", &entry->finding, &style);
+			text_whose(text, &profile->process);
+		}
 		entry->due = false;
 	}
 	if (profile->complete && !record_has_runner())
 		text_report(text, profile, &style);
 }
 
-static void examine(const struct sample *sample, enum review_kind kind)
+static void examine(const struct sample *sample, const struct census *census, enum review_kind kind)
 {
 	static bool recorded;
 	struct profile profile = { .complete = kind == REVIEW_FINAL };
 	struct strbuf text = { 0 };
 	struct arena arena = { 0 };
 
-	snapshot_take(&profile, sample, &arena);
+	snapshot_take(&profile, sample, census, &arena);
 	if (!arena.failed)
 		findings_evaluate(&profile, &arena);
 	describe_findings(&profile, &arena);
@@ -75,8 +81,15 @@ uint64_t review(enum review_kind kind)
 
 	history_digest();
 	sample_take(&sample, kind == REVIEW_FINAL);
-	timeline_add(&sample);
+
+	struct arena arena = { 0 };
+	struct census census = census_take(&sample, &arena);
+
+	timeline_add(&sample, &census);
 	if (queues_made() && (kind != REVIEW_TICK || sample.has_news))
-		examine(&sample, kind == REVIEW_TICK ? REVIEW_ASKED : kind);
+		examine(&sample, &census, kind == REVIEW_TICK ? REVIEW_ASKED : kind);
+	if (arena.failed)
+		layer_out_of_memory();
+	arena_release(&arena);
 	return sample.usage.threads;
 }

@@ -3,9 +3,10 @@
 #include "base/pages.h"
 #include "command/event.h"
 #include "core/blocking.h"
-#include "memory/buffer.h"
 #include "monitor/freed.h"
+#include "monitor/outside.h"
 #include "monitor/trends.h"
+#include "object/holding.h"
 #include "os/clock.h"
 #include "profile/causes.h"
 #include "queue/observe.h"
@@ -13,6 +14,8 @@
 #include "queue/registry.h"
 
 static struct profile_memory peak;
+static struct corrections peak_corrections;
+static uint64_t peak_owned_bytes;
 
 static uint64_t level_rank(const struct profile_level *level)
 {
@@ -46,8 +49,6 @@ static void survey_queue(struct sample *sample, struct queue *queue)
 	lock_drop(&queue->lock);
 	level.queue = PEEK(queue->id);
 	offer_level(sample, &level);
-	sample->memory.pinned_bytes += levels.pinned_host_bytes;
-	sample->memory.device_bytes += queue->device->has_own_memory ? levels.pinned_bytes : 0;
 	sample->commands += levels.commands;
 	sample->pending += levels.pending;
 	sample->pending_on_unknown += queue->device->pollable ? 0 : levels.pending;
@@ -75,26 +76,57 @@ static uint64_t account_bytes(enum account_kind kind)
 	return PEEK(heap_accounts[kind].bytes);
 }
 
+static void divide_owned(struct sample *sample)
+{
+	struct profile_memory *memory = &sample->memory;
+
+	for (enum cause cause = OWNER_BUFFER; cause < OWNER_HEAP; cause++) {
+		const _Atomic uint64_t *parts = host_place.parts[cause];
+		uint64_t live_bytes = PEEK(parts[STATE_LIVE]) + PEEK(parts[STATE_KEPT]);
+		uint64_t left_bytes = PEEK(parts[STATE_LEFT]);
+
+		memory->pinned_bytes += PEEK(parts[STATE_PINNED]);
+		if (cause == OWNER_PROGRAM) {
+			memory->compile_bytes = live_bytes + left_bytes;
+			sample->left_program_bytes = left_bytes;
+			continue;
+		}
+		*(cause <= OWNER_USM ? &memory->buffer_bytes : &memory->object_bytes) += live_bytes;
+		memory->driver_bytes += left_bytes;
+		sample->kept_buffer_bytes += cause <= OWNER_USM ? left_bytes : 0;
+	}
+	for (const struct device *device = NULL;
+	     (device = device_at(device ? device->index + 1 : 0));)
+		if (device->has_own_memory)
+			memory->device_bytes += PEEK(placements[device->index].placed.bytes);
+}
+
 static void divide_allocated(struct sample *sample)
 {
 	struct profile_memory *memory = &sample->memory;
-	uint64_t kept_bytes = excess(account_bytes(ACCOUNT_COMMANDS), sample->measured_bytes);
+	struct corrections *corrections = &sample->corrections;
+	uint64_t followed_bytes = account_bytes(ACCOUNT_COMMANDS);
+	uint64_t kept_bytes = excess(followed_bytes, sample->measured_bytes);
+	uint64_t small_bytes = holdings_small_bytes();
 
 	sample->kept_command_bytes = kept_bytes;
-	memory->command_bytes = sample->measured_bytes + sample->estimated_bytes;
-	memory->buffer_bytes = PEEK(buffer_counts.host_bytes);
-	memory->device_bytes += PEEK(buffer_counts.device_bytes);
-	memory->compile_bytes = account_bytes(ACCOUNT_COMPILE);
-	sample->kept_buffer_bytes =
-		excess(account_bytes(ACCOUNT_BUFFERS), memory->buffer_bytes + memory->pinned_bytes);
-
 	/* An event cannot keep more than the dearest kind of command takes. */
-	uint64_t event_bytes =
+	corrections->event_bytes =
 		min_u64(kept_bytes, scale(sample->finished_events, trends_dearest_bytes(), 1));
-
-	memory->object_bytes = account_bytes(ACCOUNT_OBJECTS) + event_bytes;
-	memory->driver_bytes = excess(account_bytes(ACCOUNT_DRIVER), sample->estimated_bytes) +
-	                       kept_bytes - event_bytes + sample->kept_buffer_bytes;
+	corrections->kept_bytes = kept_bytes - corrections->event_bytes;
+	corrections->unseen_bytes =
+		excess(sample->measured_bytes, followed_bytes) + sample->estimated_bytes;
+	corrections->borrowed_bytes =
+		min_u64(sample->estimated_bytes, account_bytes(ACCOUNT_DRIVER));
+	/* That account is a sample, so only what is well beyond its error counts. */
+	corrections->small_bytes = excess(account_bytes(ACCOUNT_SMALL),
+	                                  small_bytes + small_bytes / 16 + 8 * HEAP_SAMPLE_BYTES);
+	divide_owned(sample);
+	memory->command_bytes = sample->measured_bytes + sample->estimated_bytes;
+	memory->object_bytes += corrections->event_bytes;
+	memory->driver_bytes = excess(memory->driver_bytes, corrections->borrowed_bytes) +
+	                       corrections->kept_bytes + corrections->small_bytes;
+	sample->owned_bytes = memory_allocated_bytes(memory) + account_bytes(ACCOUNT_HEAP);
 }
 
 static void divide_resident(struct sample *sample, bool is_final)
@@ -144,7 +176,12 @@ void sample_take(struct sample *sample, bool is_final)
 		sample->has_news = true;
 	}
 	trends_follow(sample);
+	outside_follow(sample);
 	blocking_find_calls();
+	if (sample->owned_bytes >= peak_owned_bytes) {
+		peak_owned_bytes = sample->owned_bytes;
+		peak_corrections = sample->corrections;
+	}
 	counter_raise(&phase_peak_rss_bytes, sample->memory.rss_bytes);
 	/* The allocator keeps what a drained queue has freed, so the resident size stays about the
 	 * same. The peak is the moment at which that memory was in use. */
@@ -161,4 +198,11 @@ void sample_take(struct sample *sample, bool is_final)
 const struct profile_memory *sample_peak(void)
 {
 	return &peak;
+}
+
+struct corrections sample_peak_corrections(void)
+{
+	/* A peak that is far from any sample was of something else, such as a passing buffer. */
+	return 2 * peak_owned_bytes >= PEEK(host_place.peak_bytes) ? peak_corrections
+	                                                           : (struct corrections){ 0 };
 }

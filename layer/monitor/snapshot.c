@@ -4,12 +4,15 @@
 #include "command/refusal.h"
 #include "command/timing.h"
 #include "core/blocking.h"
+#include "core/forked.h"
 #include "core/pattern.h"
 #include "core/settings.h"
+#include "monitor/outside.h"
 #include "monitor/sampler.h"
 #include "monitor/trends.h"
 #include "os/clock.h"
 #include "queue/phase.h"
+#include "stack/python.h"
 
 #include <unistd.h>
 
@@ -36,25 +39,37 @@ static void describe_process(struct profile_process *process, const struct sampl
 		.rank = pattern_rank,
 		.started_unix_ms = clock_started_unix_ms(),
 		.elapsed_ns = sample->memory.time_ns,
-		.peak_rss_bytes = max_u64(sample->usage.peak_rss_bytes, sample_peak()->rss_bytes),
+		.peak_rss_bytes =
+			max_u64(max_u64(sample->usage.peak_rss_bytes, sample->usage.rss_bytes),
+		                sample_peak()->rss_bytes),
 		.available_bytes = available_bytes < 0 ? PROFILE_UNKNOWN
 		                                       : (int64_t)excess((uint64_t)available_bytes +
 		                                                                 rss_then_bytes,
 		                                                         sample->usage.rss_bytes),
 		.available_in = available_in,
 		.create_blocked_ns = PEEK(blocked_creating_ns),
+		.python = python_present(),
 		.release_blocked_ns = PEEK(blocked_releasing_ns),
 	};
 }
 
-void snapshot_take(struct profile *profile, const struct sample *sample, struct arena *arena)
+void snapshot_take(struct profile *profile, const struct sample *sample,
+                   const struct census *census, struct arena *arena)
 {
+	const struct forked_children *children = forked_children;
+
 	profile->format = PROFILE_FORMAT;
 	profile->version = PROFILE_VERSION;
 	profile->settings = settings.profile;
 	profile->memory = sample->memory;
 	profile->peak_memory = *sample_peak();
 	profile->growth = trends_driver_growth();
+	profile->outside = outside_growth();
+	if (children && children->count)
+		profile->forks = (struct profile_forks){
+			children->latest_pid,
+			{ .id = children->site, .role = "forked at", .count = children->count }
+		};
 	profile->events = (struct profile_events){
 		.finished = sample->finished_events,
 		.command_bytes = sample->kept_command_bytes,
@@ -66,7 +81,8 @@ void snapshot_take(struct profile *profile, const struct sample *sample, struct 
 	};
 	describe_process(&profile->process, sample, arena);
 	snapshot_queues(profile, sample, arena);
-	snapshot_objects(profile, arena);
+	snapshot_owners(profile, census, arena);
+	snapshot_objects(profile, census, arena);
 	phases_describe(profile, arena);
 	refusals_describe(profile, arena);
 	if (settings.profile.timing)

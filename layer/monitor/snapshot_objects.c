@@ -1,93 +1,214 @@
-/* The profile's objects, mappings and call sites. */
+/* The profile's objects and their piles, and the lines of its mappings and commands. */
 #include "base/sort.h"
+#include "base/top.h"
+#include "findings/piles.h"
 #include "memory/mapping.h"
+#include "memory/svm.h"
 #include "monitor/snapshot.h"
-#include "object/object.h"
+#include "profile/causes.h"
+#include "stack/site.h"
+#include "store/pool.h"
 
 #define PILES_LISTED 16
 #define SITES_LISTED 48
+#define KEPT_LISTED 3
+/* An object weighs this much beyond its bytes, so that very many cheap ones are listed too. */
+#define OBJECT_WEIGHT 256
 
-/* The largest sites of one tally. */
-struct ranking {
-	const char *role;
-	size_t tally_offset; /* within a site */
-	uint64_t total;      /* the exact count that the sample stands for */
-	size_t item_bytes;   /* each item starts with a profile_site */
-	size_t most;
+/* What a census has shown of a pile. */
+struct pile_view {
+	uint64_t peak_bytes; /* over all of them; the rest is of the latest */
+	uint64_t bytes;
+	uint64_t device_bytes;
+	uint64_t variance;
+	struct profile_site kept[KEPT_LISTED];
+	struct profile_site retained;
 };
 
-static const struct site_tally *tally_of(const struct ranking *ranking, uint64_t id)
+static void add_kept(struct pile_view *view, const struct census_row *row)
 {
-	return (const struct site_tally *)((const char *)site_with_id(id) + ranking->tally_offset);
+	struct profile_site added = census_site(row, ROLE_KEPT);
+	struct profile_site *kept = view->kept;
+
+	added.what = owner_noun(row->cause);
+	while (kept < &view->kept[KEPT_LISTED - 1] &&
+	       (kept->id != added.id || kept->what != added.what))
+		kept++;
+	if (kept->id == added.id && kept->what == added.what)
+		kept->bytes += added.bytes;
+	else if (site_rank(&added) > site_rank(kept))
+		*kept = added;
+	sort_by_rank(view->kept, KEPT_LISTED, sizeof *kept, site_rank);
 }
 
-/* What was seen is certain. Only the part that the weights add is scaled to fit the total. */
-static void *rank_sites(const struct ranking *ranking, size_t *count, struct arena *arena)
+static void view_row(const struct census_row *row)
 {
-	size_t ids = ranking->total ? site_count() : 0;
-	char *items = arena_array(arena, ranking->most + 1, ranking->item_bytes);
-	uint64_t seen = 0;
-	uint64_t inferred = 0;
+	const struct owner_key *key = &row->owner->key;
+	const struct pile *pile = key->state == STATE_KEPT ? key->keeper : key->pile;
+	const struct device *device = device_at(census_device(row));
+	struct pile_view *view = pile ? pile->view : NULL;
+	bool is_memory = row->place == &host_place || (device && device->has_own_memory);
 
-	for (uint64_t id = 1; id <= ids; id++) {
-		const struct site_tally *tally = tally_of(ranking, id);
-
-		seen += PEEK(tally->samples);
-		inferred += excess(PEEK(tally->count), PEEK(tally->samples));
-	}
-	*count = 0;
-	for (uint64_t id = 1; items && id <= ids; id++) {
-		const struct site_tally *tally = tally_of(ranking, id);
-		uint64_t samples = PEEK(tally->samples);
-		uint64_t weight = PEEK(tally->count);
-		struct profile_site *site =
-			(struct profile_site *)(items + *count * ranking->item_bytes);
-
-		if (!samples)
-			continue;
-		*site = (struct profile_site){ .id = id,
-			                       .role = ranking->role,
-			                       .sampled = seen != ranking->total };
-		site->count = samples + scale(excess(ranking->total, seen), excess(weight, samples),
-		                              inferred);
-		site->bytes = scale(PEEK(tally->bytes), site->count, weight);
-		sort_by_rank(items, *count + 1, ranking->item_bytes, site_rank);
-		*count = min_u64(*count + 1, ranking->most);
-	}
-	return items;
+	if (view && key->state == STATE_RETAINED && row->now.count > view->retained.count)
+		view->retained = census_site(row, ROLE_RETAINED);
+	if (!view || key->state > STATE_KEPT)
+		return;
+	view->variance += row->variance;
+	view->bytes += is_memory ? row->now.bytes : 0;
+	view->device_bytes += is_memory && device ? row->now.bytes : 0;
+	if (is_memory && key->state == STATE_KEPT && row->now.count)
+		add_kept(view, row);
 }
 
-static void describe_kind(struct profile_objects *objects, enum object_kind kind,
-                          struct arena *arena)
+static void view_piles(const struct census *census)
 {
-	const struct object_counts *counts = &object_counts[kind];
-
-	objects->created = PEEK(counts->created);
-	objects->live = PEEK(counts->live);
-	objects->peak_live = PEEK(counts->peak_live);
-	objects->live_bytes = PEEK(counts->live_bytes);
-	objects->piles = rank_sites(
-		&(struct ranking){ ROLE_MADE,
-	                           offsetof(struct site, piles) + kind * sizeof(struct site_pile),
-	                           objects->live, sizeof *objects->piles, PILES_LISTED },
-		&objects->pile_count, arena);
-	for (size_t i = 0; i < objects->pile_count; i++) {
-		struct profile_pile *pile = &objects->piles[i];
-		const struct site_pile *sampled = &site_with_id(pile->site.id)->piles[kind];
-		uint64_t weight = PEEK(sampled->live.count);
-
-		pile->reused = scale(pile->site.count, PEEK(sampled->reused), weight);
-		pile->amid_work = scale(pile->site.count, PEEK(sampled->amid_work), weight);
+	for (struct pile *pile = piles_newest(); pile; pile = pile->older) {
+		if (pile->view || (pile->view = lasting_take(sizeof *pile->view)))
+			*pile->view = (struct pile_view){ .peak_bytes = pile->view->peak_bytes };
+		else
+			layer_out_of_memory();
 	}
+	for (size_t i = 0; i < census->count; i++)
+		view_row(&census->rows[i]);
 }
 
-void snapshot_objects(struct profile *profile, struct arena *arena)
+/* Storage that no hook saw is taken at its size. */
+static void describe_pile(struct profile_pile *out, struct pile *pile)
 {
-	struct profile_mappings *mappings = &profile->mappings;
-	uint64_t commands = 0;
+	struct pile_view *view = pile->view;
+	bool may_be_used = pile->kind == OBJECT_SVM && svm_is_indirect;
+
+	lock_take(&owners_lock, RANK_OWNERS);
+	*out = (struct profile_pile){
+		.site = { .id = pile->owner->key.site->id,
+		          .role = ROLE_MADE,
+		          .count = PEEK(pile->live),
+		          .bytes = max_u64(view->bytes, pile->live_bytes),
+		          .sampled = view->variance > 0,
+		          .count_error = 2 * square_root(view->variance) },
+		.cause = pile->owner->key.cause,
+		.reused = may_be_used ? PEEK(pile->live) : pile->reused,
+		.device_bytes = view->device_bytes,
+		.kept = view->kept,
+		.retained = view->retained,
+		.created = PEEK(pile->created),
+		.ever_reused = may_be_used ? PEEK(pile->created) : pile->ever_reused,
+		.cached = pile->cached,
+		.amid_work = pile->amid.launches,
+		.amid_waits = pile->amid.waits,
+		.amid_reads = pile->amid.reads,
+		.bursts = pile->bursts,
+		.peak_count = pile->peak_live,
+		.peak_bytes = max_u64(view->peak_bytes, pile->peak_bytes),
+		.created_at_peak = pile->created_at_peak,
+		.launches_at_peak = pile->launches_at_peak,
+		.growing_ns = excess(pile->peak_ns, pile->first_ns),
+	};
+	lock_drop(&owners_lock);
+	out->peak_bytes = view->peak_bytes = max_u64(out->peak_bytes, out->site.bytes);
+	while (out->kept_count < KEPT_LISTED && view->kept[out->kept_count].id)
+		out->kept_count++;
+}
+
+static struct profile_pile *list_piles(struct top *top, size_t *count, struct arena *arena)
+{
+	struct profile_pile *piles = arena_array(arena, top->count, sizeof *piles);
+
+	top_sort(top);
+	for (size_t i = 0; piles && i < top->count; i++) {
+		describe_pile(&piles[(*count)++], top->items[i].item);
+		schema_adopt(&profile_pile_schema, &piles[i], arena);
+	}
+	return piles;
+}
+
+static void describe_kinds(struct profile *profile, struct arena *arena)
+{
+	struct top tops[OBJECT_KINDS][2];
+	struct profile_pile seen;
 
 	for (enum object_kind kind = 0; kind < OBJECT_KINDS; kind++)
-		describe_kind(&profile->objects[kind], kind, arena);
+		for (size_t i = 0; i < 2; i++)
+			tops[kind][i] = top_start(arena, PILES_LISTED);
+	for (struct pile *pile = piles_newest(); pile; pile = pile->older) {
+		if (!pile->view)
+			continue;
+		describe_pile(&seen, pile);
+		if (seen.site.count)
+			top_offer(&tops[pile->kind][0], pile,
+			          seen.site.bytes + seen.peak_bytes +
+			                  OBJECT_WEIGHT * seen.site.count);
+		else if (seen.peak_count >= PILE_FEWEST && pile->kind != OBJECT_EVENT)
+			top_offer(&tops[pile->kind][1], pile, seen.peak_bytes);
+	}
+	for (enum object_kind kind = 0; kind < OBJECT_KINDS; kind++) {
+		const struct object_counts *counts = &object_counts[kind];
+		struct profile_objects *objects = &profile->objects[kind];
+
+		objects->created = PEEK(counts->created);
+		objects->live = PEEK(counts->live);
+		objects->peak_live = PEEK(counts->peak_live);
+		objects->live_bytes = PEEK(counts->live_bytes);
+		objects->piles = list_piles(&tops[kind][0], &objects->pile_count, arena);
+		objects->emptied = list_piles(&tops[kind][1], &objects->emptied_count, arena);
+	}
+}
+
+/* A sample gives the lines' proportions, and their total is known. */
+static void fit_to_total(struct profile_site *site, uint64_t total, uint64_t sampled_total)
+{
+	if (!site->sampled)
+		return;
+	site->count = scale(site->count, total, sampled_total);
+	site->bytes = scale(site->bytes, total, sampled_total);
+}
+
+static uint64_t counted_total(const struct census *census, enum cause cause, enum owner_state state,
+                              struct top *top)
+{
+	uint64_t total = 0;
+
+	for (struct census_row *row = census->rows; row < census->rows + census->count; row++) {
+		if (row->place != &counted_place || row->cause != cause ||
+		    row->owner->key.state != state || !row->now.count)
+			continue;
+		total += row->now.count;
+		top_offer(top, row, row->now.bytes + row->now.count);
+	}
+	return total;
+}
+
+static struct profile_site *list_lines(const struct census *census, enum cause cause,
+                                       enum owner_state state, uint64_t total, size_t *count,
+                                       struct arena *arena)
+{
+	struct top top = top_start(arena, SITES_LISTED);
+	uint64_t sampled_total = counted_total(census, cause, state, &top);
+	struct profile_site *sites = arena_array(arena, top.count, sizeof *sites);
+
+	top_sort(&top);
+	for (size_t i = 0; sites && i < top.count; i++) {
+		sites[(*count)++] = census_site(
+			top.items[i].item, cause == OWNER_COMMAND ? ROLE_ENQUEUED : ROLE_MAPPED);
+		fit_to_total(&sites[i], total, sampled_total);
+	}
+	return sites;
+}
+
+void snapshot_objects(struct profile *profile, const struct census *census, struct arena *arena)
+{
+	struct profile_mappings *mappings = &profile->mappings;
+	struct profile_objects *events = &profile->objects[OBJECT_EVENT];
+	uint64_t sampled_events =
+		counted_total(census, OWNER_EVENT, STATE_LIVE, &(struct top){ 0 });
+	uint64_t commands = 0;
+
+	view_piles(census);
+	describe_kinds(profile, arena);
+	for (size_t i = 0; i < events->pile_count; i++) {
+		fit_to_total(&events->piles[i].site, events->live, sampled_events);
+		fit_to_total(&events->piles[i].retained, events->live, sampled_events);
+	}
 	*mappings = (struct profile_mappings){
 		.open = PEEK(mapping_counts.open),
 		.open_bytes = PEEK(mapping_counts.open_bytes),
@@ -97,14 +218,12 @@ void snapshot_objects(struct profile *profile, struct arena *arena)
 		.queue = PEEK(mapping_counts.latest_queue),
 	};
 	mappings->sites =
-		rank_sites(&(struct ranking){ ROLE_MAPPED, offsetof(struct site, mappings),
-	                                      mappings->open + mappings->released,
-	                                      sizeof *mappings->sites, PILES_LISTED },
+		list_lines(census, OWNER_BUFFER, STATE_MAPPED, mappings->open + mappings->released,
 	                   &mappings->site_count, arena);
 	for (size_t i = 0; i < profile->queue_count; i++)
 		commands += profile->queues[i].commands;
-	profile->sites =
-		rank_sites(&(struct ranking){ ROLE_ENQUEUED, offsetof(struct site, commands),
-	                                      commands, sizeof *profile->sites, SITES_LISTED },
-	                   &profile->site_count, arena);
+	for (size_t i = 0; i < profile->kernel_count; i++)
+		profile->launches += profile->kernels[i].launches;
+	profile->sites = list_lines(census, OWNER_COMMAND, STATE_LIVE, commands,
+	                            &profile->site_count, arena);
 }

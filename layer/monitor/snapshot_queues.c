@@ -6,6 +6,7 @@
 #include "monitor/snapshot.h"
 #include "monitor/trends.h"
 #include "queue/registry.h"
+#include "stack/site.h"
 
 /* Past this many rows, the queues that weigh least are shown as one. */
 #define ROWS_LISTED 256
@@ -75,7 +76,7 @@ static void describe_shares(const struct listing *listing, const struct row *row
 }
 
 static void add_site(struct profile_batch *batch, const char *role, const struct site *site,
-                     struct mark amount, bool sampled)
+                     struct mark amount, uint64_t weight)
 {
 	if (site)
 		batch->sites[batch->site_count++] = (struct profile_site){
@@ -83,13 +84,15 @@ static void add_site(struct profile_batch *batch, const char *role, const struct
 			.role = role,
 			.count = amount.commands,
 			.bytes = amount.bytes,
-			.sampled = sampled,
+			.sampled = weight > 1,
+			.count_error = 2 * square_root(amount.commands * excess(weight, 1)),
 		};
 }
 
 /* The sample gives the sites' proportions; the totals are known. */
 static void add_sites(const struct listing *listing, struct profile_batch *batch, const char *role,
-                      const struct shares *shares, uint64_t serial, struct mark total)
+                      const struct shares *shares, uint64_t serial, struct mark total,
+                      uint64_t weight)
 {
 	struct mark sampled = { 0 };
 	struct top top = heaviest_shares(listing, shares, serial, SITES_PER_ROLE, &sampled);
@@ -103,7 +106,8 @@ static void add_sites(const struct listing *listing, struct profile_batch *batch
 				      : scale(total.bytes, count, sampled.commands),
 		};
 
-		add_site(batch, role, share->key, part, true);
+		add_site(batch, role, share->key, part,
+		         sampled.commands == total.commands ? weight : max_u64(weight, 2));
 	}
 }
 
@@ -137,14 +141,15 @@ static void describe_batch(const struct listing *listing, const struct row *row,
 	if (!batch->sites || !queue)
 		return;
 	describe_shares(listing, row, batch);
-	add_sites(listing, batch, ROLE_ENQUEUED, &queue->batch.sites, summary->batch_serial,
-	          (struct mark){ max_u64(levels->pending, levels->unflushed),
-	                         levels->pending_bytes });
+	add_sites(
+		listing, batch, ROLE_ENQUEUED, &queue->batch.sites, summary->batch_serial,
+		(struct mark){ max_u64(levels->pending, levels->unflushed), levels->pending_bytes },
+		PEEK(queue->batch.heaviest_sample));
 	add_sites(listing, batch, ROLE_MADE, &queue->pins.sites, 0,
-	          (struct mark){ levels->pins, levels->pinned_bytes });
+	          (struct mark){ levels->pins, levels->pinned_bytes }, 1);
 	add_site(batch, ROLE_GATE, levels->blocked ? gates_site(&queue->gates) : NULL,
-	         (struct mark){ levels->blocked, levels->pending_bytes }, false);
-	add_site(batch, ROLE_POLLED, summary->polls.site, (struct mark){ batch->polls, 0 }, false);
+	         (struct mark){ levels->blocked, levels->pending_bytes }, 1);
+	add_site(batch, ROLE_POLLED, summary->polls.site, (struct mark){ batch->polls, 0 }, 1);
 }
 
 /* One word stands for both the depth and its peak, so it is the weaker of the two. */

@@ -1,11 +1,27 @@
 #include "monitor/timeline.h"
 
+#include "base/sort.h"
+#include "driver/device.h"
+
 #include <string.h>
 
 #define POINTS_MAX 256
 
+#define HOST_OWNERS 8
+#define DEVICE_OWNERS 8
+
+/* The owners of one moment. */
+struct holdings {
+	uint64_t host_bytes;
+	struct profile_place_bytes devices[DEVICES_COUNTED];
+	size_t device_count;
+	struct profile_holding owners[HOST_OWNERS + DEVICE_OWNERS];
+	size_t owner_count;
+};
+
 struct point {
 	uint64_t start_ns;
+	struct holdings holdings;
 	struct profile_memory memory;
 	struct profile_level levels[SAMPLE_LEVELS];
 	size_t level_count;
@@ -41,9 +57,11 @@ static void merge(struct point *into, const struct point *later)
 {
 	const struct profile_memory *kept = &into->memory;
 
-	if (2 * later->memory.rss_bytes - later->memory.freed_bytes >
-	    2 * kept->rss_bytes - kept->freed_bytes)
+	if (2 * later->memory.rss_bytes - later->memory.freed_bytes + later->memory.device_bytes >
+	    2 * kept->rss_bytes - kept->freed_bytes + kept->device_bytes) {
 		into->memory = later->memory;
+		into->holdings = later->holdings;
+	}
 	for (size_t i = 0; i < later->level_count; i++)
 		merge_level(into, &later->levels[i]);
 }
@@ -62,7 +80,52 @@ static void thin(void)
 	count = kept;
 }
 
-void timeline_add(const struct sample *sample)
+static uint64_t row_rank(const void *item)
+{
+	const struct census_row *row = *(const struct census_row *const *)item;
+
+	return row ? row->now.bytes : 0;
+}
+
+static void offer(const struct census_row **largest, size_t room, const struct census_row *row)
+{
+	if (row->now.bytes <= row_rank(&largest[room - 1]))
+		return;
+	largest[room - 1] = row;
+	sort_by_rank(largest, room, sizeof(void *), row_rank);
+}
+
+static void take_holdings(struct holdings *holdings, const struct census *census)
+{
+	const struct census_row *largest[HOST_OWNERS + DEVICE_OWNERS] = { NULL };
+
+	*holdings = (struct holdings){ 0 };
+	for (const struct census_row *row = census->rows; row < census->rows + census->count;
+	     row++) {
+		size_t device = census_device(row);
+
+		if (row->place == &host_place) {
+			holdings->host_bytes += row->now.bytes;
+			offer(largest, HOST_OWNERS, row);
+		} else if (device != SIZE_MAX) {
+			holdings->devices[device].bytes += row->now.bytes;
+			holdings->device_count = max_u64(holdings->device_count, device + 1);
+			offer(largest + HOST_OWNERS, DEVICE_OWNERS, row);
+		}
+	}
+	for (size_t i = 0; i < ARRAY_LENGTH(largest); i++) {
+		const struct census_row *row = largest[i];
+
+		if (!row)
+			continue;
+		holdings->owners[holdings->owner_count++] =
+			(struct profile_holding){ row->id, row->now.bytes };
+		row->owner->charted_bytes = max_u64(row->owner->charted_bytes, row->now.bytes);
+		row->owner->charted_rows |= 1U << row->id % ROWS_PER_OWNER;
+	}
+}
+
+void timeline_add(const struct sample *sample, const struct census *census)
 {
 	while (count == POINTS_MAX)
 		thin();
@@ -72,6 +135,7 @@ void timeline_add(const struct sample *sample)
 		points[count++] = newest;
 	newest.start_ns = sample->memory.time_ns;
 	newest.memory = sample->memory;
+	take_holdings(&newest.holdings, census);
 	newest.level_count = sample->level_count;
 	memcpy(newest.levels, sample->levels, sizeof newest.levels);
 }
@@ -83,7 +147,13 @@ void timeline_describe(struct profile *profile, struct arena *arena)
 	for (size_t i = 0; i < profile->point_count; i++) {
 		struct point *point = i < count ? &points[i] : &newest;
 
-		profile->timeline[i] = (struct profile_point){ point->memory, point->levels,
-			                                       .level_count = point->level_count };
+		struct holdings *holdings = &point->holdings;
+
+		profile->timeline[i] = (struct profile_point){
+			point->memory,      point->levels,
+			point->level_count, holdings->host_bytes,
+			holdings->devices,  min_u64(holdings->device_count, profile->device_count),
+			holdings->owners,   holdings->owner_count,
+		};
 	}
 }

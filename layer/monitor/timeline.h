@@ -2,7 +2,7 @@
  * figure keeps its peak. */
 #pragma once
 
-#include "monitor/sample.h"
+#include "monitor/census.h"
 
-void timeline_add(const struct sample *sample);
+void timeline_add(const struct sample *sample, const struct census *census);
 void timeline_describe(struct profile *profile, struct arena *arena);

@@ -154,7 +154,7 @@ static void follow_driver(const struct sample *sample)
 {
 	const struct profile_memory *memory = &sample->memory;
 	uint64_t programs_made = PEEK(object_counts[OBJECT_PROGRAM].created);
-	uint64_t kept_bytes = memory->driver_bytes + memory->object_bytes;
+	uint64_t kept_bytes = memory->driver_bytes;
 	uint64_t handles = PEEK(mapping_counts.open) + PEEK(mapping_counts.released);
 
 	for (enum object_kind kind = OBJECT_BUFFER; kind < OBJECT_KINDS; kind++)
@@ -166,7 +166,7 @@ static void follow_driver(const struct sample *sample)
 		balanced.events = max_u64(sample->finished_events, balanced.events);
 		balanced.programs_made = programs_made;
 		balanced.kept_bytes = kept_bytes;
-		balanced.compile_bytes = memory->compile_bytes;
+		balanced.compile_bytes = sample->left_program_bytes;
 		balanced.rss_bytes = memory->rss_bytes;
 		balanced.commands = sample->commands;
 		balanced.time_ns = memory->time_ns;
@@ -180,7 +180,7 @@ static void follow_driver(const struct sample *sample)
 	if (programs_made >= balanced.programs_made + BUILDS_IN_A_LOOP && sample->pending)
 		return;
 	if (programs_made >= balanced.programs_made + BUILDS_IN_A_LOOP)
-		bytes += excess(memory->compile_bytes, balanced.compile_bytes);
+		bytes += excess(sample->left_program_bytes, balanced.compile_bytes);
 	growth.steps += bytes > growth.driver_bytes + growth.driver_bytes / 32;
 	growth.largest_step_bytes =
 		max_u64(growth.largest_step_bytes, excess(bytes, growth.driver_bytes));

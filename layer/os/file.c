@@ -19,11 +19,6 @@ int file_open(const char *path, int flags)
 	                    0666);
 }
 
-bool file_pipe(int ends[2])
-{
-	return syscall(SYS_pipe2, ends, O_CLOEXEC | O_NONBLOCK) == 0;
-}
-
 int file_close(int descriptor)
 {
 	return syscall(SYS_close, descriptor) == 0 ? 0 : errno;

@@ -4,9 +4,8 @@
 
 #include "base/util.h"
 
-/* Gives a descriptor, or -1. Neither it nor a pipe's ends ever block. */
+/* Gives a descriptor, or -1. It never blocks. */
 int file_open(const char *path, int flags);
-bool file_pipe(int ends[2]);
 int file_close(int descriptor);
 
 /* Both give the bytes read. The second reads what fits from where it was, and terminates it. */

@@ -17,6 +17,7 @@ enum lock_rank {
 	RANK_EXTENTS,
 	RANK_PINS,
 	RANK_TABLE,
+	RANK_OWNERS,
 	RANK_POOL,
 	RANK_TEXT,
 };

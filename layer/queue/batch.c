@@ -9,6 +9,7 @@ void batch_count_site(struct batch *batch, const void *site, uint64_t weight)
 
 	if (share)
 		share_count(share, PEEK(batch->serial), weight, false);
+	counter_raise(&batch->heaviest_sample, weight);
 	POKE(batch->has_site, true);
 	POKE(batch->wants_site, false);
 }
@@ -17,6 +18,7 @@ void batch_restart(struct batch *batch, uint64_t commands)
 {
 	POKE(batch->serial, PEEK(batch->serial) + 1);
 	POKE(batch->has_site, false);
+	POKE(batch->heaviest_sample, 0);
 	batch->start = commands;
 	batch->freed_early_bytes = 0;
 	batch_note_small(batch);

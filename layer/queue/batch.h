@@ -7,7 +7,8 @@
 struct batch {
 	_Atomic uint64_t serial;
 	struct shares kernels;
-	struct shares sites; /* from a weighted sample */
+	struct shares sites;              /* from a weighted sample */
+	_Atomic uint64_t heaviest_sample; /* the most that one of those has stood for */
 	atomic_bool has_site;
 	atomic_bool wants_site;
 	uint64_t start; /* the count of commands before it */

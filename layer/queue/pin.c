@@ -15,8 +15,8 @@ static void count(struct pins *pins, const struct pin *pin, uint64_t sign)
 	INVARIANT(PEEK(pins->count) || !PEEK(pins->bytes));
 	if (!pin->share)
 		return;
-	sum_add(&pin->share->count, sign * pin->weight, true);
-	POKE(pin->share->bytes, PEEK(pin->share->bytes) + sign * pin->weight * pin->bytes);
+	sum_add(&pin->share->count, sign, true);
+	POKE(pin->share->bytes, PEEK(pin->share->bytes) + sign * pin->bytes);
 }
 
 void pins_add(struct pins *pins, struct pin *pin, uint64_t last_use)

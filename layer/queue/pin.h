@@ -11,8 +11,7 @@ struct pin {
 	struct tree_node node;
 	struct pins *pins; /* NULL while it is on no queue */
 	struct share *share;
-	const void *site; /* NULL unless the buffer was in the sample */
-	uint64_t weight;
+	const void *site;
 	uint64_t bytes;
 	uint64_t host_bytes;
 	bool is_watched; /* its end will be seen, so a guess need not end it */

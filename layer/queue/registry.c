@@ -59,8 +59,8 @@ struct queue *queue_register(cl_command_queue handle, const struct device *devic
 {
 	struct queue *queue = take_record();
 
-	if (!queue || !(queue->account = account_open(&heap_accounts[ACCOUNT_COMMANDS])) ||
-	    (device->has_own_memory && !(queue->node_account = account_open(NULL))))
+	if (!queue || !(queue->account = account_open(&heap_accounts[ACCOUNT_COMMANDS], NULL)) ||
+	    (device->has_own_memory && !(queue->node_account = account_open(NULL, NULL))))
 		return NULL;
 	queue->handle = handle;
 	queue->device = device;
@@ -103,7 +103,8 @@ static bool fold(struct queue *queue)
 	bool is_free = !queue->users && !queue->gates.holders;
 
 	queue_summarize(queue, &summary);
-	if (!is_free || summary.levels.pins || (summary.levels.pending && PEEK(queue->account->bytes))) {
+	if (!is_free || summary.levels.pins ||
+	    (summary.levels.pending && PEEK(queue->account->bytes))) {
 		queue->id = id;
 		return false;
 	}

@@ -2,11 +2,11 @@
  */
 #pragma once
 
-#include "object/object.h"
+#include "object/holding.h"
 #include "queue/summary.h"
 
 struct queue_object {
-	struct object object;
+	struct holding holding;
 	struct queue *_Atomic queue;
 };
 
@@ -26,7 +26,7 @@ static inline struct queue *queue_find(struct thread *thread, cl_command_queue h
 
 	if (!object)
 		return NULL;
-	object_note_use(&object->object, OBJECT_QUEUE);
+	object_note_use(&object->holding.object);
 	return atomic_load_explicit(&object->queue, memory_order_acquire);
 }
 

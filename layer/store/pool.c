@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define CHUNK_BYTES (64 * KIB)
-#define ALIGNMENT 16
+#define ALIGNMENT 8
 
 void *lasting_take(size_t bytes)
 {

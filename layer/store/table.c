@@ -84,7 +84,7 @@ void *table_add(struct table_shard *shard, uintptr_t key, size_t record_bytes)
 	return node;
 }
 
-void table_remove(struct table_shard *shard, struct table_node *node)
+void table_unlink(struct table_shard *shard, struct table_node *node)
 {
 	uintptr_t key = PEEK(node->key);
 	struct table_node **link = link_to(&shard->young, key);
@@ -95,9 +95,19 @@ void table_remove(struct table_shard *shard, struct table_node *node)
 		link = link_to(bucket_of(shard, key), key);
 	link[0] = link[0]->next;
 	POKE(node->key, 0);
+	shard->count--;
+}
+
+void table_recycle(struct table_shard *shard, struct table_node *node)
+{
 	node->next = shard->spare;
 	shard->spare = node;
-	shard->count--;
+}
+
+void table_remove(struct table_shard *shard, struct table_node *node)
+{
+	table_unlink(shard, node);
+	table_recycle(shard, node);
 }
 
 void *table_get(struct table *table, uintptr_t key)

@@ -60,5 +60,9 @@ void *table_find(struct table_shard *shard, uintptr_t key);
 void *table_add(struct table_shard *shard, uintptr_t key, size_t record_bytes);
 void table_remove(struct table_shard *shard, struct table_node *node);
 
+/* The two halves of that, for a record that outlives its key. */
+void table_unlink(struct table_shard *shard, struct table_node *node);
+void table_recycle(struct table_shard *shard, struct table_node *node);
+
 /* Locks, finds and unlocks: for a record that no other thread may remove meanwhile. */
 void *table_get(struct table *table, uintptr_t key);

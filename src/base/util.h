@@ -42,6 +42,17 @@ static inline uint64_t scale(uint64_t value, uint64_t numerator, uint64_t denomi
 	return exact < 0x1p63 ? (uint64_t)(exact + 0.5) : INT64_MAX;
 }
 
+/* Rounded down. The layer does not link libm. */
+static inline uint64_t square_root(uint64_t value)
+{
+	uint64_t root = 0;
+
+	for (uint64_t bit = UINT64_C(1) << 31; bit; bit >>= 1)
+		if ((root + bit) * (root + bit) <= value)
+			root += bit;
+	return root;
+}
+
 /* FNV-1a. Start from HASH_START, or from the hash of what came before. */
 static inline uint64_t hash_bytes(uint64_t hash, const void *data, size_t size)
 {

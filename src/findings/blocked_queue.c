@@ -32,8 +32,10 @@ void rule_blocked_queue(struct inquiry *inquiry, const struct profile_queue *que
 	if (queue->pinned_bytes)
 		finding_detail(inquiry, finding, "pinned", "they keep %s of released buffers alive",
 		               SIZE(queue->pinned_bytes));
-	finding->fix = "call clSetUserEventStatus on that event before you enqueue more or wait; "
-		       "no flush or wait can drain the queue until then";
+	finding->fix = finding_text(inquiry,
+	                            "call %s on that event before you enqueue more or wait; no "
+	                            "flush or wait can drain the queue until then",
+	                            in_language(inquiry, "clSetUserEventStatus", "set_status()"));
 	/* Another thread may simply be slow to set the event. */
 	finding->provisional = !piles_up;
 	if (!piles_up)

@@ -42,6 +42,6 @@ void rule_driver_growth(struct inquiry *inquiry)
 	                                      SIZE(growth->driver_bytes / growth->commands))
 	                       : "",
 	               SIZE(growth->rss_bytes));
-	finding->fix = "this is not the program's doing: try another version of the driver, and "
-		       "send its vendor the record (CLQMEM_OUTPUT=FILE)";
+	finding->fix = "no object or command of the program's was seen to hold it: try another "
+		       "version of the driver, and send its vendor the record (CLQMEM_OUTPUT=FILE)";
 }

@@ -35,6 +35,23 @@ static void add_sites(struct inquiry *inquiry, struct profile_finding *finding,
 	sort_by_rank(finding->sites, finding->site_count, sizeof *finding->sites, site_rank);
 }
 
+/* Gives whether most of the largest pile was retained. */
+static bool add_retain(struct inquiry *inquiry, struct profile_finding *finding)
+{
+	const struct profile_objects *objects = &inquiry->profile->objects[OBJECT_EVENT];
+
+	for (size_t i = 0; finding->site_count && i < objects->pile_count; i++) {
+		const struct profile_pile *pile = &objects->piles[i];
+
+		if (pile->site.id == finding->sites[0].id &&
+		    2 * pile->retained.count > pile->site.count) {
+			finding_site(inquiry, finding, &pile->retained);
+			return true;
+		}
+	}
+	return false;
+}
+
 void rule_event_leak(struct inquiry *inquiry)
 {
 	const struct profile *profile = inquiry->profile;
@@ -82,6 +99,17 @@ void rule_event_leak(struct inquiry *inquiry)
 			"%s of released buffers is still there, with no pending command to "
 			"explain it: some drivers keep a command's buffers as long as its event",
 			SIZE(events->buffer_bytes));
-	finding->fix = "release each event once you have used it (clReleaseEvent, or drop the "
-		       "reference to it), or pass NULL where you need none";
+	if (add_retain(inquiry, finding))
+		finding->fix = in_language(inquiry,
+		                           "each was retained, and so needs two calls of "
+		                           "clReleaseEvent; or leave out the retain",
+		                           "each has a reference too many: pass retain=False to "
+		                           "from_int_ptr where you are handed an event to own");
+	else
+		finding->fix =
+			in_language(inquiry,
+		                    "call clReleaseEvent on each once you have used it, or pass "
+		                    "NULL where you need none",
+		                    "drop the reference to each event once you have used it; a "
+		                    "list of them, or an array's .events, keeps them all");
 }

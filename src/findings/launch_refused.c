@@ -1,5 +1,5 @@
 /* The driver refused a launch or a buffer, or a command failed after it was accepted. */
-#include "findings/rule.h"
+#include "findings/piles.h"
 #include "kernels/diagnosis.h"
 #include "kernels/occupancy.h"
 
@@ -186,10 +186,37 @@ static const char *failed_later(const struct explanation *it)
 	return "the cause cannot be told from the host";
 }
 
+/* CL_OUT_OF_RESOURCES has many meanings, and this is one only where the device is nearly full. */
+static bool is_shortage(const struct profile_refusal *refusal)
+{
+	uint64_t size_bytes = refusal->limits.global_bytes;
+
+	return refusal->in_use_bytes &&
+	       (refusal->error != ERROR_RESOURCES ||
+	        (refusal->on_device &&
+	         refusal->in_use_bytes + refusal->buffer_bytes > size_bytes - size_bytes / 8));
+}
+
+static const char *shortage(const struct explanation *it)
+{
+	const struct profile_refusal *refusal = it->refusal;
+
+	for (size_t i = 0; i < refusal->holder_count; i++)
+		finding_site(it->inquiry, it->finding, &refusal->holders[i]);
+	it->finding->bytes = refusal->in_use_bytes;
+	if (refusal->on_device && !it->inquiry->profile->settings.device_bytes)
+		DETAIL("not seen", "what the driver itself and other processes have on the device");
+	it->finding->fix =
+		"release what those lines hold sooner, or work on the data in smaller parts";
+	return shortage_text(it->inquiry, refusal);
+}
+
 static const char *unknown(const struct explanation *it)
 {
 	const struct profile_refusal *refusal = it->refusal;
 
+	if (is_shortage(refusal))
+		return shortage(it);
 	if (error_meaning(refusal->error) && !refusal->cancelled)
 		DETAIL("which means", "%s", error_meaning(refusal->error));
 	if (refusal->call == REFUSED_LATER)
@@ -276,6 +303,8 @@ void rule_launch_refused(struct inquiry *inquiry)
 		const char *subject = subject_of(inquiry, refusal);
 		size_t at = 0;
 
+		if (piles_explain(profile, refusal))
+			continue;
 		while (at < count && strcmp(groups[at].finding->subject, subject) != 0)
 			at++;
 		if (at == MOST_FINDINGS) {

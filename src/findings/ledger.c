@@ -94,7 +94,10 @@ static bool supersedes(const struct profile_finding *finding, const struct profi
 	if (!kept->kind || finding->severity > kept->severity)
 		return true;
 	if (finding->severity < kept->severity)
-		return kept->provisional && finding->figure >= kept->figure;
+		return kept->provisional && !finding->provisional &&
+		       finding->figure >= kept->figure;
+	if (kept->provisional && !finding->provisional && !finding->batch)
+		return true;
 	if (finding->figure == kept->figure && finding->batch && !finding->provisional)
 		return finding->bytes > kept->bytes || kept->provisional;
 	return finding->figure >= kept->figure;
@@ -157,13 +160,22 @@ bool ledger_update(struct ledger *ledger, struct profile *profile, struct arena 
 		consider_announcing(entry);
 	}
 
+	/* What only looked like a leak while the program ran is no news at its end. */
+	for (size_t i = ledger->count; profile->complete && i-- > 0;) {
+		const struct ledger_entry *entry = &ledger->entries[i];
+
+		if (entry->finding.provisional && !entry->current && !entry->finding.batch &&
+		    entry->finding.severity == SEVERITY_NOTE)
+			drop(ledger, i);
+	}
 	profile->findings = arena_array(arena, ledger->count, sizeof *profile->findings);
 	profile->finding_count = profile->findings ? ledger->count : 0;
 	for (size_t i = 0; i < profile->finding_count; i++) {
 		struct ledger_entry *entry = &ledger->entries[i];
 
-		/* A wait that ended was no hang. */
-		if (entry->finding.provisional && entry->finding.batch && !entry->current)
+		/* A wait that ended was no hang, and a pile that was needed after all no leak. */
+		if (entry->finding.provisional && (entry->finding.batch || profile->complete) &&
+		    !entry->current)
 			entry->finding.severity = SEVERITY_NOTE;
 		profile->findings[i] = entry->finding;
 	}

@@ -47,5 +47,8 @@ void rule_open_mapping(struct inquiry *inquiry)
 	finding_detail(inquiry, finding, "why",
 	               "a driver may keep a buffer's storage, and a host copy, until its last "
 	               "mapping is closed");
-	finding->fix = "give each map its clEnqueueUnmapMemObject, before the buffer is released";
+	finding->fix = in_language(
+		inquiry, "give each map its clEnqueueUnmapMemObject, before the buffer is released",
+		"release each mapped array (array.base.release(), or drop the reference) before "
+		"its buffer");
 }

@@ -1,22 +1,33 @@
-/* Tells a leak from a pool, by what became of the objects that one call site made. */
+/* Tells a leak from a pool, a ring or a cache, by the bytes and the trend of what one line made. */
 #pragma once
 
 #include "findings/rule.h"
 
 /* Fewer than this are a program's working set, however large each one is. */
-#define PILE_FEWEST 16
+#define PILE_FEWEST 4
 
+/* From the mildest. */
 enum pile_verdict {
 	PILE_SMALL,
-	PILE_LARGE, /* past a threshold: a pool, or too early to tell */
+	PILE_LARGE,   /* past a threshold: a pool, or too early to tell */
+	PILE_CACHE,   /* each from a new source, and none released */
+	PILE_LATE,    /* all are released, but long after their last use, in bursts */
+	PILE_HOARDED, /* they only grew, unused, until the end */
 	PILE_LEAK,
 };
 
 /* The count of live objects, or of open mappings for buffers, past which rules have a say. */
 uint64_t pile_threshold(const struct profile_settings *settings, enum object_kind kind);
 
+/* The live piles, and then the emptied ones. NULL after the last. */
+const struct profile_pile *pile_at(const struct profile_objects *objects, size_t index);
+
 enum pile_verdict pile_judge(const struct profile *profile, enum object_kind kind,
                              const struct profile_pile *pile);
+
+/* Whether this pile held most of the memory when that allocation failed, and looks like a leak. */
+bool pile_explains(const struct profile_pile *pile, const struct profile_refusal *refusal);
+bool piles_explain(const struct profile *profile, const struct profile_refusal *refusal);
 
 /* Whether leaking buffers are mostly mapped ones, which is then the cause to name. */
 bool piles_are_mapped(const struct profile *profile);

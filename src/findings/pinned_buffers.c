@@ -18,7 +18,7 @@ void rule_pinned_buffers(struct inquiry *inquiry, const struct profile_queue *qu
 	batch_sites(inquiry, finding, queue, ROLE_MADE);
 	batch_sites(inquiry, finding, queue, ROLE_ENQUEUED);
 	finding_detail(inquiry, finding, "why",
-	               "no leak: a buffer lasts until the commands that use it end, and %s are "
+	               "a buffer lasts until the commands that use it end, and %s are "
 	               "pending",
 	               batch_pending(inquiry, queue));
 	if (batch->pinned_host_bytes < queue->pinned_bytes)

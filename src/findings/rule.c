@@ -1,6 +1,7 @@
 #include "findings/rule.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #define DETAILS_MAX 12
 #define SITES_MAX 12
@@ -54,6 +55,15 @@ void finding_site(struct inquiry *inquiry, struct profile_finding *finding,
 		finding->sites[finding->site_count++] = *site;
 }
 
+bool has_warning(const struct profile *profile, const char *kind)
+{
+	for (size_t i = 0; i < profile->finding_count; i++)
+		if (profile->findings[i].severity == SEVERITY_WARNING &&
+		    strcmp(profile->findings[i].kind, kind) == 0)
+			return true;
+	return false;
+}
+
 const char *queue_title(struct inquiry *inquiry, const struct profile_queue *queue)
 {
 	if (queue->folded)
@@ -61,4 +71,19 @@ const char *queue_title(struct inquiry *inquiry, const struct profile_queue *que
 	if (queue->name)
 		return finding_text(inquiry, "queue %" PRIu64 " \"%s\"", queue->id, queue->name);
 	return finding_text(inquiry, "queue %" PRIu64, queue->id);
+}
+
+const char *shortage_text(struct inquiry *inquiry, const struct profile_refusal *refusal)
+{
+	const char *asked = refusal->buffer_bytes ? finding_text(inquiry, "%s was asked for while ",
+	                                                         SIZE(refusal->buffer_bytes))
+	                                          : "";
+
+	if (!refusal->on_device)
+		return finding_text(inquiry, "%sOpenCL held %s of host memory", asked,
+		                    SIZE(refusal->in_use_bytes));
+	return finding_text(inquiry, "%sthis process's buffers held %s of the device's %s%s", asked,
+	                    SIZE(refusal->in_use_bytes),
+	                    inquiry->profile->settings.device_bytes ? "pretended " : "",
+	                    SIZE(refusal->limits.global_bytes));
 }

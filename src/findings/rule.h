@@ -6,6 +6,14 @@
 #include "base/format.h"
 #include "profile/profile.h"
 
+/* A forked child prints these itself, since it has no monitor. */
+#define FORKED_CHILD_FAULT                                                                   \
+	"was forked after the first context and calls OpenCL; the driver's threads did not " \
+	"survive the fork, so it may hang or fail"
+#define FORKED_CHILD_FIX                                                                      \
+	"fork before the first OpenCL call, or start the child afresh (exec; in Python, the " \
+	"spawn start method)"
+
 struct inquiry {
 	struct profile *profile;
 	struct arena *arena;
@@ -23,12 +31,27 @@ void finding_detail(struct inquiry *inquiry, struct profile_finding *finding, co
 void finding_site(struct inquiry *inquiry, struct profile_finding *finding,
                   const struct profile_site *site);
 
+/* Whether a rule above this one has given a warning of that kind. */
+bool has_warning(const struct profile *profile, const char *kind);
+
+/* Advice is in the program's own language. */
+static inline const char *in_language(const struct inquiry *inquiry, const char *c,
+                                      const char *python)
+{
+	return inquiry->profile->process.python ? python : c;
+}
+
+/* "there was no room for 1.0 GiB more: ...", of a refusal that has `in_use_bytes`. */
+const char *shortage_text(struct inquiry *inquiry, const struct profile_refusal *refusal);
+
 /* `queue 2`, `queue 2 "upload"`, or `a group of 64 queues`. */
 const char *queue_title(struct inquiry *inquiry, const struct profile_queue *queue);
 
 void rule_open_mapping(struct inquiry *inquiry);
 void rule_event_leak(struct inquiry *inquiry);
 void rule_object_leak(struct inquiry *inquiry);
+void rule_forked_child(struct inquiry *inquiry);
+void rule_outside_opencl(struct inquiry *inquiry);
 void rule_driver_growth(struct inquiry *inquiry);
 void rule_launch_refused(struct inquiry *inquiry);
 void rule_kernel_resources(struct inquiry *inquiry);

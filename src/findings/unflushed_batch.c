@@ -70,7 +70,7 @@ void rule_unflushed_batch(struct inquiry *inquiry, const struct profile_queue *q
 		               COUNT(queue->unflushed));
 	else
 		batch_growth(inquiry, finding, queue);
-	finding->fix =
-		finding_text(inquiry, "%swait with clFinish %s", batch_size_hint(inquiry, queue),
-	                     batch_interval(inquiry, queue));
+	finding->fix = finding_text(inquiry, "%swait with %s %s", batch_size_hint(inquiry, queue),
+	                            in_language(inquiry, "clFinish", "queue.finish()"),
+	                            batch_interval(inquiry, queue));
 }

@@ -20,5 +20,7 @@ void rule_unflushed_poll(struct inquiry *inquiry, const struct profile_queue *qu
 		queue_title(inquiry, queue), COUNT(batch->polls), DURATION(batch->polled_ns));
 	batch_sites(inquiry, finding, queue, ROLE_POLLED);
 	batch_sites(inquiry, finding, queue, ROLE_ENQUEUED);
-	finding->fix = "call clFlush before you poll: clGetEventInfo need not start any work";
+	finding->fix = in_language(
+		inquiry, "call clFlush before you poll: clGetEventInfo need not start any work",
+		"call queue.flush() before you poll: asking for a status need not start any work");
 }

@@ -18,3 +18,6 @@ uint64_t memory_cause_bytes(const struct profile_memory *memory, const struct me
 
 /* The sum of them all. */
 uint64_t memory_allocated_bytes(const struct profile_memory *memory);
+
+/* What one thing of an owner's is called: "buffer", "SVM allocation". */
+const char *owner_noun(enum cause cause);

@@ -78,6 +78,11 @@ struct profile_refusal {
 	uint64_t buffer_bytes; /* asked for, or in a launch's arguments */
 	bool varied;           /* a later call asked for other sizes */
 	bool cancelled;        /* the program had set a user event to an error */
+	/* After an error that may mean a lack of memory: what was in use then, and whose it was. */
+	bool on_device;
+	uint64_t in_use_bytes;
+	struct profile_site *holders;
+	size_t holder_count;
 	/* The rest is of a launch. */
 	uint64_t dimensions;
 	uint64_t global_size[3];

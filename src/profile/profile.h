@@ -41,7 +41,9 @@ enum object_kind {
 	OBJECT_PROGRAM,
 	OBJECT_CONTEXT,
 	OBJECT_SAMPLER,
-	OBJECT_SVM,
+	OBJECT_SVM, /* and USM */
+	OBJECT_COMMAND_BUFFER,
+	OBJECT_SEMAPHORE,
 	OBJECT_KINDS,
 };
 
@@ -58,6 +60,7 @@ struct profile_process {
 	const char *phase;
 	uint64_t create_blocked_ns; /* like the next, a lower bound */
 	uint64_t release_blocked_ns;
+	bool python;
 };
 
 struct profile_settings {
@@ -127,6 +130,10 @@ struct profile_batch {
 #define ROLE_GATE "event made at"
 #define ROLE_POLLED "polled at"
 #define ROLE_MAPPED "mapped at"
+#define ROLE_RETAINED "retained at"
+#define ROLE_KEPT "keeps alive"
+#define ROLE_HOLDER "held by"
+#define ROLE_ALLOCATED "allocated at"
 
 struct profile_queue {
 	uint64_t id; /* from 1, in order of creation */
@@ -169,11 +176,31 @@ struct profile_queue {
 	struct profile_batch batch;
 };
 
-/* The live objects of one kind from one call site. */
+/* The objects of one kind from one call site. The site has the live ones, and all the memory that
+ * they explain. */
 struct profile_pile {
 	struct profile_site site;
-	uint64_t reused;    /* used again long after they were made, as a pool's are */
+	enum cause cause;
+	uint64_t reused; /* of the live ones: used again long after they were made, as a pool's are
+	                  */
+	uint64_t device_bytes;     /* the part of their memory that is a device's own */
+	struct profile_site *kept; /* released objects that they keep alive */
+	size_t kept_count;
+	struct profile_site
+		retained; /* where most of them were retained; its id is 0 for nowhere */
+	/* The rest is of all that were made. */
+	uint64_t created;
+	uint64_t ever_reused;
+	uint64_t cached;    /* the first from their source, as a cache's entries are */
 	uint64_t amid_work; /* made with a kernel launch since the one before */
+	uint64_t amid_waits;
+	uint64_t amid_reads;
+	uint64_t bursts; /* in which most were released, and after which more were made */
+	uint64_t peak_count;
+	uint64_t peak_bytes;
+	uint64_t created_at_peak;
+	uint64_t launches_at_peak; /* of the process */
+	uint64_t growing_ns;       /* from the first to the peak */
 };
 
 /* The program's handles of one kind. */
@@ -184,6 +211,8 @@ struct profile_objects {
 	uint64_t live_bytes; /* buffers' sizes; for the others, host memory taken at creation */
 	struct profile_pile *piles;
 	size_t pile_count;
+	struct profile_pile *emptied; /* large ones, of which none is left */
+	size_t emptied_count;
 };
 
 /* What live events keep alive. */
@@ -216,6 +245,23 @@ struct profile_growth {
 	uint64_t largest_step_bytes;
 	uint64_t commands;
 	uint64_t duration_ns;
+};
+
+/* How the process has grown, amid its OpenCL work, in memory that is not the drivers'. */
+struct profile_outside {
+	uint64_t bytes;
+	uint64_t heap_bytes; /* the part of that by which malloc's heaps have grown */
+	uint64_t threads;    /* how many more it has */
+	uint64_t steps;
+	uint64_t largest_step_bytes;
+	uint64_t commands;
+	uint64_t duration_ns;
+};
+
+/* Children that were forked after the first context, and called OpenCL. */
+struct profile_forks {
+	uint64_t latest_pid;
+	struct profile_site site; /* its count is theirs */
 };
 
 /* The highest that a queue's figures have been since the point before. */
@@ -308,6 +354,9 @@ struct profile {
 	struct profile_events events;
 	struct profile_mappings mappings;
 	struct profile_growth growth;
+	struct profile_outside outside;
+	struct profile_forks forks;
+	uint64_t launches;
 	struct profile_memory memory;      /* now */
 	struct profile_memory peak_memory; /* at the highest sample */
 	struct profile_phase *phases;

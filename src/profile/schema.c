@@ -1,8 +1,8 @@
 #include "profile/schema.h"
 
 const char *const object_kind_words[] = {
-	"event",   "buffer",  "kernel",         "queue", "program",
-	"context", "sampler", "SVM allocation", NULL,
+	"event",   "buffer",         "kernel",         "queue",     "program", "context",
+	"sampler", "SVM allocation", "command buffer", "semaphore", NULL,
 };
 const char *const depth_basis_words[] = { "exact", "sampled", "upper_bound", NULL };
 const char *const severity_words[] = { "note", "warning", NULL };
@@ -39,6 +39,7 @@ static const struct field process_fields[] = {
 	STRING(phase),
 	NUMBER(create_blocked_ns),
 	NUMBER(release_blocked_ns),
+	BOOL(python),
 };
 static const struct schema process_schema = SCHEMA(process_fields);
 #undef OWNER
@@ -147,10 +148,25 @@ static const struct schema queue_schema = SCHEMA(queue_fields);
 #define OWNER struct profile_pile
 static const struct field pile_fields[] = {
 	OBJECT(site, profile_site_schema),
+	ENUM(cause, cause_words),
 	NUMBER(reused),
+	NUMBER(device_bytes),
+	ARRAY(kept, kept_count, profile_site_schema),
+	OBJECT(retained, profile_site_schema),
+	NUMBER(created),
+	NUMBER(ever_reused),
+	NUMBER(cached),
 	NUMBER(amid_work),
+	NUMBER(amid_waits),
+	NUMBER(amid_reads),
+	NUMBER(bursts),
+	NUMBER(peak_count),
+	NUMBER(peak_bytes),
+	NUMBER(created_at_peak),
+	NUMBER(launches_at_peak),
+	NUMBER(growing_ns),
 };
-static const struct schema pile_schema = SCHEMA(pile_fields);
+const struct schema profile_pile_schema = SCHEMA(pile_fields);
 #undef OWNER
 
 #define OWNER struct profile_objects
@@ -159,7 +175,8 @@ static const struct field objects_fields[] = {
 	NUMBER(live),
 	NUMBER(peak_live),
 	NUMBER(live_bytes),
-	ARRAY(piles, pile_count, pile_schema),
+	ARRAY(piles, pile_count, profile_pile_schema),
+	ARRAY(emptied, emptied_count, profile_pile_schema),
 };
 static const struct schema objects_schema = SCHEMA(objects_fields);
 #undef OWNER
@@ -171,10 +188,16 @@ static const struct schema objects_schema = SCHEMA(objects_fields);
 /* clang-format on */
 #define OWNER struct profile_objects[OBJECT_KINDS]
 static const struct field kinds_fields[] = {
-	KIND("event", OBJECT_EVENT),     KIND("buffer", OBJECT_BUFFER),
-	KIND("kernel", OBJECT_KERNEL),   KIND("queue", OBJECT_QUEUE),
-	KIND("program", OBJECT_PROGRAM), KIND("context", OBJECT_CONTEXT),
-	KIND("sampler", OBJECT_SAMPLER), KIND("svm", OBJECT_SVM),
+	KIND("event", OBJECT_EVENT),
+	KIND("buffer", OBJECT_BUFFER),
+	KIND("kernel", OBJECT_KERNEL),
+	KIND("queue", OBJECT_QUEUE),
+	KIND("program", OBJECT_PROGRAM),
+	KIND("context", OBJECT_CONTEXT),
+	KIND("sampler", OBJECT_SAMPLER),
+	KIND("svm", OBJECT_SVM),
+	KIND("command_buffer", OBJECT_COMMAND_BUFFER),
+	KIND("semaphore", OBJECT_SEMAPHORE),
 };
 static const struct schema kinds_schema = SCHEMA(kinds_fields);
 #undef OWNER
@@ -207,6 +230,21 @@ static const struct field growth_fields[] = {
 	NUMBER(largest_step_bytes), NUMBER(commands),  NUMBER(duration_ns),
 };
 static const struct schema growth_schema = SCHEMA(growth_fields);
+#undef OWNER
+
+#define OWNER struct profile_outside
+static const struct field outside_fields[] = {
+	NUMBER(bytes),       NUMBER(heap_bytes),         NUMBER(threads),
+	NUMBER(steps),       NUMBER(largest_step_bytes), NUMBER(commands),
+	NUMBER(duration_ns),
+};
+static const struct schema outside_schema = SCHEMA(outside_fields);
+#undef OWNER
+
+#define OWNER struct profile_forks
+static const struct field forks_fields[] = { NUMBER(latest_pid),
+	                                     OBJECT(site, profile_site_schema) };
+static const struct schema forks_schema = SCHEMA(forks_fields);
 #undef OWNER
 
 #define OWNER struct profile_level
@@ -296,6 +334,9 @@ static const struct field profile_fields[] = {
 	OBJECT(events, events_schema),
 	OBJECT(mappings, mappings_schema),
 	OBJECT(growth, growth_schema),
+	OBJECT(outside, outside_schema),
+	OBJECT(forks, forks_schema),
+	NUMBER(launches),
 	OBJECT(memory, memory_schema),
 	OBJECT(peak_memory, memory_schema),
 	ARRAY(phases, phase_count, phase_schema),

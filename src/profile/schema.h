@@ -34,6 +34,7 @@ struct schema {
 extern const struct schema profile_schema;
 extern const struct schema profile_finding_schema;
 extern const struct schema profile_site_schema;
+extern const struct schema profile_pile_schema;
 extern const struct schema profile_owner_schema;
 extern const struct schema profile_host_schema;
 extern const struct schema profile_device_schema;

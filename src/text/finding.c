@@ -60,7 +60,9 @@ static void write_sites(struct strbuf *out, const struct profile_finding *findin
 			           i             ? ""
 			           : sites->role ? sites->role
 			                         : "at",
-			           &sites[i], end - first > 1);
+			           &sites[i],
+			           end - first > 1 || sites->what ||
+			                   (sites->role && strcmp(sites->role, ROLE_HOLDER) == 0));
 	}
 }
 
@@ -120,6 +122,23 @@ static void write_headline(struct strbuf *out, const char *prefix,
 	              severity_words[finding->severity], style->colour ? "\033[0m" : "");
 	layout_printf(out, 4, "%s [%s]", finding->message ? finding->message : "",
 	              finding->kind ? finding->kind : "unknown");
+}
+
+void text_whose(struct strbuf *out, const struct profile_process *process)
+{
+	const char *command = process->command ? process->command : "";
+	size_t length = strcspn(command, " ");
+	const char *slash = memrchr(command, '/', length);
+	struct strbuf line = { 0 };
+
+	strbuf_append(&line, slash ? slash + 1 : command,
+	              length - (size_t)(slash ? slash + 1 - command : 0));
+	strbuf_printf(&line, ", pid %" PRIu64, process->pid);
+	if (process->rank >= 0)
+		strbuf_printf(&line, ", rank %" PRId64 " on %s", process->rank, process->host);
+	labelled(out, "in process", strbuf_text(&line));
+	out->failed |= line.failed;
+	strbuf_release(&line);
 }
 
 void text_finding_again(struct strbuf *out, const char *prefix,

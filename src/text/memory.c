@@ -45,20 +45,27 @@ void text_memory(struct strbuf *out, const struct profile *profile)
 	if (!peak->rss_bytes)
 		return;
 	strbuf_puts(out, "\n");
-	layout_printf(out, 2, "host memory at its %s: %s resident, %s into the run",
-	              profile->process.peak_rss_bytes > peak->rss_bytes + peak->rss_bytes / 10
-	                      ? "highest sample"
-	                      : "peak",
+	layout_printf(out, 2,
+	              "host memory: %s resident at its peak, and %s in the highest sample, %s into "
+	              "the run",
+	              SIZE(max_u64(profile->process.peak_rss_bytes, profile->memory.rss_bytes)),
 	              SIZE(peak->rss_bytes), DURATION(peak->time_ns));
 	table_headings(&table, "allocated by the driver for|||also resident|");
 	add_rows(&table, peak);
 	table_finish(&table, out);
-	if (profile->process.peak_rss_bytes > peak->rss_bytes + peak->rss_bytes / 10)
-		layout_printf(out, 2, "  Between samples it reached %s.",
-		              SIZE(profile->process.peak_rss_bytes));
 	if (peak->device_bytes)
 		layout_printf(out, 2, "  Apart from that, %s of buffers belonged in device memory.",
 		              SIZE(peak->device_bytes));
+	layout_wrap(out, 2,
+	            "  This record is from a release that kept no owners, so it names no lines.");
+}
+
+void text_freed(struct strbuf *out, const struct profile *profile)
+{
+	/* Where malloc was not asked, this would be said of every program with a heap. */
+	if (profile->memory.freed_unknown &&
+	    profile->host.peak_bytes < profile->host.bytes + profile->memory.freed_bytes / 2)
+		return;
 	if (profile->memory.freed_bytes <= max_u64(NOTABLE_BYTES, profile->memory.rss_bytes / 5))
 		return;
 	layout_printf(out, 2, "  Of the %s resident at the end, up to %s %s",

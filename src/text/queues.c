@@ -18,7 +18,14 @@ static uint64_t queue_rank(const void *item)
 	return queue->peak_held_bytes + queue->peak_pinned_bytes + queue->commands;
 }
 
-static void add_row(struct table *table, const struct profile_queue *queue)
+/* A sampled depth that is within its own error is known only to be small. */
+static bool is_shallow(const struct profile_queue *queue)
+{
+	return queue->depth_basis == DEPTH_SAMPLED &&
+	       queue->peak_depth < 2 * queue->checkpoint_stride;
+}
+
+static void add_row(struct table *table, const struct profile_queue *queue, bool with_pins)
 {
 	const char *estimate = queue->bytes_basis == BYTES_ESTIMATE ? "~"
 	                       : queue->bytes_incomplete            ? ">="
@@ -31,17 +38,25 @@ static void add_row(struct table *table, const struct profile_queue *queue)
 		           queue->name ? queue->name : "");
 	table_cell(table, "%s", or_unknown(queue->device));
 	table_cell(table, "%s", COUNT(queue->commands));
-	table_cell(table, "%s%s", depth_marks[queue->depth_basis], COUNT(queue->peak_depth));
+	if (is_shallow(queue))
+		table_cell(table, "<=%s",
+		           COUNT(min_u64(queue->commands,
+		                         queue->peak_depth + 2 * queue->checkpoint_stride)));
+	else
+		table_cell(table, "%s%s", depth_marks[queue->depth_basis],
+		           COUNT(queue->peak_depth));
 	table_cell(table, "%s", COUNT(queue->peak_unflushed));
 	table_cell(table, "%s%s", estimate,
 	           queue->bytes_per_command || queue->commands > queue->waits
 	                   ? SIZE(queue->bytes_per_command)
 	                   : "-");
 	table_cell(table, "%s%s", estimate, SIZE(queue->peak_held_bytes));
+	if (with_pins)
+		table_cell(table, "%s", SIZE(queue->peak_pinned_bytes));
 	table_cell(table, "%s", COUNT(queue->waits));
 }
 
-static void write_legend(struct strbuf *out, const void **queues, size_t count)
+static void write_legend(struct strbuf *out, const void **queues, size_t count, bool with_pins)
 {
 	struct strbuf legend = { 0 };
 	uint64_t stride = 0;
@@ -52,7 +67,7 @@ static void write_legend(struct strbuf *out, const void **queues, size_t count)
 	for (size_t i = 0; i < count; i++) {
 		const struct profile_queue *queue = queues[i];
 
-		if (queue->depth_basis == DEPTH_SAMPLED)
+		if (queue->depth_basis == DEPTH_SAMPLED && !is_shallow(queue))
 			stride = max_u64(stride, queue->checkpoint_stride);
 		bound |= queue->depth_basis == DEPTH_UPPER_BOUND;
 		estimate |= queue->bytes_basis == BYTES_ESTIMATE;
@@ -68,6 +83,10 @@ static void write_legend(struct strbuf *out, const void **queues, size_t count)
 	if (incomplete)
 		strbuf_puts(&legend, "; >= leaves out what the driver takes from its device node, "
 		                     "which clqmem cannot see here");
+	if (with_pins)
+		strbuf_puts(
+			&legend,
+			"; pinned: released, but kept alive by pending commands (not page-locked)");
 	if (legend.length)
 		layout_printf(out, 2, "  %s", strbuf_text(&legend) + 2);
 	strbuf_release(&legend);
@@ -106,9 +125,6 @@ static void write_remarks(struct strbuf *out, const struct profile *profile,
 		              2 * queue->wait_cpu_ns > queue->wait_ns
 		                      ? " (the driver spins, or works, in the waiting thread)"
 		                      : "");
-	if (queue->peak_pinned_bytes)
-		strbuf_printf(&line, "; released buffers pinned up to %s",
-		              SIZE(queue->peak_pinned_bytes));
 	if (queue->peak_mapped_bytes >= MIB)
 		strbuf_printf(&line,
 		              "; beside what it held, the driver took up to %s from the device "
@@ -150,23 +166,30 @@ static void write_command_types(struct strbuf *out, const struct profile *profil
 
 void text_queues(struct strbuf *out, const struct profile *profile)
 {
-	struct table table = { .align = "llrrrrrr" };
+	struct table table = { 0 };
+	bool with_pins = false;
 	const void *queues[ROWS_SHOWN];
 	size_t count = text_choose(queues, profile->queues, profile->queue_count,
 	                           sizeof *profile->queues, queue_rank);
 
 	if (!count)
 		return;
-	table_headings(&table, "|||peak|peak|per|peak|");
-	table_headings(&table, "queue|device|commands|depth|unflushed|command|held|waits");
 	for (size_t i = 0; i < count; i++)
-		add_row(&table, queues[i]);
+		with_pins |= ((const struct profile_queue *)queues[i])->peak_pinned_bytes > 0;
+	table.align = with_pins ? "llrrrrrrr" : "llrrrrrr";
+	table_headings(&table,
+	               with_pins ? "|||peak|peak|per|peak|peak|" : "|||peak|peak|per|peak|");
+	table_headings(&table,
+	               with_pins ? "queue|device|commands|depth|unflushed|command|held|pinned|waits"
+	                         : "queue|device|commands|depth|unflushed|command|held|waits");
+	for (size_t i = 0; i < count; i++)
+		add_row(&table, queues[i], with_pins);
 	strbuf_puts(out, "\n");
 	table_finish(&table, out);
 	if (count < profile->queue_count)
 		layout_printf(out, 2, "  and %s smaller ones, in the record",
 		              COUNT(profile->queue_count - count));
-	write_legend(out, queues, count);
+	write_legend(out, queues, count, with_pins);
 	for (size_t i = 0; i < count; i++)
 		write_remarks(out, profile, queues[i]);
 	write_stalls(out, profile);

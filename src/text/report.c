@@ -79,10 +79,11 @@ void text_report(struct strbuf *out, const struct profile *profile, const struct
 		strbuf_puts(out, "\n");
 		text_finding(out, "", &profile->findings[i], style);
 	}
+	(profile->has_owners ? text_owners : text_memory)(out, profile);
+	text_freed(out, profile);
 	text_queues(out, profile);
+	text_phases(out, profile);
 	text_kernels(out, profile);
 	text_resources(out, profile);
 	text_timing(out, profile);
-	text_phases(out, profile);
-	text_memory(out, profile);
 }

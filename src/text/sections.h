@@ -12,7 +12,10 @@ void text_queues(struct strbuf *out, const struct profile *profile);
 void text_kernels(struct strbuf *out, const struct profile *profile);
 void text_resources(struct strbuf *out, const struct profile *profile);
 void text_timing(struct strbuf *out, const struct profile *profile);
+void text_owners(struct strbuf *out, const struct profile *profile);
+/* In place of that, for a record that has none. */
 void text_memory(struct strbuf *out, const struct profile *profile);
+void text_freed(struct strbuf *out, const struct profile *profile);
 void text_phases(struct strbuf *out, const struct profile *profile);
 
 /* Fills `chosen` with the ROWS_SHOWN items of the highest rank, in their own order. */

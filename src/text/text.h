@@ -21,6 +21,9 @@ void text_finding(struct strbuf *out, const char *prefix, const struct profile_f
 void text_finding_again(struct strbuf *out, const char *prefix,
                         const struct profile_finding *finding, const struct text_style *style);
 
+/* A line under a finding that is printed live, where other processes may print too. */
+void text_whose(struct strbuf *out, const struct profile_process *process);
+
 /* "batch.c:41 in main", or "main (batch+0x1234)" where the line is not known. */
 void text_frame(struct strbuf *out, const struct profile_frame *frame);
 

@@ -136,7 +136,7 @@ static void test_frees_on_other_threads(const struct way *way)
 {
 	static struct batch batches[THREADS];
 	const uint64_t asked = (uint64_t)THREADS * BLOCKS * SMALL_BYTES;
-	struct account *account = account_open(&heap_accounts[ACCOUNT_COMMANDS]);
+	struct account *account = account_open(&heap_accounts[ACCOUNT_COMMANDS], NULL);
 
 	for (size_t i = 0; i < THREADS; i++) {
 		batches[i].way = way;
@@ -154,14 +154,14 @@ static void test_a_crowd_of_blocks(void)
 {
 	const uintptr_t step = 16;
 	const uintptr_t count = 4 * BLOCKS_FILTER_SIZE;
-	struct account *account = account_open(&heap_accounts[ACCOUNT_COMMANDS]);
+	struct account *account = account_open(&heap_accounts[ACCOUNT_COMMANDS], NULL);
 	uint64_t lost = 0;
 	uint64_t left = 0;
 
 	for (size_t i = 0; i < BLOCKS_FILTER_SIZE; i++)
 		left -= blocks_filter_count(i);
 	for (uintptr_t i = 1; i <= count; i++)
-		blocks_follow((void *)(i * step), account, 1);
+		blocks_follow((void *)(i * step), charge_to(account, 1));
 	expect("followed", "a crowd", account->bytes, count, count);
 	for (uintptr_t i = 1; i <= count; i++) {
 		lost += !blocks_may_follow((void *)(i * step));
@@ -181,7 +181,7 @@ static void test_a_mapping_given_back_in_parts(const struct stand_in *driver, co
 	enum {
 		PIECES = 256
 	};
-	struct account *account = account_open(&heap_accounts[ACCOUNT_COMMANDS]);
+	struct account *account = account_open(&heap_accounts[ACCOUNT_COMMANDS], NULL);
 	bool gone[PIECES] = { false };
 	struct heap_scope scope;
 	uint64_t wrong = 0;
@@ -214,7 +214,7 @@ static void test_a_mapping_given_back_in_parts(const struct stand_in *driver, co
 static void test_a_call_cuts_its_own_mapping(const struct way *way)
 {
 	static struct heap_block listed[HEAP_LISTED_BLOCKS];
-	struct account *account = account_open(&heap_accounts[ACCOUNT_COMMANDS]);
+	struct account *account = account_open(&heap_accounts[ACCOUNT_COMMANDS], NULL);
 	struct heap_scope scope;
 
 	heap_enter(&scope, NULL, listed);
@@ -225,7 +225,7 @@ static void test_a_call_cuts_its_own_mapping(const struct way *way)
 		way->give_back(mapping + piece * LARGE_BYTES, LARGE_BYTES);
 	expect("kept by the call", way->name, heap_leave(&scope), 4 * LARGE_BYTES, 4 * LARGE_BYTES);
 	for (unsigned i = 0; i < scope.count; i++)
-		heap_charge(&listed[i], account, listed[i].bytes);
+		heap_charge(&listed[i], charge_to(account, listed[i].bytes));
 	way->give_back(mapping + 5 * LARGE_BYTES, LARGE_BYTES);
 	expect("less a later cut", way->name, account->bytes, 3 * LARGE_BYTES, 3 * LARGE_BYTES);
 	account_close(account);

@@ -45,12 +45,12 @@ START_TEST(each_site_has_its_share)
 {
 	lock_take(&pins_lock, RANK_PINS);
 	for (uint64_t i = 0; i < PINS; i++) {
-		each[i] = (struct pin){ .site = &each[i % 100], .weight = 2, .bytes = i % 100 };
+		each[i] = (struct pin){ .site = &each[i % 100], .bytes = i % 100 };
 		pins_add(&pins, &each[i], i);
 	}
 	end_up_to(false, PINS / 2 - 1);
 	for (uint64_t i = 0; i < 100; i++)
-		ck_assert_uint_eq(share_find(&pins.sites, &each[i])->bytes, 10 * i);
+		ck_assert_uint_eq(share_find(&pins.sites, &each[i])->bytes, 5 * i);
 }
 
 void add_tests(TCase *tests)

@@ -16,9 +16,15 @@ static const char *detail(const char *label)
 
 static void keep_alive(enum object_kind kind, uint64_t count, uint64_t each_bytes)
 {
-	pile.site = (struct profile_site){ .id = 2, .count = count, .bytes = count * each_bytes };
-	profile.objects[kind] =
-		(struct profile_objects){ count, count, count, pile.site.bytes, &pile, 1 };
+	pile = (struct profile_pile){
+		.site = { .id = 2, .count = count, .bytes = count * each_bytes },
+		.created = count,
+		.peak_count = count,
+		.peak_bytes = count * each_bytes,
+		.created_at_peak = count,
+	};
+	profile.objects[kind] = (struct profile_objects){ count,           count, count,
+		                                          pile.site.bytes, &pile, .pile_count = 1 };
 }
 
 START_TEST(a_batch_must_pass_the_threshold)
@@ -131,17 +137,22 @@ END_TEST
 START_TEST(objects_are_a_note_until_they_prove_a_leak)
 {
 	keep_alive(OBJECT_BUFFER, 1000, MIB);
+	pile.amid_work = pile.amid_reads = 1000;
 	ck_assert_str_eq(verdict(), "");
 	ck_assert_uint_eq(profile.finding_count, 1);
-	pile.amid_work = 1000;
+	pile.growing_ns = 60 * SECOND_NS;
 	ck_assert_str_eq(verdict(), "object-leak");
-	pile.amid_work = 0;
+	pile.amid_reads = 0;
+	ck_assert_str_eq(verdict(), "");
 	profile.process.available_bytes = 100 * MIB;
 	ck_assert_str_eq(verdict(), "object-leak");
 	profile.process.available_bytes = 8 * GIB;
 	profile.complete = true;
 	ck_assert_str_eq(verdict(), "object-leak");
-	pile.reused = 750;
+	pile.created = 3000; /* a ring, which has long stopped growing */
+	ck_assert_str_eq(verdict(), "");
+	pile.created = 1000;
+	pile.reused = pile.ever_reused = 750;
 	ck_assert_str_eq(verdict(), "");
 }
 END_TEST

@@ -46,10 +46,16 @@ static void add_optional(struct rows *rows, const char *label, int64_t value, en
 static void list_process(struct rows *rows, const void *item)
 {
 	static const char *const labels[OBJECT_KINDS] = {
-		[OBJECT_EVENT] = "peak live events",     [OBJECT_BUFFER] = "peak live buffers",
-		[OBJECT_KERNEL] = "peak live kernels",   [OBJECT_QUEUE] = "peak live queues",
-		[OBJECT_PROGRAM] = "peak live programs", [OBJECT_CONTEXT] = "peak live contexts",
-		[OBJECT_SAMPLER] = "peak live samplers", [OBJECT_SVM] = "peak live SVM allocations",
+		[OBJECT_EVENT] = "peak live events",
+		[OBJECT_BUFFER] = "peak live buffers",
+		[OBJECT_KERNEL] = "peak live kernels",
+		[OBJECT_QUEUE] = "peak live queues",
+		[OBJECT_PROGRAM] = "peak live programs",
+		[OBJECT_CONTEXT] = "peak live contexts",
+		[OBJECT_SAMPLER] = "peak live samplers",
+		[OBJECT_SVM] = "peak live SVM allocations",
+		[OBJECT_COMMAND_BUFFER] = "peak live command buffers",
+		[OBJECT_SEMAPHORE] = "peak live semaphores",
 	};
 	const struct profile *profile = item;
 

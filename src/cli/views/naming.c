@@ -14,17 +14,9 @@ const char *naming_queue(struct arena *arena, const struct profile_queue *queue)
 	return arena_printf(arena, "queue %" PRIu64, queue->id);
 }
 
-const struct profile_frame *naming_own_frame(const struct profile_site *site)
-{
-	for (size_t i = 0; i < site->frame_count; i++)
-		if (!site->frames[i].library)
-			return &site->frames[i];
-	return site->frame_count ? site->frames : NULL;
-}
-
 const struct profile_frame *naming_frame(const struct profile_finding *finding)
 {
-	return finding->site_count ? naming_own_frame(finding->sites) : NULL;
+	return finding->site_count ? text_own_frame(finding->sites) : NULL;
 }
 
 const char *naming_line(struct arena *arena, const struct profile_frame *frame)

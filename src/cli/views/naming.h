@@ -14,9 +14,5 @@ const struct profile_frame *naming_frame(const struct profile_finding *finding);
 /* "backlog at batch.c:41 in main"; the kind alone where it has no call site. */
 const char *naming_finding(struct arena *arena, const struct profile_finding *finding);
 
-/* The frame that stands for a site: the innermost that is not a library's, or else the innermost.
- * NULL where the site has no frames. */
-const struct profile_frame *naming_own_frame(const struct profile_site *site);
-
 /* "batch.c:41 in main". */
 const char *naming_line(struct arena *arena, const struct profile_frame *frame);

@@ -14,15 +14,15 @@ static bool read_the_same(const struct profile_owner *one, const struct profile_
 {
 	return one->cause == other->cause && one->site.frame_count && other->site.frame_count &&
 	       strcmp(one->name ? one->name : "", other->name ? other->name : "") == 0 &&
-	       tally_same_frame(naming_own_frame(&one->site), naming_own_frame(&other->site));
+	       tally_same_frame(text_own_frame(&one->site), text_own_frame(&other->site));
 }
 
 /* The nearest caller of `site`'s own frame that `other` does not have there, or NULL. */
 static const struct profile_frame *other_caller(const struct profile_site *site,
                                                 const struct profile_site *other)
 {
-	const struct profile_frame *frame = naming_own_frame(site) + 1;
-	const struct profile_frame *theirs = naming_own_frame(other) + 1;
+	const struct profile_frame *frame = text_own_frame(site) + 1;
+	const struct profile_frame *theirs = text_own_frame(other) + 1;
 
 	for (; frame < site->frames + site->frame_count; frame++, theirs++)
 		if (theirs == other->frames + other->frame_count ||
@@ -60,7 +60,7 @@ static void add_owner(struct table *table, const struct profile_owner *owner)
 	else if (!owner->site.frame_count)
 		table_cell(table, "(no line)");
 	else
-		table_cell(table, "%s", naming_line(&table->arena, naming_own_frame(&owner->site)));
+		table_cell(table, "%s", naming_line(&table->arena, text_own_frame(&owner->site)));
 }
 
 void owner_table_write(struct strbuf *out, size_t indent, const char *headings,

@@ -1,0 +1,123 @@
+#include "heap/owner.h"
+
+#include "core/layer.h"
+#include "os/clock.h"
+
+struct lock owners_lock;
+struct place host_place;
+struct place counted_place;
+
+static struct table_shard table;
+static struct owner *_Atomic newest;
+static _Atomic uint64_t changes;
+
+struct owner *owner_find(const struct owner_key *key)
+{
+	static struct owner stand_in = { .key.place = &counted_place };
+	uintptr_t hash = table_pair(key->site, key->pile) * 3 + table_pair(key->keeper, key->name);
+
+	hash = table_hash(hash ^ (uintptr_t)key->place) +
+	       2 * (key->cause * OWNER_STATES + key->state);
+	HOLDS_LOCK(RANK_OWNERS);
+
+	struct owner *owner = table_find(&table, hash * 2 | 1);
+
+	if (owner)
+		return owner;
+	owner = table_add(&table, hash * 2 | 1, sizeof *owner);
+	if (!owner) {
+		layer_out_of_memory();
+		return &stand_in;
+	}
+	owner->key = *key;
+	owner->high = key->place->highs;
+	owner->older = newest;
+	owner->id = owner->older ? owner->older->id + 1 : 1;
+	newest = owner;
+	return owner;
+}
+
+struct owner *owner_variant(struct owner *owner, struct place *place, enum owner_state state)
+{
+	struct owner **cached = &owner->variants[place == &host_place ? state % 4 : 0];
+
+	if (*cached && (*cached)->key.place == place && (*cached)->key.state == state)
+		return *cached;
+
+	struct owner_key key = owner->key;
+
+	key.place = place;
+	key.state = state;
+	key.keeper = state == STATE_KEPT ? key.keeper : NULL;
+	return *cached = owner_find(&key);
+}
+
+/* Amounts may be negative. */
+static void change(struct owner *owner, uint64_t count, uint64_t bytes)
+{
+	struct place *place = owner->key.place;
+	_Atomic uint64_t *part = &place->parts[owner->key.cause][owner->key.state];
+
+	HOLDS_LOCK(RANK_OWNERS);
+	owner->at_peak = owner_at_peak(owner);
+	owner->high = place->highs;
+	owner->now.count += count;
+	owner->now.bytes += bytes;
+	INVARIANT(owner->now.bytes <= INT64_MAX || !layer_on());
+	POKE(*part, PEEK(*part) + bytes);
+	POKE(place->bytes, PEEK(place->bytes) + bytes);
+	POKE(changes, PEEK(changes) + 1);
+}
+
+void owner_add(struct owner *owner, struct amount amount)
+{
+	struct place *place = owner->key.place;
+
+	change(owner, amount.count, amount.bytes);
+	if (PEEK(place->bytes) > PEEK(place->peak_bytes) && place != &counted_place) {
+		POKE(place->peak_bytes, PEEK(place->bytes));
+		place->peak_ns = clock_now_ns();
+		place->highs++;
+	}
+}
+
+void owner_subtract(struct owner *owner, struct amount amount)
+{
+	change(owner, -amount.count, -amount.bytes);
+}
+
+void owner_move(struct owner *from, struct owner *to, struct amount amount)
+{
+	if (from == to || !(amount.count | amount.bytes))
+		return;
+	owner_subtract(from, amount);
+	owner_add(to, amount);
+}
+
+void owner_count_sample(struct owner *owner, int sign, uint64_t weight, uint64_t bytes)
+{
+	change(owner, (uint64_t)sign * weight, (uint64_t)sign * weight * bytes);
+	owner->variance += (uint64_t)sign * weight * (weight - 1);
+}
+
+struct owner *owner_of_line(struct place *place, enum cause cause, enum owner_state state,
+                            const struct site *site)
+{
+	lock_take(&owners_lock, RANK_OWNERS);
+
+	struct owner *owner = owner_find(&(struct owner_key){
+		.place = place, .site = site, .cause = cause, .state = state });
+
+	lock_drop(&owners_lock);
+	return owner;
+}
+
+struct owner *owners_newest(void)
+{
+	return newest;
+}
+
+uint64_t owners_changes(void)
+{
+	return PEEK(changes);
+}

@@ -1,0 +1,92 @@
+/* Owners: whose the memory is. Every byte that clqmem knows of is in exactly one, so the owners of
+ * a place add up to it. Each owner is kept once and for good. One lock guards them all, and the
+ * caller has it unless a function says otherwise; anyone may read the atomic members.
+ *
+ * A place numbers its highs. An owner that is about to change first saves its amount if a new high
+ * has come since it last did, so the peak is exact at a constant cost. */
+#pragma once
+
+#include "os/lock.h"
+#include "profile/owners.h"
+#include "store/table.h"
+
+struct site;
+
+enum owner_state {
+	STATE_LIVE,
+	STATE_KEPT,       /* released, but another object needs it */
+	STATE_PINNED,     /* released, but a pending command needs it */
+	STATE_LEFT,       /* gone for OpenCL, and the driver has not freed it */
+	STATE_WITH_EVENT, /* of commands: the program took their events, which may keep them */
+	STATE_RETAINED,   /* these two are only counted */
+	STATE_MAPPED,
+	OWNER_STATES,
+};
+
+struct place {
+	uint64_t highs;
+	uint64_t peak_ns;
+	_Atomic uint64_t bytes;
+	_Atomic uint64_t peak_bytes;
+	_Atomic uint64_t parts[OWNER_CAUSES][OWNER_STATES];
+};
+
+struct owner_key {
+	struct place *place;
+	const struct site *site; /* NULL where the bytes have no line */
+	struct pile *pile;       /* that its objects were made in */
+	struct pile *keeper;
+	const char *name;
+	enum cause cause;
+	enum owner_state state;
+};
+
+struct amount {
+	uint64_t count;
+	uint64_t bytes;
+};
+
+struct owner {
+	struct table_node node;
+	struct owner *older;
+	uint64_t id;
+	struct owner_key key;
+	struct amount now;
+	struct amount at_peak;
+	uint64_t high;     /* its place's, when `at_peak` was saved */
+	uint64_t variance; /* of a count that comes from a sample */
+	struct owner *variants[4];
+	uint64_t charted_bytes; /* the monitor's: the most that it has had in the timeline */
+	unsigned charted_rows;
+};
+
+extern struct lock owners_lock;
+extern struct place host_place;
+/* For what is counted by line, but is no memory of its own. */
+extern struct place counted_place;
+
+/* Never NULL: if memory runs out, the layer is turned off and this gives a stand-in. */
+struct owner *owner_find(const struct owner_key *key);
+
+/* The same owner in another place or state, without a keeper unless it is kept. */
+struct owner *owner_variant(struct owner *owner, struct place *place, enum owner_state state);
+
+void owner_add(struct owner *owner, struct amount amount);
+void owner_subtract(struct owner *owner, struct amount amount);
+void owner_move(struct owner *from, struct owner *to, struct amount amount);
+
+/* Adds, or with a negative `sign` takes out, one of a sample that stands for `weight`. */
+void owner_count_sample(struct owner *owner, int sign, uint64_t weight, uint64_t bytes);
+
+static inline struct amount owner_at_peak(const struct owner *owner)
+{
+	return owner->high == owner->key.place->highs ? owner->at_peak : owner->now;
+}
+
+/* These two take the lock themselves. The second gives the first of the list that `older` makes. */
+struct owner *owner_of_line(struct place *place, enum cause cause, enum owner_state state,
+                            const struct site *site);
+struct owner *owners_newest(void);
+
+/* It rises with every change. */
+uint64_t owners_changes(void);

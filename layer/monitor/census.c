@@ -1,0 +1,200 @@
+#include "monitor/census.h"
+
+#include "heap/account.h"
+#include "monitor/sampler.h"
+#include "object/placement.h"
+#include "stack/site.h"
+
+#define ROWS_PER_LOCK 256
+
+size_t census_device(const struct census_row *row)
+{
+	size_t index = ((uintptr_t)row->place - (uintptr_t)placements) / sizeof *placements;
+
+	return index < DEVICES_COUNTED && row->place == &placements[index].placed ? index
+	                                                                          : SIZE_MAX;
+}
+
+static enum cause cause_of(const struct owner_key *key)
+{
+	if (key->state == STATE_PINNED)
+		return OWNER_PINNED;
+	return key->state == STATE_LEFT && key->cause != OWNER_PROGRAM ? OWNER_DRIVER : key->cause;
+}
+
+static bool is_of_commands(const struct census_row *row)
+{
+	return row->cause == OWNER_COMMAND && row->place == &host_place;
+}
+
+static void add_row(struct census *census, struct owner *owner)
+{
+	enum cause cause = owner->key.cause;
+	struct census_row *row = &census->rows[census->count++];
+
+	*row = (struct census_row){
+		.owner = owner,
+		.place = owner->key.place,
+		.id = ROWS_PER_OWNER * owner->id,
+		.cause = cause_of(&owner->key),
+		.now = owner->now,
+		.at_peak = owner_at_peak(owner),
+		.variance = owner->variance,
+		.is_sampled = owner->variance || cause == OWNER_DRIVER || cause == OWNER_PROGRAM ||
+		              cause == OWNER_CONTEXT || cause == OWNER_HEAP ||
+		              (cause == OWNER_COMMAND && owner->key.place == &host_place),
+	};
+}
+
+static struct amount *amount_of(struct census_row *row, bool at_peak)
+{
+	return at_peak ? &row->at_peak : &row->now;
+}
+
+static struct amount part_of(struct amount amount, uint64_t part, uint64_t whole)
+{
+	return (struct amount){ scale(amount.count, part, whole),
+		                scale(amount.bytes, part, whole) };
+}
+
+/* Moves `bytes` from the rows of commands to the rows `offset` after them, in proportion. */
+static void move_finished(struct census *census, bool at_peak, uint64_t bytes, size_t offset,
+                          bool needs_event)
+{
+	uint64_t total = 0;
+
+	for (int moving = 0; moving < 2; moving++) {
+		for (struct census_row *row = census->rows; row < census->rows + census->count;
+		     row++) {
+			struct amount *amount = amount_of(row, at_peak);
+
+			if (!is_of_commands(row) ||
+			    (needs_event && row->owner->key.state != STATE_WITH_EVENT))
+				continue;
+
+			struct amount moved = part_of(*amount, min_u64(bytes, total), total);
+
+			total += moving ? 0 : amount->bytes;
+			if (!moving)
+				continue;
+			*amount_of(row + offset, at_peak) = moved;
+			*amount = (struct amount){ excess(amount->count, moved.count),
+				                   excess(amount->bytes, moved.bytes) };
+		}
+	}
+}
+
+/* Pending commands that no followed block stands for are shared out as the others are, or else by
+ * how many commands each line has enqueued. */
+static void add_unseen(struct census *census, bool at_peak, uint64_t bytes)
+{
+	uint64_t totals[2] = { 0, 0 };
+	struct census_row *end = census->rows + census->count;
+
+	for (struct census_row *row = census->rows; row < end; row++) {
+		totals[0] += is_of_commands(row) ? amount_of(row, at_peak)->bytes : 0;
+		totals[1] += row->cause == OWNER_COMMAND && row->place == &counted_place
+		                     ? row->now.count
+		                     : 0;
+	}
+	for (struct census_row *row = census->rows; row < end; row++) {
+		struct amount *amount = amount_of(row, at_peak);
+
+		if (totals[0] && is_of_commands(row))
+			*amount = part_of(*amount, totals[0] + bytes, totals[0]);
+		else if (!totals[0] && row->cause == OWNER_COMMAND && row->place == &counted_place)
+			amount_of(row + 1, at_peak)->bytes =
+				scale(bytes, row->now.count, totals[1]);
+	}
+}
+
+static void correct(struct census *census, bool at_peak, struct corrections corrections)
+{
+	move_finished(census, at_peak, corrections.event_bytes, 1, true);
+	move_finished(census, at_peak, corrections.kept_bytes, 2, false);
+	add_unseen(census, at_peak, corrections.unseen_bytes);
+	for (struct census_row *row = census->rows; row < census->rows + census->count; row++) {
+		struct amount *amount = amount_of(row, at_peak);
+
+		if (row->owner == heap_accounts[ACCOUNT_DRIVER].owner)
+			amount->bytes = excess(amount->bytes, corrections.borrowed_bytes) +
+			                corrections.small_bytes;
+	}
+}
+
+static void add_twins(struct census *census)
+{
+	const struct census_row *row = &census->rows[census->count - 1];
+	bool is_counted = row->place == &counted_place;
+
+	for (size_t i = 1; i < (is_counted ? 2 : ROWS_PER_OWNER); i++)
+		census->rows[census->count++] = (struct census_row){
+			.owner = row->owner,
+			.place = &host_place,
+			.id = row->id + i,
+			.cause = is_counted ? OWNER_COMMAND
+			         : i == 1   ? OWNER_EVENT
+			                    : OWNER_DRIVER,
+			.is_sampled = true,
+		};
+}
+
+/* A correction, or a change while the owners were copied, may leave the present above the peak. */
+static void settle(struct census *census)
+{
+	uint64_t now_bytes = 0;
+	uint64_t peak_bytes = 0;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < census->count; i++) {
+		now_bytes += census->rows[i].place == &host_place ? census->rows[i].now.bytes : 0;
+		peak_bytes +=
+			census->rows[i].place == &host_place ? census->rows[i].at_peak.bytes : 0;
+	}
+	for (size_t i = 0; i < census->count; i++) {
+		struct census_row row = census->rows[i];
+
+		if (now_bytes > peak_bytes && row.place == &host_place)
+			row.at_peak = row.now;
+		if (row.now.count || row.now.bytes || row.at_peak.bytes ||
+		    census_charted_bytes(&row))
+			census->rows[kept++] = row;
+	}
+	census->count = kept;
+}
+
+struct census census_take(const struct sample *sample, struct arena *arena)
+{
+	struct owner *owner = owners_newest();
+	struct census census = {
+		arena_array(arena, ROWS_PER_OWNER * (owner ? owner->id : 1), sizeof *census.rows), 0
+	};
+
+	while (owner && census.rows) {
+		lock_take(&owners_lock, RANK_OWNERS);
+		for (size_t i = 0; owner && i < ROWS_PER_LOCK; i++, owner = owner->older) {
+			add_row(&census, owner);
+			if (owner->key.cause == OWNER_COMMAND)
+				add_twins(&census);
+		}
+		lock_drop(&owners_lock);
+	}
+	correct(&census, false, sample->corrections);
+	correct(&census, true, sample_peak_corrections());
+	settle(&census);
+	return census;
+}
+
+struct profile_site census_site(const struct census_row *row, const char *role)
+{
+	const struct site *site = row->owner->key.site;
+
+	return (struct profile_site){
+		.id = site ? site->id : 0,
+		.role = role,
+		.count = row->now.count,
+		.bytes = row->now.bytes,
+		.sampled = row->is_sampled,
+		.count_error = 2 * square_root(row->variance),
+	};
+}

@@ -1,0 +1,40 @@
+/* A copy of all the owners at one moment, with a sample's corrections. */
+#pragma once
+
+#include "heap/owner.h"
+#include "monitor/sample.h"
+
+/* An owner of commands has a row for those that are pending, and two for the finished ones. */
+#define ROWS_PER_OWNER 3
+
+struct census_row {
+	struct owner *owner;
+	const struct place *place;
+	uint64_t id;
+	enum cause cause; /* as a record has it */
+	struct amount now;
+	struct amount at_peak;
+	uint64_t variance;
+	bool is_sampled;
+};
+
+/* Rows of one place add up to it, but for those of the counted place. None is empty. */
+struct census {
+	struct census_row *rows;
+	size_t count;
+};
+
+struct census census_take(const struct sample *sample, struct arena *arena);
+
+/* The index of the device that holds the row's bytes, or SIZE_MAX. */
+size_t census_device(const struct census_row *row);
+
+/* The most that it has had in the timeline. */
+static inline uint64_t census_charted_bytes(const struct census_row *row)
+{
+	return row->owner->charted_rows >> row->id % ROWS_PER_OWNER & 1 ? row->owner->charted_bytes
+	                                                                : 0;
+}
+
+/* Its site, with what it has now. */
+struct profile_site census_site(const struct census_row *row, const char *role);

@@ -1,0 +1,57 @@
+#include "monitor/outside.h"
+
+#include "core/settings.h"
+
+/* At the first sample after a command, and at the latest step. */
+static struct level {
+	uint64_t unseen_bytes;
+	uint64_t rss_bytes;
+	uint64_t commands;
+	uint64_t time_ns;
+	uint64_t threads;
+} first, latest;
+
+static uint64_t first_heaps_bytes;
+static struct profile_outside growth;
+
+/* A step is a rise of the resident size too, since what a drained queue has freed only changes
+ * hands. While a queue is deep, what grows may be its commands, out of sight. */
+void outside_follow(const struct sample *sample)
+{
+	const struct profile_settings *limits = &settings.profile;
+	struct level now = { sample->unseen_bytes, sample->usage.rss_bytes, sample->commands,
+		             sample->memory.time_ns, sample->usage.threads };
+	uint64_t step_bytes = min_u64(excess(now.unseen_bytes, latest.unseen_bytes),
+	                              excess(now.rss_bytes, latest.rss_bytes));
+
+	if (!first.commands) {
+		first = latest = now;
+		first_heaps_bytes = now.commands ? process_malloc_heaps_bytes() : 0;
+		return;
+	}
+	if (step_bytes < max_u64(limits->warn_bytes / 32, growth.bytes / 64) ||
+	    now.commands == latest.commands || sample->estimated_bytes ||
+	    sample->pending > limits->warn_commands / 8)
+		return;
+	latest = now;
+	growth.bytes = min_u64(excess(now.unseen_bytes, first.unseen_bytes),
+	                       excess(now.rss_bytes, first.rss_bytes));
+	growth.steps++;
+	growth.largest_step_bytes = max_u64(growth.largest_step_bytes, step_bytes);
+	growth.threads = excess(now.threads, first.threads);
+	growth.commands = now.commands - first.commands;
+	growth.duration_ns = now.time_ns - first.time_ns;
+	if (growth.bytes > limits->warn_bytes) {
+		uint64_t heaps_bytes = process_malloc_heaps_bytes();
+
+		growth.heap_bytes =
+			heaps_bytes == UINT64_MAX
+				? 0
+				: min_u64(growth.bytes, excess(heaps_bytes, first_heaps_bytes));
+	}
+}
+
+struct profile_outside outside_growth(void)
+{
+	return growth;
+}

@@ -1,0 +1,25 @@
+/* A call that makes an object: its line, and the blocks that it leaves. It lives on the stack of
+ * its hook. */
+#pragma once
+
+#include "heap/heap.h"
+#include "object/pile.h"
+
+struct creation {
+	struct heap_scope scope;
+	struct thread *thread; /* NULL if the layer is off */
+	struct pile *pile;
+	struct account *account;
+	uint64_t bytes; /* of the blocks that it listed and still has */
+};
+
+/* These go around the driver's call. With `is_heavy`, it may leave more than can be listed. */
+void creation_begin(struct creation *creation, enum object_kind kind, enum cause cause,
+                    bool is_heavy);
+void creation_end(struct creation *creation);
+
+/* For a call that made nothing. */
+void creation_abandon(struct creation *creation);
+
+/* Puts the large blocks in its account, and gives their bytes. */
+uint64_t creation_charge_large(struct creation *creation);

@@ -1,0 +1,116 @@
+#include "object/pile.h"
+
+#include "os/clock.h"
+
+#define SMALLEST_BURST 8
+
+struct entry {
+	struct table_node node;
+	struct pile pile;
+};
+
+static struct table_shard table;
+static struct pile *_Atomic newest;
+static _Atomic uint64_t launches;
+static _Atomic uint64_t waits;
+static _Atomic uint64_t reads;
+
+void work_publish(struct thread *thread)
+{
+	if (thread && thread->launches) {
+		counter_add(&launches, thread->launches);
+		thread->launches = 0;
+	}
+}
+
+void work_note_wait(struct thread *thread)
+{
+	work_publish(thread);
+	counter_add(&waits, 1);
+}
+
+void work_note_read(void)
+{
+	counter_add(&reads, 1);
+}
+
+uint64_t work_launches(void)
+{
+	return PEEK(launches);
+}
+
+struct pile *pile_find(enum object_kind kind, enum cause cause, const struct site *site)
+{
+	uintptr_t key = ((uintptr_t)site * OBJECT_KINDS + kind) * OWNER_CAUSES + cause + 1;
+	struct entry *entry = table_find(&table, key);
+
+	if (entry)
+		return &entry->pile;
+	entry = table_add(&table, key, sizeof *entry);
+	if (!entry)
+		return NULL;
+
+	struct pile *pile = &entry->pile;
+
+	pile->kind = kind;
+	pile->owner = owner_find(&(struct owner_key){
+		.place = kind == OBJECT_EVENT ? &counted_place : &host_place,
+		.site = site,
+		.pile = pile,
+		.cause = cause,
+	});
+	pile->first_ns = clock_now_ns();
+	pile->older = newest;
+	newest = pile;
+	return pile;
+}
+
+struct pile *piles_newest(void)
+{
+	return newest;
+}
+
+void pile_add(struct pile *pile, const struct thread *thread, uint64_t count, uint64_t bytes)
+{
+	struct work now = { PEEK(launches) + thread->launches, PEEK(waits), PEEK(reads) };
+	uint64_t live = PEEK(pile->live);
+
+	if (PEEK(pile->created)) {
+		pile->amid.launches += now.launches > pile->latest.launches ? count : 0;
+		pile->amid.waits += now.waits > pile->latest.waits ? count : 0;
+		pile->amid.reads += now.reads > pile->latest.reads ? count : 0;
+	}
+	pile->latest = now;
+	pile->bursts += pile->releases_in_a_row >= max_u64(SMALLEST_BURST, live);
+	pile->releases_in_a_row = 0;
+	POKE(pile->created, PEEK(pile->created) + count);
+	POKE(pile->live, live + count);
+	pile->live_bytes += count * bytes;
+	pile->peak_bytes =
+		max_u64(pile->peak_bytes, max_u64(pile->live_bytes, pile->owner->now.bytes));
+	if (live + count > pile->peak_live) {
+		pile->peak_live = live + count;
+		pile->created_at_peak = PEEK(pile->created);
+		pile->launches_at_peak = now.launches;
+		pile->peak_ns = clock_now_ns();
+	}
+}
+
+void pile_remove(struct pile *pile, uint64_t count, uint64_t bytes, bool was_reused)
+{
+	POKE(pile->live, PEEK(pile->live) - count);
+	pile->live_bytes -= count * bytes;
+	pile->reused -= was_reused;
+	pile->releases_in_a_row += count;
+}
+
+void pile_note_reuse(struct pile *pile)
+{
+	pile->reused++;
+	pile->ever_reused++;
+}
+
+void pile_note_cached(struct pile *pile)
+{
+	pile->cached++;
+}

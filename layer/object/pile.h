@@ -1,0 +1,52 @@
+/* Piles: the objects of one kind that one call site has made, and what became of them. Each is kept
+ * once and for good. The caller has the lock of owners; anyone may read the atomic members. */
+#pragma once
+
+#include "core/thread.h"
+#include "heap/owner.h"
+
+/* How much the process has done. */
+struct work {
+	uint64_t launches;
+	uint64_t waits;
+	uint64_t reads;
+};
+
+struct pile {
+	struct pile *older;
+	struct owner *owner; /* of its live objects that have no name */
+	enum object_kind kind;
+	_Atomic uint64_t created;
+	_Atomic uint64_t live;
+	uint64_t live_bytes; /* as in struct object_counts */
+	uint64_t reused;     /* of the live ones */
+	uint64_t ever_reused;
+	uint64_t cached;  /* the first that were made from their source, as a cache's are */
+	struct work amid; /* how many were made with some of each since the one before */
+	struct work latest;
+	uint64_t peak_live;
+	uint64_t peak_bytes;
+	uint64_t created_at_peak;
+	uint64_t launches_at_peak;
+	uint64_t first_ns;
+	uint64_t peak_ns;
+	uint64_t releases_in_a_row;
+	uint64_t bursts;        /* in which most were released, and after which more were made */
+	struct pile_view *view; /* the monitor's */
+};
+
+/* Any thread, without the lock. A thread's launches count once it has published them. */
+void work_publish(struct thread *thread);
+void work_note_wait(struct thread *thread);
+void work_note_read(void);
+uint64_t work_launches(void);
+
+/* NULL if memory runs out. */
+struct pile *pile_find(enum object_kind kind, enum cause cause, const struct site *site);
+struct pile *piles_newest(void);
+
+/* `count` is how many the object stands for. */
+void pile_add(struct pile *pile, const struct thread *thread, uint64_t count, uint64_t bytes);
+void pile_remove(struct pile *pile, uint64_t count, uint64_t bytes, bool was_reused);
+void pile_note_reuse(struct pile *pile);
+void pile_note_cached(struct pile *pile);

@@ -1,0 +1,142 @@
+/* The peak of the host and of each device, with its largest owners. */
+#include "base/top.h"
+#include "profile/causes.h"
+#include "text/sections.h"
+
+#define OWNERS_SHOWN 5
+#define DEVICES_SHOWN 4
+/* An owner with less than this part of the peak is left to "the others". */
+#define NEGLIGIBLE_PART 1000
+
+static void add_what(struct table *table, const struct profile_owner *owner)
+{
+	const char *noun = owner_noun(owner->cause);
+	uint64_t count = owner->peak_count;
+
+	if (owner->name)
+		table_cell(table, "%s", owner->name);
+	else if (owner->cause == OWNER_DRIVER)
+		table_cell(table, "%s",
+		           count && !owner->released ? "other objects" : "kept by the driver");
+	else if (owner->cause == OWNER_PROGRAM && !count)
+		table_cell(table, "left by compiling");
+	else if (owner->cause == OWNER_COMMAND || owner->cause == OWNER_EVENT ||
+	         owner->cause == OWNER_HEAP)
+		table_cell(table, "%s %ss",
+		           owner->cause == OWNER_COMMAND ? "pending"
+		           : owner->cause == OWNER_EVENT ? "finished"
+		                                         : "own",
+		           noun);
+	else
+		table_cell(table, "%s %s%s%s", COUNT(count),
+		           owner->released && owner->cause != OWNER_PINNED ? "released " : "", noun,
+		           plural(count));
+}
+
+static void add_owner(struct table *table, const struct profile_owner *owner)
+{
+	struct strbuf line = { 0 };
+
+	table_cell(table, "%s%s", owner->site.sampled ? "~" : "", SIZE(owner->peak_bytes));
+	add_what(table, owner);
+	if (owner->site.frame_count)
+		text_site(&line, &owner->site, 2);
+	table_cell(table, "%s", strbuf_text(&line));
+	if (owner->keeper.id) {
+		strbuf_clear(&line);
+		text_site(&line, &owner->keeper, 2);
+		table_cell(table, "%s", "");
+		table_cell(table, "  kept by %ss", or_unknown(owner->keeper.what));
+		table_cell(table, "%s", strbuf_text(&line));
+	}
+	table->arena.failed |= line.failed;
+	strbuf_release(&line);
+}
+
+static void write_largest(struct strbuf *out, const struct profile *profile, enum place_kind place,
+                          size_t device)
+{
+	struct table table = { .align = "rll", .indent = 2 };
+	struct top top = top_start(&table.arena, OWNERS_SHOWN);
+	uint64_t peak_bytes = place == PLACE_HOST ? profile->host.peak_bytes
+	                                          : profile->devices[device].peak_bytes;
+	uint64_t rest_bytes = peak_bytes;
+
+	for (size_t i = 0; i < profile->owner_count; i++) {
+		struct profile_owner *owner = &profile->owners[i];
+
+		if (owner->place == place &&
+		    (place == PLACE_HOST || owner->device_index == device) && !owner->folded &&
+		    owner->peak_bytes > peak_bytes / NEGLIGIBLE_PART)
+			top_offer(&top, owner, owner->peak_bytes);
+	}
+	top_sort(&top);
+	for (size_t i = 0; i < top.count; i++) {
+		const struct profile_owner *owner = top.items[i].item;
+
+		add_owner(&table, owner);
+		rest_bytes = excess(rest_bytes, owner->peak_bytes);
+	}
+	if (rest_bytes) {
+		table_cell(&table, "%s", SIZE(rest_bytes));
+		table_cell(&table, "the others");
+	}
+	table_finish(&table, out);
+}
+
+static void write_device(struct strbuf *out, const struct profile *profile, size_t index)
+{
+	const struct profile_device *device = &profile->devices[index];
+	const char *pretended = profile->settings.device_bytes ? "a pretended " : "";
+
+	if (!device->own_memory) {
+		layout_printf(out, 2,
+		              "device: this one uses host memory; a discrete one would need %s, "
+		              "with a largest allocation of %s%s%s",
+		              SIZE(device->needed_bytes), SIZE(device->largest_bytes),
+		              *pretended ? ". Its size was pretended to be " : "",
+		              *pretended ? SIZE(device->global_bytes) : "");
+		return;
+	}
+	layout_printf(out, 2,
+	              "device %s: %s of %s%s at its peak, with a largest allocation of %s; the "
+	              "driver's own share is not seen",
+	              or_unknown(device->name), SIZE(device->peak_bytes), pretended,
+	              SIZE(device->global_bytes), SIZE(device->largest_bytes));
+	write_largest(out, profile, PLACE_DEVICE, index);
+	if (device->needed_bytes > device->peak_bytes)
+		layout_printf(out, 2,
+		              "  A driver that places buffers as they are made would need %s.",
+		              SIZE(device->needed_bytes));
+	if (!device->unused_count)
+		return;
+
+	struct strbuf line = { 0 };
+
+	text_site(&line, &device->unused[0], 1);
+	layout_printf(out, 2,
+	              "  Apart from that, %s of buffers were made and never used, most at %s.",
+	              SIZE(device->unused_bytes), strbuf_text(&line));
+	strbuf_release(&line);
+}
+
+void text_owners(struct strbuf *out, const struct profile *profile)
+{
+	size_t shown = 0;
+
+	strbuf_puts(out, "\n");
+	layout_printf(out, 2,
+	              "host: %s allocated%s at its peak, %s into the run; the whole process "
+	              "reached %s resident",
+	              SIZE(profile->host.peak_bytes), profile->settings.heap ? "" : " for OpenCL",
+	              DURATION(profile->host.peak_ns), SIZE(profile->process.peak_rss_bytes));
+	write_largest(out, profile, PLACE_HOST, 0);
+	for (size_t i = 0; i < profile->device_count; i++)
+		if (profile->devices[i].needed_bytes && shown++ < DEVICES_SHOWN)
+			write_device(out, profile, i);
+	if (shown > DEVICES_SHOWN)
+		layout_printf(out, 2, "and %s more devices, in the record",
+		              COUNT(shown - DEVICES_SHOWN));
+	if (!shown)
+		layout_wrap(out, 2, "device: no buffers were made");
+}
