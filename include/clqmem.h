@@ -1,6 +1,6 @@
 /* clqmem.h: label a clqmem report from inside the program.
  *
- * There is nothing to link but OpenCL itself. Without the layer, both calls do nothing.
+ * There is nothing to link but OpenCL itself. Without the layer, the calls do nothing.
  * Any thread may call them. Names are copied, and cut at 63 bytes. */
 #ifndef CLQMEM_H
 #define CLQMEM_H
@@ -34,6 +34,17 @@ static inline void clqmem_name_queue(cl_command_queue queue, const char *name)
 	clqmem_find_("clqmemNameQueue", &function);
 	if (function)
 		function(queue, name);
+}
+
+/* Shows `buffer` under `name` among the owners of memory. It is a cl_mem, or a pointer into SVM or
+ * USM. A process has room for 4,096 different names. */
+static inline void clqmem_name_buffer(const void *buffer, const char *name)
+{
+	void (*function)(const void *, const char *) = NULL;
+
+	clqmem_find_("clqmemNameBuffer", &function);
+	if (function)
+		function(buffer, name);
 }
 
 /* Ends the current phase and starts the one called `name`. Phases of one name are added up. */

@@ -66,7 +66,7 @@ static bool has_what_we_call(void)
 	       next.clGetContextInfo && next.clGetCommandQueueInfo && next.clGetMemObjectInfo &&
 	       next.clCreateKernel && next.clReleaseKernel && next.clGetKernelInfo &&
 	       next.clGetKernelWorkGroupInfo && next.clGetEventInfo && next.clRetainEvent &&
-	       next.clReleaseEvent && next.clFlush;
+	       next.clReleaseEvent && next.clReleaseMemObject && next.clFlush;
 }
 
 static void set_up(void)
@@ -133,6 +133,7 @@ cl_int clInitLayer(cl_uint entries, const struct _cl_icd_dispatch *below, cl_uin
 	image_pin(__builtin_return_address(0));
 	*table = loader_tables[loader];
 	hooks_for_platforms(table, loader);
+	hooks_for_devices(table);
 	hooks_for_lifetimes(table);
 	hooks_for_queues(table);
 	hooks_for_profiling(table);

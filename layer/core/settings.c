@@ -93,6 +93,8 @@ static const struct option {
 	{ PREFIX "WARN_COMMANDS", read_count, &settings.profile.warn_commands, "using 8192" },
 	{ PREFIX "WARN_BYTES", read_size, &settings.profile.warn_bytes, "using 64M" },
 	{ PREFIX "LIMIT", read_limit, &settings.profile.limit_bytes, "using no limit" },
+	{ PREFIX "DEVICE_MEMORY", read_limit, &settings.profile.device_bytes,
+	  "pretending nothing" },
 	{ PREFIX "HEAP", read_switch, &settings.profile.heap, "leaving it off" },
 	{ PREFIX "KERNELS", read_switch, &settings.profile.kernels, "leaving it off" },
 	{ PREFIX "TIMING", read_switch, &settings.profile.timing, "leaving it off" },

@@ -1,5 +1,6 @@
 #include "driver/device.h"
 
+#include "core/settings.h"
 #include "store/pool.h"
 
 #define NAME_BYTES 256
@@ -46,6 +47,8 @@ static void ask_limits(struct device *device, cl_device_type type)
 	limits->local_bytes = ask_size(device, CL_DEVICE_LOCAL_MEM_SIZE);
 	limits->buffer_bytes = ask_size(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
 	limits->global_bytes = ask_size(device, CL_DEVICE_GLOBAL_MEM_SIZE);
+	if (settings.profile.device_bytes)
+		limits->global_bytes = min_u64(limits->global_bytes, settings.profile.device_bytes);
 	next.clGetDeviceInfo(device->handle, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof work_items,
 	                     work_items, NULL);
 	for (size_t i = 0; i < ARRAY_LENGTH(limits->work_items); i++)

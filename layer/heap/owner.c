@@ -10,6 +10,7 @@ struct place counted_place;
 static struct table_shard table;
 static struct owner *_Atomic newest;
 static _Atomic uint64_t changes;
+static uint64_t phase; /* 0 until the program names one */
 
 struct owner *owner_find(const struct owner_key *key)
 {
@@ -69,11 +70,52 @@ static void change(struct owner *owner, uint64_t count, uint64_t bytes)
 	POKE(changes, PEEK(changes) + 1);
 }
 
-void owner_add(struct owner *owner, struct amount amount)
+uint64_t owner_at_phase_peak(const struct owner *owner)
+{
+	const struct gain *gain = &owner->gain;
+
+	if (gain->phase != phase)
+		return 0;
+	return gain->highs == owner->key.place->gain.highs ? gain->peak_bytes : gain->bytes;
+}
+
+/* Gives how much of a loss was of what the phase had gained. */
+static uint64_t change_gain(struct owner *owner, uint64_t gained_bytes, uint64_t lost_bytes)
+{
+	struct gain *whole = &owner->key.place->gain;
+	struct gain *gain = &owner->gain;
+
+	if (!phase)
+		return 0;
+	if (whole->phase != phase)
+		*whole = (struct gain){ .phase = phase };
+	if (gain->phase != phase)
+		*gain = (struct gain){ .phase = phase };
+	gain->peak_bytes = owner_at_phase_peak(owner);
+	gain->highs = whole->highs;
+	lost_bytes = min_u64(lost_bytes, gain->bytes);
+	gain->bytes += gained_bytes - lost_bytes;
+	whole->bytes += gained_bytes - lost_bytes;
+	if (whole->bytes > whole->peak_bytes) {
+		whole->peak_bytes = whole->bytes;
+		whole->highs++;
+	}
+	return lost_bytes;
+}
+
+void owners_begin_phase(void)
+{
+	lock_take(&owners_lock, RANK_OWNERS);
+	phase++;
+	lock_drop(&owners_lock);
+}
+
+static void add(struct owner *owner, struct amount amount, uint64_t gained_bytes)
 {
 	struct place *place = owner->key.place;
 
 	change(owner, amount.count, amount.bytes);
+	change_gain(owner, gained_bytes, 0);
 	if (PEEK(place->bytes) > PEEK(place->peak_bytes) && place != &counted_place) {
 		POKE(place->peak_bytes, PEEK(place->bytes));
 		place->peak_ns = clock_now_ns();
@@ -81,17 +123,23 @@ void owner_add(struct owner *owner, struct amount amount)
 	}
 }
 
+void owner_add(struct owner *owner, struct amount amount)
+{
+	add(owner, amount, amount.bytes);
+}
+
 void owner_subtract(struct owner *owner, struct amount amount)
 {
 	change(owner, -amount.count, -amount.bytes);
+	change_gain(owner, 0, amount.bytes);
 }
 
 void owner_move(struct owner *from, struct owner *to, struct amount amount)
 {
 	if (from == to || !(amount.count | amount.bytes))
 		return;
-	owner_subtract(from, amount);
-	owner_add(to, amount);
+	change(from, -amount.count, -amount.bytes);
+	add(to, amount, change_gain(from, 0, amount.bytes));
 }
 
 void owner_count_sample(struct owner *owner, int sign, uint64_t weight, uint64_t bytes)

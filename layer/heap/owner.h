@@ -3,7 +3,8 @@
  * caller has it unless a function says otherwise; anyone may read the atomic members.
  *
  * A place numbers its highs. An owner that is about to change first saves its amount if a new high
- * has come since it last did, so the peak is exact at a constant cost. */
+ * has come since it last did, so the peak is exact at a constant cost. The same is done for what
+ * has been gained since the present phase began. */
 #pragma once
 
 #include "os/lock.h"
@@ -23,11 +24,20 @@ enum owner_state {
 	OWNER_STATES,
 };
 
+/* Bytes that have come in one phase. For any later phase it counts as zeroed. */
+struct gain {
+	uint64_t phase;
+	uint64_t bytes;
+	uint64_t peak_bytes;
+	uint64_t highs;
+};
+
 struct place {
 	uint64_t highs;
 	uint64_t peak_ns;
 	_Atomic uint64_t bytes;
 	_Atomic uint64_t peak_bytes;
+	struct gain gain;
 	_Atomic uint64_t parts[OWNER_CAUSES][OWNER_STATES];
 };
 
@@ -55,6 +65,7 @@ struct owner {
 	struct amount at_peak;
 	uint64_t high;     /* its place's, when `at_peak` was saved */
 	uint64_t variance; /* of a count that comes from a sample */
+	struct gain gain;
 	struct owner *variants[4];
 	uint64_t charted_bytes; /* the monitor's: the most that it has had in the timeline */
 	unsigned charted_rows;
@@ -82,6 +93,11 @@ static inline struct amount owner_at_peak(const struct owner *owner)
 {
 	return owner->high == owner->key.place->highs ? owner->at_peak : owner->now;
 }
+
+uint64_t owner_at_phase_peak(const struct owner *owner);
+
+/* It takes the lock itself. */
+void owners_begin_phase(void);
 
 /* These two take the lock themselves. The second gives the first of the list that `older` makes. */
 struct owner *owner_of_line(struct place *place, enum cause cause, enum owner_state state,

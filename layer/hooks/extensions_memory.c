@@ -9,7 +9,7 @@
 	cl_int unwanted = CL_MEM_OBJECT_ALLOCATION_FAILURE;                                \
 	error = error ? error : &unwanted;                                                 \
 	creation_begin(&creation, OBJECT_SVM, cause, false);                               \
-	return pointer_made(&creation, &origin, error, call)
+	return pointer_made(&creation, &origin, error, room_take(&origin) ? (call) : no_room(error))
 
 #define DEVICE_ALLOCATOR(name)                                                                     \
 	WRAPPER(void *, name, cl_context context, cl_device_id device, const void *properties,     \

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/blocking.h"
-#include "memory/buffer.h"
+#include "memory/room.h"
 
 /* Where the table below has no such entry, neither do we. */
 #define INSTALL(entry, hook) (table->entry = next.entry ? (hook) : NULL)
@@ -13,6 +13,7 @@
 extern struct _cl_icd_dispatch loader_tables[LOADERS_MAX];
 
 void hooks_for_platforms(struct _cl_icd_dispatch *table, size_t loader);
+void hooks_for_devices(struct _cl_icd_dispatch *table);
 void hooks_for_lifetimes(struct _cl_icd_dispatch *table);
 void hooks_for_queues(struct _cl_icd_dispatch *table);
 void hooks_for_profiling(struct _cl_icd_dispatch *table); /* after those for queues */
@@ -29,10 +30,18 @@ void hooks_for_interop(struct _cl_icd_dispatch *table);
 void *extension_wrap(cl_platform_id platform, const char *name, void *real);
 
 /* These end the creation, and give the handle. The error is where the driver has answered. */
-cl_mem memory_made(struct creation *creation, const struct buffer_origin *origin, cl_int *error,
+cl_mem memory_made(struct creation *creation, struct buffer_origin *origin, cl_int *error,
                    cl_mem handle);
 void *pointer_made(struct creation *creation, const struct buffer_origin *origin, cl_int *error,
                    void *address);
+
+/* In place of the driver's answer, where a device of a pretended size is full. */
+static inline void *no_room(cl_int *error)
+{
+	*error = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+	return NULL;
+}
+
 cl_command_queue queue_made(struct creation *creation, cl_command_queue handle);
 
 /* The whole body of a hook that makes a memory object by `call`. It needs a parameter `error`. */

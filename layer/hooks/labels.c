@@ -1,7 +1,48 @@
-/* The functions of clqmem.h. */
+/* The functions of clqmem.h and of the Python package. */
 #include "hooks/wrappers.h"
+#include "memory/svm.h"
+#include "monitor/copy.h"
 #include "queue/phase.h"
 #include "queue/registry.h"
+
+#include <string.h>
+
+#define NAME_BYTES 64
+/* Each name makes owners that last. Names beyond this many are likely serial numbers. */
+#define NAMES_MAX 4096
+
+struct name {
+	struct table_node node;
+	char text[NAME_BYTES];
+};
+
+/* The one copy of it. NULL past the limit. */
+static const char *keep_name(const char *text)
+{
+	static struct table_shard names;
+	size_t length = strnlen(text, NAME_BYTES - 1);
+	uintptr_t key = hash_bytes(HASH_START, text, length) | 1;
+
+	lock_take(&names.lock, RANK_TABLE);
+
+	struct name *name = table_find(&names, key);
+
+	if (!name && names.count < NAMES_MAX && (name = table_add(&names, key, sizeof *name)))
+		memcpy(name->text, text, length);
+	lock_drop(&names.lock);
+	return name ? name->text : NULL;
+}
+
+static void name_buffer(void *handle, const char *name)
+{
+	struct thread *thread = thread_enter();
+	struct buffer *buffer = thread ? buffer_find(thread, handle) : NULL;
+
+	if (thread && !buffer)
+		buffer = svm_find(thread, handle);
+	if (buffer && name)
+		holding_set_name(&buffer->holding, keep_name(name));
+}
 
 static void name_queue(cl_command_queue handle, const char *name)
 {
@@ -19,6 +60,8 @@ static void mark_phase(const char *name)
 
 const struct wrapper label_wrappers[] = {
 	{ "clqmemNameQueue", (void *)name_queue, NULL },
+	{ "clqmemNameBuffer", (void *)name_buffer, NULL },
+	{ "clqmemSnapshot", (void *)copy_record, NULL },
 	{ "clqmemPhase", (void *)mark_phase, NULL },
 	{ NULL, NULL, NULL },
 };

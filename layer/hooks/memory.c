@@ -1,12 +1,23 @@
 /* Making buffers, images, pipes and samplers. */
 #include "command/refusal.h"
+#include "core/settings.h"
 #include "hooks/hooks.h"
 #include "object/context.h"
 
-cl_mem memory_made(struct creation *creation, const struct buffer_origin *origin, cl_int *error,
+cl_mem memory_made(struct creation *creation, struct buffer_origin *origin, cl_int *error,
                    cl_mem handle)
 {
+	/* Only the driver knows an image's size, and whether the request is valid at all. */
+	if (handle && settings.profile.device_bytes) {
+		next.clGetMemObjectInfo(handle, CL_MEM_SIZE, sizeof origin->bytes, &origin->bytes,
+		                        NULL);
+		if (!room_take(origin)) {
+			next.clReleaseMemObject(handle);
+			handle = no_room(error);
+		}
+	}
 	buffer_add(&buffer_class, handle, origin, creation);
+	room_let_go(origin);
 	/* Only a buffer's size is known beforehand, and so only there can a wrong one be explained.
 	 */
 	if (!handle && origin->context &&

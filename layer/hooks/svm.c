@@ -8,6 +8,7 @@ void *pointer_made(struct creation *creation, const struct buffer_origin *origin
                    void *address)
 {
 	svm_add(address, origin, creation);
+	room_let_go(origin);
 	if (!address && origin->bytes)
 		refusal_note_buffer(origin->context, origin->bytes, *error);
 	return address;
@@ -22,7 +23,8 @@ static void *CL_API_CALL allocate(cl_context context, cl_svm_mem_flags flags, si
 
 	creation_begin(&creation, OBJECT_SVM, OWNER_SVM, false);
 	return pointer_made(&creation, &origin, &(cl_int){ CL_MEM_OBJECT_ALLOCATION_FAILURE },
-	                    next.clSVMAlloc(context, flags, bytes, alignment));
+	                    room_take(&origin) ? next.clSVMAlloc(context, flags, bytes, alignment)
+	                                       : NULL);
 }
 
 static void CL_API_CALL free_now(cl_context context, void *address)

@@ -54,15 +54,19 @@ static bool is_in_own_memory(const struct buffer *storage, const struct device *
 	return device && device->has_own_memory && !storage->is_host_only;
 }
 
-/* A device that uses the host's memory counts all that any discrete one might hold. */
-static void place(struct buffer *storage, const struct buffer_origin *origin,
-                  const struct device *device)
+bool buffer_stays_on_host(const struct buffer_origin *origin, const struct device *device)
 {
 	bool asks_for_host = origin->flags & (CL_MEM_ALLOC_HOST_PTR | CL_MEM_SVM_FINE_GRAIN_BUFFER);
 
-	storage->is_host_only = origin->is_foreign || origin->is_host_only ||
-	                        (asks_for_host && device && device->has_own_memory &&
-	                         !device->driver->mirrors_host_memory);
+	return origin->is_foreign || origin->is_host_only ||
+	       (asks_for_host && device && device->has_own_memory &&
+	        !device->driver->mirrors_host_memory);
+}
+
+static void place(struct buffer *storage, const struct buffer_origin *origin,
+                  const struct device *device)
+{
+	storage->is_host_only = buffer_stays_on_host(origin, device);
 	storage->is_lent = origin->is_foreign || (origin->flags & CL_MEM_USE_HOST_PTR &&
 	                                          !is_in_own_memory(storage, device));
 	if (storage->is_host_only || !device)

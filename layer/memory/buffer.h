@@ -26,7 +26,12 @@ struct buffer_origin {
 	bool is_foreign;     /* its storage is OpenGL's or EGL's, or imported */
 	bool is_host_only;
 	bool is_plain; /* a buffer, whose size the program gave */
+	bool has_room; /* room.c's */
 };
+
+/* A device that uses the host's memory counts all that any discrete one might hold. `device` may be
+ * NULL. */
+bool buffer_stays_on_host(const struct buffer_origin *origin, const struct device *device);
 
 /* Ends the creation. Gives NULL if `handle` is. */
 struct buffer *buffer_add(const struct object_class *class, const void *handle,

@@ -24,7 +24,7 @@ static enum cause cause_of(const struct owner_key *key)
 
 static bool is_of_commands(const struct census_row *row)
 {
-	return row->cause == OWNER_COMMAND && row->place == &host_place;
+	return row->cause == OWNER_COMMAND && row->owner->key.place == &host_place;
 }
 
 static void add_row(struct census *census, struct owner *owner)
@@ -39,6 +39,7 @@ static void add_row(struct census *census, struct owner *owner)
 		.cause = cause_of(&owner->key),
 		.now = owner->now,
 		.at_peak = owner_at_peak(owner),
+		.phase_bytes = owner_at_phase_peak(owner),
 		.variance = owner->variance,
 		.is_sampled = owner->variance || cause == OWNER_DRIVER || cause == OWNER_PROGRAM ||
 		              cause == OWNER_CONTEXT || cause == OWNER_HEAP ||
@@ -156,7 +157,7 @@ static void settle(struct census *census)
 
 		if (now_bytes > peak_bytes && row.place == &host_place)
 			row.at_peak = row.now;
-		if (row.now.count || row.now.bytes || row.at_peak.bytes ||
+		if (row.now.count || row.now.bytes || row.at_peak.bytes || row.phase_bytes ||
 		    census_charted_bytes(&row))
 			census->rows[kept++] = row;
 	}

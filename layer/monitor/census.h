@@ -14,6 +14,7 @@ struct census_row {
 	enum cause cause; /* as a record has it */
 	struct amount now;
 	struct amount at_peak;
+	uint64_t phase_bytes;
 	uint64_t variance;
 	bool is_sampled;
 };

@@ -3,10 +3,12 @@
 #include "command/history.h"
 #include "core/log.h"
 #include "findings/ledger.h"
+#include "monitor/copy.h"
 #include "monitor/record.h"
 #include "monitor/sampler.h"
 #include "monitor/snapshot.h"
 #include "monitor/timeline.h"
+#include "profile/json.h"
 #include "queue/registry.h"
 #include "stack/site.h"
 #include "text/text.h"
@@ -44,7 +46,22 @@ static void write_text(struct strbuf *text, const struct profile *profile)
 		text_report(text, profile, &style);
 }
 
-static void examine(const struct sample *sample, const struct census *census, enum review_kind kind)
+static bool deliver_copy(const struct profile *profile, uint64_t ticket)
+{
+	struct strbuf json = { 0 };
+
+	json_write_profile(&json, profile);
+
+	bool whole = !json.failed;
+
+	if (whole)
+		copy_deliver(ticket, &json);
+	strbuf_release(&json);
+	return whole;
+}
+
+static void examine(const struct sample *sample, const struct census *census, enum review_kind kind,
+                    uint64_t copy)
 {
 	static bool recorded;
 	struct profile profile = { .complete = kind == REVIEW_FINAL };
@@ -60,13 +77,18 @@ static void examine(const struct sample *sample, const struct census *census, en
 
 	if (whole)
 		write_text(&text, &profile);
-	/* The record comes first: whoever reads a warning may well kill the program. */
-	if (whole && record_is_wanted() && (text.length || !recorded || kind != REVIEW_ASKED)) {
+
+	bool is_due = record_is_wanted() && queues_made() &&
+	              (text.length || !recorded || kind != REVIEW_ASKED);
+
+	if (whole && (is_due || copy)) {
 		timeline_describe(&profile, &arena);
 		sites_describe(&profile_schema, &profile, &arena);
-		whole = !arena.failed && record_write(&profile);
-		recorded = true;
+		whole = !arena.failed && (!copy || deliver_copy(&profile, copy));
 	}
+	/* The record comes first: whoever reads a warning may well kill the program. */
+	if (whole && is_due)
+		whole = recorded = record_write(&profile);
 	if (whole && !text.failed)
 		log_text(text.data, text.length);
 	else
@@ -77,6 +99,7 @@ static void examine(const struct sample *sample, const struct census *census, en
 
 uint64_t review(enum review_kind kind)
 {
+	uint64_t copy = copy_wanted();
 	struct sample sample;
 
 	history_digest();
@@ -86,8 +109,8 @@ uint64_t review(enum review_kind kind)
 	struct census census = census_take(&sample, &arena);
 
 	timeline_add(&sample, &census);
-	if (queues_made() && (kind != REVIEW_TICK || sample.has_news))
-		examine(&sample, &census, kind == REVIEW_TICK ? REVIEW_ASKED : kind);
+	if (copy || (queues_made() && (kind != REVIEW_TICK || sample.has_news)))
+		examine(&sample, &census, kind == REVIEW_TICK ? REVIEW_ASKED : kind, copy);
 	if (arena.failed)
 		layer_out_of_memory();
 	arena_release(&arena);

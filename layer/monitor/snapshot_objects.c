@@ -12,6 +12,7 @@
 #define PILES_LISTED 16
 #define SITES_LISTED 48
 #define KEPT_LISTED 3
+#define NEGLIGIBLE_PART 2000
 /* An object weighs this much beyond its bytes, so that very many cheap ones are listed too. */
 #define OBJECT_WEIGHT 256
 
@@ -31,6 +32,7 @@ static void add_kept(struct pile_view *view, const struct census_row *row)
 	struct profile_site *kept = view->kept;
 
 	added.what = owner_noun(row->cause);
+	added.sampled = false; /* its count is exact */
 	while (kept < &view->kept[KEPT_LISTED - 1] &&
 	       (kept->id != added.id || kept->what != added.what))
 		kept++;
@@ -106,7 +108,8 @@ static void describe_pile(struct profile_pile *out, struct pile *pile)
 	};
 	lock_drop(&owners_lock);
 	out->peak_bytes = view->peak_bytes = max_u64(out->peak_bytes, out->site.bytes);
-	while (out->kept_count < KEPT_LISTED && view->kept[out->kept_count].id)
+	while (out->kept_count < KEPT_LISTED && view->kept[out->kept_count].id &&
+	       NEGLIGIBLE_PART * view->kept[out->kept_count].bytes > view->bytes)
 		out->kept_count++;
 }
 

@@ -43,6 +43,7 @@ static void add_amounts(struct profile_owner *owner, const struct census_row *ro
 	owner->bytes += row->now.bytes;
 	owner->peak_count += row->at_peak.count;
 	owner->peak_bytes += row->at_peak.bytes;
+	owner->phase_bytes += row->phase_bytes;
 }
 
 static struct profile_owner describe_owner(const struct profile *profile,
@@ -155,7 +156,7 @@ void snapshot_owners(struct profile *profile, const struct census *census, struc
 	for (struct census_row *row = census->rows;
 	     listing.folds && row < census->rows + census->count; row++) {
 		uint64_t weight = max_u64(max_u64(row->now.bytes, row->at_peak.bytes),
-		                          census_charted_bytes(row));
+		                          max_u64(row->phase_bytes, census_charted_bytes(row)));
 		const struct census_row *left_out =
 			add_to_place(profile, row) ? top_offer(&top, row, weight) : NULL;
 

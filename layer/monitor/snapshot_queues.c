@@ -160,9 +160,9 @@ static void describe_depth(struct profile_queue *out, const struct queue_summary
 
 	out->depth_basis = levels->basis > peaks->depth_basis ? levels->basis : peaks->depth_basis;
 	out->depth = out->depth_basis == DEPTH_UPPER_BOUND ? levels->bound : levels->depth;
-	out->peak_depth = out->depth_basis == DEPTH_UPPER_BOUND
-	                          ? max_u64(summary->peak_bound, peaks->depth)
-	                          : peaks->depth;
+	out->peak_depth_bound = max_u64(summary->peak_bound, peaks->depth);
+	out->peak_depth =
+		out->depth_basis == DEPTH_UPPER_BOUND ? out->peak_depth_bound : peaks->depth;
 }
 
 static void add_row(const struct listing *listing, const struct row *row)

@@ -115,10 +115,12 @@ static void move_on_devices(const struct holding *holding, struct owner *to)
 	while (placed || reserved_on) {
 		struct place *place = reserved_on ? &placements[reserved_on - 1].unused
 		                                  : &placements[__builtin_ctz(placed)].placed;
+		struct owner *twin = owner_variant(from, place, from->key.state);
 
-		owner_subtract(owner_variant(from, place, from->key.state), amount);
 		if (to)
-			owner_add(owner_variant(to, place, to->key.state), amount);
+			owner_move(twin, owner_variant(to, place, to->key.state), amount);
+		else
+			owner_subtract(twin, amount);
 		placed &= reserved_on ? placed : placed - 1;
 		reserved_on = 0;
 	}

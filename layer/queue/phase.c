@@ -1,22 +1,34 @@
 #include "queue/phase.h"
 
+#include "base/sort.h"
+#include "base/top.h"
 #include "os/clock.h"
 #include "queue/observe.h"
 #include "queue/registry.h"
 
-#include <stdio.h>
 #include <string.h>
 
-#define PHASES_MAX 32
+#define PHASES_LISTED 31
+/* Names beyond this many are likely serial numbers, and share one row. */
+#define PHASES_MAX 65536
 #define MARKS_MAX 128
 #define NAME_BYTES 64
 
 _Atomic uint64_t phase_peak_rss_bytes;
 
+struct entry {
+	struct table_node node;
+	struct entry *older;
+	uint64_t serial;
+	struct profile_phase phase;
+	char name[NAME_BYTES];
+};
+
+static const char others[] = "(others)";
+
 static struct lock lock;
-static char names[PHASES_MAX][NAME_BYTES];
-static struct profile_phase phases[PHASES_MAX];
-static size_t phase_count;
+static struct table_shard table;
+static struct entry *newest;
 static struct profile_mark marks[MARKS_MAX];
 static atomic_size_t mark_count;
 static struct profile_phase *current;
@@ -31,20 +43,25 @@ static void add_current(struct profile_phase *phase, uint64_t commands)
 	phase->peak_rss_bytes = max_u64(phase->peak_rss_bytes, PEEK(phase_peak_rss_bytes));
 }
 
-/* The last place is shared by all the names that came too late. */
+/* NULL if memory runs out. */
 static struct profile_phase *phase_named(const char *name)
 {
-	size_t index = 0;
+	size_t length = strnlen(name, NAME_BYTES - 1);
+	uintptr_t key = hash_bytes(HASH_START, name, length) | 1;
+	struct entry *entry = table_find(&table, key);
 
-	while (index < phase_count && strncmp(names[index], name, NAME_BYTES - 1) != 0)
-		index++;
-	index = min_u64(index, PHASES_MAX - 1);
-	if (index == phase_count) {
-		snprintf(names[index], NAME_BYTES, "%s",
-		         index < PHASES_MAX - 1 ? name : "(others)");
-		phases[phase_count++].name = names[index];
+	if (!entry && table.count >= PHASES_MAX) {
+		name = others;
+		length = strlen(others);
+		entry = table_find(&table, key = 2);
 	}
-	return &phases[index];
+	if (!entry && (entry = table_add(&table, key, sizeof *entry))) {
+		entry->phase.name = memcpy(entry->name, name, length);
+		entry->serial = table.count;
+		entry->older = newest;
+		newest = entry;
+	}
+	return entry ? &entry->phase : NULL;
 }
 
 /* Also takes what each queue holds into the phase's peak. */
@@ -78,26 +95,68 @@ void phase_enter(const char *name)
 	if (current)
 		add_current(current, commands);
 	current = phase_named(name);
-	current->entered++;
+	if (current)
+		current->entered++;
 	entered_ns = clock_now_ns();
 	commands_at_entry = commands;
 	POKE(phase_peak_held_bytes, 0);
 	POKE(phase_peak_rss_bytes, 0);
-	if (mark_count < MARKS_MAX)
+	if (current && mark_count < MARKS_MAX)
 		marks[mark_count++] = (struct profile_mark){ current->name, entered_ns };
 	lock_drop(&lock);
+	owners_begin_phase();
+}
+
+static void fold(struct profile_phase *into, const struct profile_phase *phase)
+{
+	into->entered += phase->entered;
+	into->duration_ns += phase->duration_ns;
+	into->commands += phase->commands;
+	into->peak_held_bytes = max_u64(into->peak_held_bytes, phase->peak_held_bytes);
+	into->peak_rss_bytes = max_u64(into->peak_rss_bytes, phase->peak_rss_bytes);
+}
+
+static uint64_t earliness(const void *item)
+{
+	return ~((const struct entry *)((const struct top_item *)item)->item)->serial;
+}
+
+/* Those that held most, and the present one, in order of arrival. */
+static void list_phases(struct profile *profile, struct top *top, uint64_t commands)
+{
+	struct profile_phase rest = { .name = others };
+
+	for (struct entry *entry = newest; entry; entry = entry->older) {
+		const struct profile_phase *phase = &entry->phase;
+		const struct entry *left_out =
+			top_offer(top, entry,
+		                  phase == current ? UINT64_MAX
+		                                   : phase->peak_held_bytes + phase->commands + 1);
+
+		if (left_out)
+			fold(&rest, &left_out->phase);
+	}
+	sort_by_rank(top->items, top->count, sizeof *top->items, earliness);
+	for (size_t i = 0; i < top->count; i++) {
+		const struct entry *entry = top->items[i].item;
+
+		profile->phases[profile->phase_count++] = entry->phase;
+		if (&entry->phase == current)
+			add_current(&profile->phases[i], commands);
+	}
+	if (rest.entered)
+		profile->phases[profile->phase_count++] = rest;
 }
 
 void phases_describe(struct profile *profile, struct arena *arena)
 {
 	uint64_t commands = count_commands();
+	struct top top = top_start(arena, PHASES_LISTED);
 
-	profile->phases = arena_array(arena, PHASES_MAX, sizeof *phases);
+	profile->phases = arena_array(arena, PHASES_LISTED + 1, sizeof *profile->phases);
 	lock_take(&lock, RANK_LIST);
-	if (current && profile->phases) {
-		memcpy(profile->phases, phases, sizeof phases);
-		add_current(&profile->phases[current - phases], commands);
-		profile->phase_count = phase_count;
+	if (current && !arena->failed) {
+		list_phases(profile, &top, commands);
 		profile->process.phase = current->name;
 		/* A mark never changes once it is counted. */
 		profile->marks = marks;

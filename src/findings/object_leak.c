@@ -5,6 +5,8 @@
 #include "profile/causes.h"
 #include "profile/schema.h"
 
+#include <string.h>
+
 #define LINES_NAMED 4
 
 static const char *const release_calls[OBJECT_KINDS] = {
@@ -187,10 +189,12 @@ static void report(struct inquiry *inquiry, const struct group *group)
 		finding_site(inquiry, finding, &first->kept[i]);
 		if (!i)
 			finding_detail(inquiry, finding, "why",
-			               "a released %s lasts as long as a %s that needs it",
+			               "a released %s lasts as long as any %s needs it",
 			               first->kept[0].what,
-			               group->kind == OBJECT_BUFFER ? "sub-buffer or image"
-			                                            : group->noun);
+			               group->kind == OBJECT_BUFFER &&
+			                               strcmp(first->kept[0].what, "context") != 0
+			                       ? "sub-buffer or image"
+			                       : group->noun);
 	}
 	if (group->device_bytes)
 		finding_detail(inquiry, finding, "where", "%s of it is on the device",

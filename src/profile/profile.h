@@ -153,6 +153,7 @@ struct profile_queue {
 	uint64_t held_bytes;
 	uint64_t pinned_bytes;
 	uint64_t peak_depth;
+	uint64_t peak_depth_bound;
 	uint64_t peak_unflushed;
 	uint64_t peak_held_bytes;
 	uint64_t peak_pinned_bytes;

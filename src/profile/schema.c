@@ -120,6 +120,7 @@ static const struct field queue_fields[] = {
 	NUMBER(held_bytes),
 	NUMBER(pinned_bytes),
 	NUMBER(peak_depth),
+	NUMBER(peak_depth_bound),
 	NUMBER(peak_unflushed),
 	NUMBER(peak_held_bytes),
 	NUMBER(peak_pinned_bytes),

@@ -20,6 +20,7 @@ static const struct field owner_fields[] = {
 	NUMBER(bytes),
 	NUMBER(peak_count),
 	NUMBER(peak_bytes),
+	NUMBER(phase_bytes),
 	BOOL(released),
 	OBJECT(keeper, profile_site_schema),
 };

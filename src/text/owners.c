@@ -5,6 +5,7 @@
 
 #define OWNERS_SHOWN 5
 #define DEVICES_SHOWN 4
+#define LINE_COLUMNS 46
 /* An owner with less than this part of the peak is left to "the others". */
 #define NEGLIGIBLE_PART 1000
 
@@ -33,18 +34,38 @@ static void add_what(struct table *table, const struct profile_owner *owner)
 		           plural(count));
 }
 
+/* Where there is no room for the functions' names, they are left out before a line is. */
+static void write_line(struct strbuf *line, const struct profile_site *site)
+{
+	const struct profile_frame *frame = text_own_frame(site);
+
+	strbuf_clear(line);
+	if (!frame)
+		return;
+	text_site(line, site, 2);
+	if (line->length <= LINE_COLUMNS)
+		return;
+	strbuf_clear(line);
+	for (size_t i = 0; i < 2 && frame; i++, frame = text_next_frame(site, frame)) {
+		struct profile_frame brief = *frame;
+
+		if (brief.file && brief.line)
+			brief.function = NULL;
+		strbuf_puts(line, i ? ", from " : "");
+		text_frame(line, &brief);
+	}
+}
+
 static void add_owner(struct table *table, const struct profile_owner *owner)
 {
 	struct strbuf line = { 0 };
 
 	table_cell(table, "%s%s", owner->site.sampled ? "~" : "", SIZE(owner->peak_bytes));
 	add_what(table, owner);
-	if (owner->site.frame_count)
-		text_site(&line, &owner->site, 2);
+	write_line(&line, &owner->site);
 	table_cell(table, "%s", strbuf_text(&line));
 	if (owner->keeper.id) {
-		strbuf_clear(&line);
-		text_site(&line, &owner->keeper, 2);
+		write_line(&line, &owner->keeper);
 		table_cell(table, "%s", "");
 		table_cell(table, "  kept by %ss", or_unknown(owner->keeper.what));
 		table_cell(table, "%s", strbuf_text(&line));

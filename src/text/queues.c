@@ -40,7 +40,8 @@ static void add_row(struct table *table, const struct profile_queue *queue, bool
 	table_cell(table, "%s", COUNT(queue->commands));
 	if (is_shallow(queue))
 		table_cell(table, "<=%s",
-		           COUNT(min_u64(queue->commands,
+		           COUNT(min_u64(queue->peak_depth_bound ? queue->peak_depth_bound
+		                                                 : queue->commands,
 		                         queue->peak_depth + 2 * queue->checkpoint_stride)));
 	else
 		table_cell(table, "%s%s", depth_marks[queue->depth_basis],
