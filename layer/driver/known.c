@@ -10,7 +10,7 @@ const char *const known_compilers[] = {
 /* The first row that fits counts, and the last fits all. */
 static const struct driver drivers[] = {
 	{ "Portable Computing Language", .submission = SUBMISSION_EAGER, .release_flushes = true,
-	  .bears_destructor = true, .fakes_private_size = true },
+	  .bears_destructor = true, .fakes_private_size = true, .keeps_last_command = true },
 	{ "NVIDIA CUDA", .submission = SUBMISSION_EAGER, .release_flushes = true, .throttles = true,
 	  .resources = RESOURCES_NVIDIA_LOG, .pads_local_size = true, .cuts_empty_list = true,
 	  .places_at_first_use = true, .mirrors_host_memory = true, .has_nvidia_queries = true },

@@ -33,6 +33,7 @@ struct driver {
 	bool cuts_empty_list;       /* it gives an empty list of properties back without its 0 */
 	bool places_at_first_use;   /* a buffer takes no memory of the device until then */
 	bool mirrors_host_memory;   /* what is asked for on the host takes as much on the device */
+	bool keeps_last_command;    /* a buffer keeps the event of the last one that used it */
 	bool has_nvidia_queries;
 };
 

@@ -11,8 +11,24 @@ static struct level {
 	uint64_t threads;
 } first, latest;
 
+/* The latest steps. Each adds a 64th or more, so these reach back to an eighth of the growth. */
+static struct step {
+	uint64_t commands;
+	uint64_t bytes;
+} steps[128];
+
 static uint64_t first_heaps_bytes;
 static struct profile_outside growth;
+
+static uint64_t bytes_after(uint64_t commands)
+{
+	uint64_t before_bytes = 0;
+
+	for (size_t i = 0; i < ARRAY_LENGTH(steps); i++)
+		if (steps[i].commands <= commands)
+			before_bytes = max_u64(before_bytes, steps[i].bytes);
+	return excess(growth.bytes, before_bytes);
+}
 
 /* A step is a rise of the resident size too, since what a drained queue has freed only changes
  * hands. While a queue is deep, what grows may be its commands, out of sight. */
@@ -40,6 +56,8 @@ void outside_follow(const struct sample *sample)
 	growth.largest_step_bytes = max_u64(growth.largest_step_bytes, step_bytes);
 	growth.threads = excess(now.threads, first.threads);
 	growth.commands = now.commands - first.commands;
+	steps[growth.steps % ARRAY_LENGTH(steps)] = (struct step){ growth.commands, growth.bytes };
+	growth.late_bytes = bytes_after(growth.commands / 2);
 	growth.duration_ns = now.time_ns - first.time_ns;
 	if (growth.bytes > limits->warn_bytes) {
 		uint64_t heaps_bytes = process_malloc_heaps_bytes();

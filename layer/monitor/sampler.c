@@ -16,6 +16,7 @@
 static struct profile_memory peak;
 static struct corrections peak_corrections;
 static uint64_t peak_owned_bytes;
+static uint64_t first_rss_bytes;
 
 static uint64_t level_rank(const struct profile_level *level)
 {
@@ -175,6 +176,7 @@ void sample_take(struct sample *sample, bool is_final)
 		look(sample, is_final);
 		sample->has_news = true;
 	}
+	first_rss_bytes = first_rss_bytes ? first_rss_bytes : sample->usage.rss_bytes;
 	trends_follow(sample);
 	outside_follow(sample);
 	blocking_find_calls();
@@ -198,6 +200,11 @@ void sample_take(struct sample *sample, bool is_final)
 const struct profile_memory *sample_peak(void)
 {
 	return &peak;
+}
+
+uint64_t sample_first_rss_bytes(void)
+{
+	return first_rss_bytes;
 }
 
 struct corrections sample_peak_corrections(void)

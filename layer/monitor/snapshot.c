@@ -39,6 +39,7 @@ static void describe_process(struct profile_process *process, const struct sampl
 		.rank = pattern_rank,
 		.started_unix_ms = clock_started_unix_ms(),
 		.elapsed_ns = sample->memory.time_ns,
+		.first_rss_bytes = sample_first_rss_bytes(),
 		.peak_rss_bytes =
 			max_u64(max_u64(sample->usage.peak_rss_bytes, sample->usage.rss_bytes),
 		                sample_peak()->rss_bytes),
@@ -82,7 +83,7 @@ void snapshot_take(struct profile *profile, const struct sample *sample,
 	describe_process(&profile->process, sample, arena);
 	snapshot_queues(profile, sample, arena);
 	snapshot_owners(profile, census, arena);
-	snapshot_objects(profile, census, arena);
+	snapshot_objects(profile, sample, census, arena);
 	phases_describe(profile, arena);
 	refusals_describe(profile, arena);
 	if (settings.profile.timing)

@@ -10,4 +10,5 @@ void snapshot_take(struct profile *profile, const struct sample *sample,
 void snapshot_queues(struct profile *profile, const struct sample *sample, struct arena *arena);
 void snapshot_kernels(struct profile *profile, struct arena *arena);
 void snapshot_owners(struct profile *profile, const struct census *census, struct arena *arena);
-void snapshot_objects(struct profile *profile, const struct census *census, struct arena *arena);
+void snapshot_objects(struct profile *profile, const struct sample *sample,
+                      const struct census *census, struct arena *arena);

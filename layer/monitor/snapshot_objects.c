@@ -5,6 +5,7 @@
 #include "memory/mapping.h"
 #include "memory/svm.h"
 #include "monitor/snapshot.h"
+#include "monitor/trends.h"
 #include "profile/causes.h"
 #include "stack/site.h"
 #include "store/pool.h"
@@ -62,11 +63,27 @@ static void view_row(const struct census_row *row)
 		add_kept(view, row);
 }
 
-static void view_piles(const struct census *census)
+/* What a driver has kept of finished commands, where it is known to be for their buffers' sake. */
+static uint64_t kept_by_each_buffer(const struct sample *sample)
+{
+	for (size_t i = 0; device_at(i); i++)
+		if (!device_at(i)->driver->keeps_last_command)
+			return 0;
+	return min_u64(
+		scale(sample->corrections.kept_bytes, 1, PEEK(object_counts[OBJECT_BUFFER].live)),
+		trends_dearest_bytes());
+}
+
+static void view_piles(const struct census *census, uint64_t each_buffer_bytes)
 {
 	for (struct pile *pile = piles_newest(); pile; pile = pile->older) {
 		if (pile->view || (pile->view = lasting_take(sizeof *pile->view)))
-			*pile->view = (struct pile_view){ .peak_bytes = pile->view->peak_bytes };
+			*pile->view =
+				(struct pile_view){ .peak_bytes = pile->view->peak_bytes,
+				                    .bytes = pile->kind == OBJECT_BUFFER
+				                                     ? each_buffer_bytes *
+				                                               PEEK(pile->live)
+				                                     : 0 };
 		else
 			layer_out_of_memory();
 	}
@@ -198,7 +215,8 @@ static struct profile_site *list_lines(const struct census *census, enum cause c
 	return sites;
 }
 
-void snapshot_objects(struct profile *profile, const struct census *census, struct arena *arena)
+void snapshot_objects(struct profile *profile, const struct sample *sample,
+                      const struct census *census, struct arena *arena)
 {
 	struct profile_mappings *mappings = &profile->mappings;
 	struct profile_objects *events = &profile->objects[OBJECT_EVENT];
@@ -206,7 +224,7 @@ void snapshot_objects(struct profile *profile, const struct census *census, stru
 		counted_total(census, OWNER_EVENT, STATE_LIVE, &(struct top){ 0 });
 	uint64_t commands = 0;
 
-	view_piles(census);
+	view_piles(census, kept_by_each_buffer(sample));
 	describe_kinds(profile, arena);
 	for (size_t i = 0; i < events->pile_count; i++) {
 		fit_to_total(&events->piles[i].site, events->live, sampled_events);

@@ -56,7 +56,8 @@ static struct profile_owner describe_owner(const struct profile *profile,
 	owner.id = row->id;
 	owner.name = key->name;
 	owner.site = census_site(row, role_of(row));
-	owner.released = key->pile && key->state != STATE_LIVE;
+	owner.released = key->pile ? key->state != STATE_LIVE
+	                           : key->cause == OWNER_COMMAND && row->cause == OWNER_DRIVER;
 	if (key->keeper)
 		owner.keeper =
 			(struct profile_site){ .id = key->keeper->owner->key.site->id,

@@ -163,6 +163,21 @@ static void add_failure(struct inquiry *inquiry, struct profile_finding *finding
 	}
 }
 
+/* A driver may never touch much of what it allocates for an object. */
+static void add_resident(struct inquiry *inquiry, struct profile_finding *finding,
+                         const struct group *group)
+{
+	const struct profile_process *process = &inquiry->profile->process;
+	uint64_t grown_bytes = excess(process->peak_rss_bytes, process->first_rss_bytes);
+
+	if (group->kind == OBJECT_BUFFER || group->kind == OBJECT_SVM || group->device_bytes ||
+	    !grown_bytes || grown_bytes > group->bytes - group->bytes / 4)
+		return;
+	finding->bytes = grown_bytes;
+	finding_detail(inquiry, finding, "resident",
+	               "less than that: the whole process has grown by %s", SIZE(grown_bytes));
+}
+
 static void report(struct inquiry *inquiry, const struct group *group)
 {
 	const struct profile_pile *first = group->piles[0];
@@ -196,6 +211,7 @@ static void report(struct inquiry *inquiry, const struct group *group)
 			                       ? "sub-buffer or image"
 			                       : group->noun);
 	}
+	add_resident(inquiry, finding, group);
 	if (group->device_bytes)
 		finding_detail(inquiry, finding, "where", "%s of it is on the device",
 		               SIZE(group->device_bytes));

@@ -67,8 +67,9 @@ void rule_outside_opencl(struct inquiry *inquiry)
 	const struct profile *profile = inquiry->profile;
 	const struct profile_outside *outside = &profile->outside;
 
-	/* Leaked events keep host arrays alive. */
+	/* An allocator's slack soon levels off. Leaked events keep host arrays alive. */
 	if (outside->bytes <= profile->settings.warn_bytes || outside->steps < FEWEST_STEPS ||
+	    3 * outside->late_bytes < outside->bytes ||
 	    4 * outside->largest_step_bytes > 3 * outside->bytes ||
 	    has_warning(profile, "event-leak"))
 		return;

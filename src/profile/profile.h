@@ -54,6 +54,7 @@ struct profile_process {
 	int64_t rank;
 	uint64_t started_unix_ms;
 	uint64_t elapsed_ns;
+	uint64_t first_rss_bytes; /* at the first sample */
 	uint64_t peak_rss_bytes;
 	int64_t available_bytes;  /* what the process could still take */
 	const char *available_in; /* "the machine" or "its cgroup" */
@@ -252,6 +253,7 @@ struct profile_growth {
 struct profile_outside {
 	uint64_t bytes;
 	uint64_t heap_bytes; /* the part of that by which malloc's heaps have grown */
+	uint64_t late_bytes; /* the part that came with the later half of the commands */
 	uint64_t threads;    /* how many more it has */
 	uint64_t steps;
 	uint64_t largest_step_bytes;

@@ -33,6 +33,8 @@ static const struct field process_fields[] = {
 	OPTIONAL(rank),
 	NUMBER(started_unix_ms),
 	NUMBER(elapsed_ns),
+	NUMBER(first_rss_bytes),
+	NUMBER(first_rss_bytes),
 	NUMBER(peak_rss_bytes),
 	OPTIONAL(available_bytes),
 	STRING(available_in),
@@ -235,9 +237,8 @@ static const struct schema growth_schema = SCHEMA(growth_fields);
 
 #define OWNER struct profile_outside
 static const struct field outside_fields[] = {
-	NUMBER(bytes),       NUMBER(heap_bytes),         NUMBER(threads),
-	NUMBER(steps),       NUMBER(largest_step_bytes), NUMBER(commands),
-	NUMBER(duration_ns),
+	NUMBER(bytes), NUMBER(heap_bytes),         NUMBER(late_bytes), NUMBER(threads),
+	NUMBER(steps), NUMBER(largest_step_bytes), NUMBER(commands),   NUMBER(duration_ns),
 };
 static const struct schema outside_schema = SCHEMA(outside_fields);
 #undef OWNER

@@ -64,6 +64,8 @@ void text_freed(struct strbuf *out, const struct profile *profile)
 {
 	/* Where malloc was not asked, this would be said of every program with a heap. */
 	if (profile->memory.freed_unknown &&
+	    (profile->memory.freed_bytes < profile->memory.rss_bytes / 2 ||
+	     profile->outside.bytes > NOTABLE_BYTES) &&
 	    profile->host.peak_bytes < profile->host.bytes + profile->memory.freed_bytes / 2)
 		return;
 	if (profile->memory.freed_bytes <= max_u64(NOTABLE_BYTES, profile->memory.rss_bytes / 5))

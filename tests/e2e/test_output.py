@@ -91,7 +91,8 @@ def test_a_bad_setting_gets_one_line_and_the_default(run, name, value):
     assert len(lines_naming(result, name)) == 1
     assert result.facts["launches_run"] == 1000
     assert result.record["settings"] == {"warn_commands": 8192, "warn_bytes": 64 << 20,
-                                         "limit_bytes": 0, "kernels": False, "timing": False}
+                                         "limit_bytes": 0, "device_bytes": 0, "heap": False,
+                                         "kernels": False, "timing": False}
 
 
 @pytest.mark.parametrize("name", ["CLQMEM_OUTPUT", "CLQMEM_LOG"])
