@@ -8,3 +8,7 @@ void unwind_start(void);
 
 /* Return addresses, innermost first, starting within the layer. Gives how many. */
 size_t unwind_stack(void **addresses, size_t most);
+
+/* The same by rules that it keeps, starting in its caller. Gives 0 if it meets a frame that it does
+ * not know, and on other processors than x86-64. */
+size_t unwind_quickly(void **addresses, size_t most);
