@@ -22,8 +22,10 @@ struct command {
 	cl_event *event; /* to forward in place of the program's */
 	struct thread *thread;
 	struct queue *queue;
+	struct kernel *kernel; /* NULL for one that is not tracked */
 	struct mark before;
 	bool is_checkpoint;
+	bool has_settled; /* a buffer's storage was among its small blocks */
 	cl_event own_event;
 	cl_event timing_event; /* these two are set only with CLQMEM_TIMING */
 	uint64_t timing_ns;    /* 0 where it is not timed */

@@ -3,6 +3,12 @@
 #include "stack/site.h"
 
 #define ONE_OFF_BYTES (8 * KIB)
+#define COARSE_BYTES (256 * KIB)
+#define REGULAR_WAITS 32
+/* After a surprise, this many commands are measured; twice as many for each that a glance has met.
+ */
+#define WARY_COMMANDS 64
+#define MOST_SURPRISES 7
 
 struct owner *charge_owner(bool with_event)
 {
@@ -93,14 +99,28 @@ static uint64_t charge_spill(struct queue *queue, const struct heap_scope *scope
 	return bytes;
 }
 
-/* The gap to the next varies, and widens as the queue holds more, so that the number of followed
- * blocks grows only as the logarithm of its memory. */
+/* It widens as the queue holds more, so that the number of followed blocks grows only as the
+ * logarithm of its memory. It is wide too where a program has long waited regularly, and little is
+ * held. The caller has the lock. */
+static uint64_t gap_for(struct queue *queue)
+{
+	uint64_t held_bytes = PEEK(queue->account->bytes);
+
+	if (tally_bytes(&queue->counts.tally) > 32 * COARSE_BYTES &&
+	    held_bytes < 4 * COARSE_BYTES && queue->waits.times.count >= REGULAR_WAITS) {
+		POKE(queue->costs.coarse_bytes, COARSE_BYTES);
+		return COARSE_BYTES;
+	}
+	/* What those stand for is then within the error of the rest. */
+	if (held_bytes > 64 * COARSE_BYTES)
+		POKE(queue->costs.coarse_bytes, 0);
+	return min_u64(max_u64(HEAP_SAMPLE_BYTES, held_bytes / 1024), GIB);
+}
+
 static void charge_small_blocks(struct queue *queue, struct thread *thread,
                                 const struct heap_scope *scope, bool with_event)
 {
 	uint64_t small_bytes = 0;
-	uint64_t gap_bytes =
-		min_u64(max_u64(HEAP_SAMPLE_BYTES, PEEK(queue->account->bytes) / 1024), GIB);
 
 	for (unsigned i = 0; i < scope->count; i++)
 		if (scope->blocks[i].bytes < HEAP_LARGE_BYTES)
@@ -109,6 +129,7 @@ static void charge_small_blocks(struct queue *queue, struct thread *thread,
 		return;
 	lock_take(&queue->lock, RANK_QUEUE);
 
+	uint64_t gap_bytes = gap_for(queue);
 	uint64_t bytes = tally_bytes(&queue->counts.tally);
 	uint64_t carried_bytes = excess(bytes, PEEK(queue->costs.followed_bytes));
 
@@ -169,7 +190,44 @@ void charge_flush(struct queue *queue, struct thread *thread, const struct heap_
 		charge_small_blocks(queue, thread, scope, false);
 }
 
-uint64_t charge_command(struct command *command, struct tally *tally, uint64_t bytes)
+/* Gives the bytes of its small blocks, which were `listed_bytes` if they were listed. */
+static uint64_t price_of(const struct command *command, struct tally *tally, struct prices *prices,
+                         uint64_t listed_bytes)
+{
+	const struct heap_scope *scope = &command->scope;
+	struct thread *thread = command->thread;
+	uint64_t asked_bytes = scope->asked_bytes;
+	uint64_t bytes = listed_bytes;
+	uint64_t found_bytes = 0;
+	bool is_expected = true;
+
+	if (command->request->blocking)
+		return bytes;
+	/* An event that the program did not ask for is our doing. */
+	if (command->own_event && PEEK(tally->has_latest))
+		return price_find(prices, asked_bytes, &found_bytes) && !command->has_settled
+		               ? found_bytes
+		               : min_u64(scope->is_glance ? found_bytes : bytes,
+		                         PEEK(tally->latest_small_bytes));
+	if (scope->is_glance)
+		is_expected = price_find(prices, asked_bytes, &bytes);
+	else if (!command->has_settled && !command->own_event)
+		is_expected = price_learn(prices, asked_bytes, bytes);
+	if (!is_expected) {
+		thread->commands_to_glance = 0;
+		thread->surprises += scope->is_glance && thread->surprises < MOST_SURPRISES;
+		thread->commands_to_measure =
+			max_u64(thread->commands_to_measure,
+		                WARY_COMMANDS << (scope->is_glance ? thread->surprises : 0));
+	}
+	counter_set(&tally->latest_small_bytes, bytes);
+	if (!PEEK(tally->has_latest))
+		POKE(tally->has_latest, true);
+	return bytes;
+}
+
+uint64_t charge_command(struct command *command, struct tally *tally, struct prices *prices,
+                        uint64_t bytes)
 {
 	static _Atomic uint64_t first_commands;
 	struct queue *queue = command->queue;
@@ -188,18 +246,9 @@ uint64_t charge_command(struct command *command, struct tally *tally, uint64_t b
 				? charge_large_blocks(queue, &command->scope, bytes,
 		                                      command->request->event != NULL)
 				: 0;
-		uint64_t small_bytes = bytes - large_bytes;
-		bool has_latest = PEEK(tally->has_latest);
+		uint64_t small_bytes = price_of(command, tally, prices, bytes - large_bytes);
 
-		/* An event that the program did not ask for is our doing. */
-		if (command->own_event && has_latest) {
-			bytes = large_bytes + min_u64(small_bytes, PEEK(tally->latest_small_bytes));
-		} else if (measured) {
-			counter_set(&tally->latest_small_bytes, small_bytes);
-			if (!has_latest)
-				POKE(tally->has_latest, true);
-		}
-		bytes += charge_spill(queue, &command->scope);
+		bytes = large_bytes + small_bytes + charge_spill(queue, &command->scope);
 		if (command->is_checkpoint || is_first)
 			counter_set(&queue->counts.tally.latest_small_bytes, small_bytes);
 		tally_add(tally, command->thread, bytes, measured);

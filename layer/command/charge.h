@@ -4,17 +4,19 @@
 
 #include "command/call.h"
 
-/* Whether the small blocks of the next command are to stand for those that went unfollowed. A
- * checkpoint is avoided where possible, since our own event makes its blocks last longer. */
-static inline bool charge_follows(const struct queue *queue, struct mark before, bool is_checkpoint)
+/* Whether the small blocks of a command that brings the queue's count to about `bytes` are to stand
+ * for those that went unfollowed. A checkpoint is avoided where possible, since our own event makes
+ * its blocks last longer. */
+static inline bool charge_follows(const struct queue *queue, uint64_t bytes, bool is_checkpoint)
 {
-	return before.bytes >=
+	return bytes >=
 	       PEEK(queue->costs.next_follow) + (is_checkpoint ? 2 : 1) * HEAP_SAMPLE_BYTES;
 }
 
 /* Counts the command on its queue and in `tally`, given the `bytes` of the blocks that are left in
  * its scope. Gives the bytes that are really its own. */
-uint64_t charge_command(struct command *command, struct tally *tally, uint64_t bytes);
+uint64_t charge_command(struct command *command, struct tally *tally, struct prices *prices,
+                        uint64_t bytes);
 
 /* What a flush leaves behind lasts until its commands end, and so is part of their cost. */
 void charge_flush(struct queue *queue, struct thread *thread, const struct heap_scope *scope,

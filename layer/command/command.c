@@ -6,6 +6,7 @@
 #include "command/learn.h"
 #include "command/leftovers.h"
 #include "command/limit.h"
+#include "command/lines.h"
 #include "command/queues.h"
 #include "command/refusal.h"
 #include "command/timing.h"
@@ -15,13 +16,10 @@
 #include "core/settings.h"
 #include "memory/svm.h"
 #include "queue/observe.h"
-#include "stack/site.h"
 
-/* The stacks of the first commands are all taken, and then ever fewer. */
-#define EXACT_COMMANDS 4096
-#define SAMPLES_PER_COMMANDS 2048
-#define SPARSE_SITE_PERIOD 64
-#define DENSE_SITE_PERIOD 16
+/* A thread's first commands are all measured, and then one in about this many. */
+#define MEASURED_COMMANDS 256
+#define MEASURING_PERIOD 512
 #define MOST_EXTRA_CHECKPOINTS 65536
 
 /* Out of order, one command says nothing of another, so while events pile up each is asked after.
@@ -38,13 +36,73 @@ static bool is_checkpoint(const struct command *command)
 	       learn_claim_checkpoint(queue, command->before.commands);
 }
 
-/* A kernel's first launch may compile it. */
-static bool may_spill(const struct command *command)
+/* NULL for a kernel's first launch, which may compile it. */
+static const struct tally *tally_expected(const struct command *command)
 {
-	const struct kernel *kernel =
-		object_find(command->thread, OBJECT_KERNEL, command->request->kernel);
+	const struct kernel_stats *stats = command->kernel ? command->kernel->stats : NULL;
 
-	return !kernel || PEEK(kernel->stats);
+	if (command->kernel)
+		return stats && stats->device == command->queue->device ? &stats->tally : NULL;
+	return &command_tallies[command->request->type];
+}
+
+static bool uses_small_new_buffer(const struct command *command)
+{
+	const struct request *request = command->request;
+	const struct kernel *kernel = command->kernel;
+	bool found = false;
+
+	for (uint32_t i = 0; kernel && !PEEK(kernel->settled_on) && i < kernel->argument_count; i++)
+		found |= buffer_needs_listing(argument_buffer(&kernel->arguments[i]));
+	for (cl_uint i = 0; request->buffers && i < request->buffer_count; i++)
+		found |= buffer_needs_listing(buffer_find(command->thread, request->buffers[i]));
+	for (size_t i = 0; i < ARRAY_LENGTH(request->pointers) && request->pointers[i]; i++)
+		found |= buffer_needs_listing(svm_find(command->thread, request->pointers[i]));
+	return found;
+}
+
+static bool is_sample(struct thread *thread)
+{
+	if (thread->commands_to_glance) {
+		thread->commands_to_glance--;
+		return false;
+	}
+	if (thread->commands_to_measure)
+		thread->commands_to_measure--;
+	else if (++thread->commands_measured > MEASURED_COMMANDS)
+		thread->commands_to_glance = thread_random(thread, 2 * MEASURING_PERIOD);
+	return true;
+}
+
+static bool is_measured(const struct command *command, const struct tally *tally)
+{
+	return is_sample(command->thread) || !tally || !PEEK(tally->has_latest) ||
+	       !command->before.commands || command->request->blocking ||
+	       uses_small_new_buffer(command);
+}
+
+static void open_scope(struct command *command)
+{
+	struct queue *queue = command->queue;
+	const struct tally *tally = queue ? tally_expected(command) : NULL;
+	struct owner *spill_owner = tally && PEEK(queue->costs.spills)
+	                                    ? charge_owner(command->request->event != NULL)
+	                                    : NULL;
+	bool follows =
+		queue && charge_follows(queue,
+	                                command->before.bytes +
+	                                        (tally ? PEEK(tally->latest_small_bytes) : 0),
+	                                command->is_checkpoint);
+	bool glances = queue && !is_measured(command, tally) && !follows && !spill_owner;
+	struct heap_scope *scope = heap_enter(&command->scope, NULL, heap_room(command->thread));
+
+	scope->follow_small = follows;
+	scope->node_account = queue ? queue->node_account : NULL;
+	scope->spill_parent = spill_owner ? queue->account : NULL;
+	scope->spill_owner = spill_owner;
+	scope->is_command = true;
+	if (glances)
+		heap_glance(scope);
 }
 
 void command_begin(struct command *command, const struct request *request)
@@ -57,7 +115,7 @@ void command_begin(struct command *command, const struct request *request)
 	command->thread = thread;
 	command->queue = queue;
 	command->before = queue ? queue_mark(queue) : (struct mark){ 0 };
-	command->is_checkpoint = false;
+	command->is_checkpoint = command->has_settled = false;
 	command->own_event = NULL;
 	if (!thread) {
 		forked_note_call();
@@ -77,44 +135,48 @@ void command_begin(struct command *command, const struct request *request)
 		command->event = &command->own_event;
 	if (settings.profile.timing)
 		timing_begin(command);
-
-	struct owner *spill_owner = queue && PEEK(queue->costs.spills) && may_spill(command)
-	                                    ? charge_owner(request->event != NULL)
-	                                    : NULL;
-	struct heap_scope *scope = heap_enter(&command->scope, NULL, heap_room(thread));
-
-	if (queue) {
-		scope->follow_small =
-			charge_follows(queue, command->before, command->is_checkpoint);
-		scope->node_account = queue->node_account;
-		scope->spill_parent = spill_owner ? queue->account : NULL;
-		scope->spill_owner = spill_owner;
-	}
-	scope->is_command = true;
+	command->kernel =
+		request->kernel ? object_find(thread, OBJECT_KERNEL, request->kernel) : NULL;
+	open_scope(command);
 	blocking_begin(thread);
 }
 
 /* Gives the bytes of storage that the driver allocated for the buffer in this call. */
 static inline uint64_t use_buffer(struct command *command, struct buffer *buffer)
 {
-	return buffer ? buffer_note_use(buffer, command->queue, command->before.commands + 1,
-	                                &command->scope)
-	              : 0;
+	if (!buffer)
+		return 0;
+
+	const struct device *device = command->queue->device;
+	struct buffer *storage = buffer_storage(buffer);
+	uint64_t bytes = buffer_settled_on(storage) >> device->index % DEVICES_COUNTED & 1
+	                         ? 0
+	                         : buffer_settle(storage, device, &command->scope);
+
+	uses_note(&storage->uses, command->queue, command->before.commands + 1);
+	buffer_note_need(buffer);
+	command->has_settled |= bytes && bytes < HEAP_LARGE_BYTES;
+	return bytes;
 }
 
 /* Takes the buffers' storage out of `bytes`. */
-static void use_arguments(struct command *command, const struct kernel *kernel, uint64_t *bytes,
+static void use_arguments(struct command *command, struct kernel *kernel, uint64_t *bytes,
                           uint64_t *buffer_bytes)
 {
+	uint32_t settled_on = UINT32_MAX;
+
 	for (uint32_t i = 0, left = kernel->buffer_count; left && i < kernel->argument_count; i++) {
 		struct buffer *buffer = argument_buffer(&kernel->arguments[i]);
 
 		if (buffer) {
 			*bytes = excess(*bytes, use_buffer(command, buffer));
 			*buffer_bytes += buffer->holding.bytes;
+			settled_on &= buffer_settled_on(buffer);
 			left--;
 		}
 	}
+	if (PEEK(kernel->settled_on) != settled_on)
+		POKE(kernel->settled_on, settled_on);
 }
 
 static struct kernel_stats *note_launch(struct command *command, struct kernel *kernel,
@@ -138,46 +200,6 @@ static struct kernel_stats *note_launch(struct command *command, struct kernel *
 	return stats;
 }
 
-/* The gaps vary, or a loop would always be sampled on the same line. */
-static void choose_next_sample(const struct command *command)
-{
-	static _Atomic uint64_t sampled;
-	struct thread *thread = command->thread;
-	const struct queue *queue = command->queue;
-	uint64_t seen = counter_add(&sampled, thread->commands_weight);
-	uint64_t behind = excess(command->before.commands, min_u64(PEEK(queue->progress.passed),
-	                                                           PEEK(queue->counts.flushed)));
-	uint64_t longest = behind > settings.profile.warn_commands / 8 ? DENSE_SITE_PERIOD
-	                                                               : SPARSE_SITE_PERIOD;
-
-	thread->commands_weight =
-		seen < EXACT_COMMANDS ? 1 : min_u64(seen / SAMPLES_PER_COMMANDS, longest);
-	thread->commands_to_skip = thread_random(thread, 2 * thread->commands_weight - 1);
-}
-
-static void sample_site(const struct command *command, uint64_t bytes)
-{
-	struct thread *thread = command->thread;
-	struct batch *batch = &command->queue->batch;
-	bool is_due = !thread->commands_to_skip--;
-
-	if (!is_due && !PEEK(batch->wants_site))
-		return;
-
-	const struct site *site = site_capture();
-	uint64_t weight = is_due ? max_u64(thread->commands_weight, 1) : 1;
-
-	batch_count_site(batch, site, weight);
-	if (!is_due)
-		return;
-	lock_take(&owners_lock, RANK_OWNERS);
-	owner_count_sample(owner_find(&(struct owner_key){
-				   .place = &counted_place, .site = site, .cause = OWNER_COMMAND }),
-	                   1, weight, bytes);
-	lock_drop(&owners_lock);
-	choose_next_sample(command);
-}
-
 static void note_event(const struct command *command, struct mark mark, uint32_t gate)
 {
 	const struct request *request = command->request;
@@ -185,10 +207,8 @@ static void note_event(const struct command *command, struct mark mark, uint32_t
 	struct event *event = event_add(*request->event, command->queue, mark,
 	                                transfers ? request->host : NULL, request->host_bytes);
 
-	counts_add_event(&command->queue->counts, command->thread);
 	if (event) {
 		event->gate = gate;
-		event->hides_profiling = queue_hides_times(command->queue);
 		event->covers_all_before = covers_all_before(request);
 		POKE(event->is_proven, request->blocking != CL_FALSE);
 	}
@@ -213,9 +233,7 @@ static void pass_checkpoint(const struct command *command, struct mark mark)
 static void accept(struct command *command, uint64_t bytes)
 {
 	const struct request *request = command->request;
-	struct kernel *kernel =
-		request->kernel ? object_find(command->thread, OBJECT_KERNEL, request->kernel)
-				: NULL;
+	struct kernel *kernel = command->kernel;
 	struct kernel_stats *stats = NULL;
 	uint32_t gate = PEEK(gates_shut) ? gating_accept(command) : 0;
 
@@ -235,11 +253,11 @@ static void accept(struct command *command, uint64_t bytes)
 		stats = note_launch(command, kernel, buffer_bytes);
 	}
 	bytes = charge_command(command, stats ? &stats->tally : &command_tallies[request->type],
-	                       bytes);
+	                       stats ? &stats->prices : &command_prices[request->type], bytes);
 
 	struct mark mark = { command->before.commands + 1, command->before.bytes + bytes };
 
-	sample_site(command, bytes);
+	lines_count(command->thread, command->queue, bytes, PEEK(command->queue->batch.wants_site));
 	if (settings.profile.kernels && stats)
 		kernel_stats_find_resources(stats, request->kernel);
 	if (request->event)

@@ -1,5 +1,5 @@
-/* The one begin and end that every enqueue shares. The usual command takes no lock, event, system
- * call or stack walk. */
+/* The one begin and end that every enqueue shares, but for a repeated launch. The usual command
+ * takes no lock, event, system call or stack walk, and gets only a glance at its blocks. */
 #pragma once
 
 #include "command/call.h"

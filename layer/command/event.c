@@ -20,7 +20,7 @@ struct event_counts event_counts;
 static struct table ranges;
 
 /* Gives the bytes of the range as it was first seen; 0 if memory ran out. */
-static uint64_t hold_range(const void *host, uint64_t bytes)
+static __attribute__((noinline)) uint64_t hold_range(const void *host, uint64_t bytes)
 {
 	static struct alarm alarm;
 	struct table_shard *shard = table_lock(&ranges, (uintptr_t)host);
@@ -77,10 +77,13 @@ static void end(struct object *object, const void *handle)
 	object_recycle(object);
 }
 
+_Static_assert(sizeof(struct event) == EVENT_RECORD_BYTES, "as object.h has it");
+
 static const struct object_class class = { OBJECT_EVENT, sizeof(struct event), end };
 
 /* An event's bytes are those of its transfer, which it may share with any number of others. */
-static void count_on_line(struct event *event, uint32_t weight, uint64_t bytes)
+static __attribute__((noinline)) void count_on_line(struct event *event, uint32_t weight,
+                                                    uint64_t bytes)
 {
 	const struct site *site = site_capture();
 
@@ -99,16 +102,18 @@ static void count_on_line(struct event *event, uint32_t weight, uint64_t bytes)
 		layer_out_of_memory();
 }
 
-struct event *event_add(cl_event handle, struct queue *queue, struct mark mark, const void *host,
-                        uint64_t host_bytes)
+static ALWAYS_INLINE struct event *add(cl_event handle, struct queue *queue, struct mark mark,
+                                       const void *host, uint64_t host_bytes)
 {
 	struct thread *thread = this_thread.thread;
-	struct event *event = handle ? object_add(&class, handle) : NULL;
+	struct event *event = handle ? object_add_event(&class, handle) : NULL;
 	uint64_t live = PEEK(object_counts[OBJECT_EVENT].live);
 	uint64_t bytes = 0;
 
+	counts_add_event(&queue->counts, thread);
 	if (!event)
 		return NULL;
+	event->hides_profiling = queue_hides_times(queue);
 	event->queue = queue_refer(queue);
 	event->mark = mark;
 	if (host && host_bytes >= SMALLEST_RANGE_BYTES && (bytes = hold_range(host, host_bytes))) {
@@ -125,13 +130,24 @@ struct event *event_add(cl_event handle, struct queue *queue, struct mark mark, 
 		count_on_line(event, weight, bytes);
 		counter_set(&event_counts.latest_queue, event->queue.id);
 	}
-	objects_watch(OBJECT_EVENT, STEP_LARGE);
+	event->object.is_plain = !weight && !bytes;
 	return event;
+}
+
+struct event *event_add(cl_event handle, struct queue *queue, struct mark mark, const void *host,
+                        uint64_t host_bytes)
+{
+	return add(handle, queue, mark, host, host_bytes);
+}
+
+void event_add_launch(cl_event handle, struct queue *queue, struct mark mark)
+{
+	add(handle, queue, mark, NULL, 0);
 }
 
 void event_add_user(cl_event handle)
 {
-	struct event *event = handle && thread_enter() ? object_add(&class, handle) : NULL;
+	struct event *event = handle && thread_enter() ? object_add_event(&class, handle) : NULL;
 
 	if (!event)
 		return;
@@ -139,7 +155,8 @@ void event_add_user(cl_event handle)
 	event->gate = gate_make(object_site(&event->object));
 	event->is_unset = true;
 	counter_add(&event_counts.unset, 1);
-	objects_watch(OBJECT_EVENT, STEP_LARGE);
+	/* From here on a launch may be held up, and so is no repeat. */
+	objects_epoch++;
 }
 
 uint32_t event_set_user(struct event *event)

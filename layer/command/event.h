@@ -29,6 +29,7 @@ extern struct event_counts event_counts;
 /* `host` is what the command transfers from or to, or NULL. */
 struct event *event_add(cl_event handle, struct queue *queue, struct mark mark, const void *host,
                         uint64_t host_bytes);
+void event_add_launch(cl_event handle, struct queue *queue, struct mark mark);
 void event_add_user(cl_event handle);
 
 /* Gives its gate the first time, and then 0. */

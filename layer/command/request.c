@@ -24,3 +24,4 @@ const char *const command_type_names[COMMAND_TYPES] = {
 };
 
 struct tally command_tallies[COMMAND_TYPES];
+struct prices command_prices[COMMAND_TYPES];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/layer.h"
+#include "queue/prices.h"
 #include "queue/tally.h"
 
 enum command_type {
@@ -32,6 +33,7 @@ extern const char *const command_type_names[COMMAND_TYPES];
 
 /* Launches are in their kernels' rows instead, where the kernel is known. */
 extern struct tally command_tallies[COMMAND_TYPES];
+extern struct prices command_prices[COMMAND_TYPES];
 
 /* What the program asks for. */
 struct request {

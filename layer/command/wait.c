@@ -101,6 +101,7 @@ void wait_end_command(const struct wait *wait, struct mark mark)
 	counts_flush_from(&queue->counts, wait->flushed_before, mark.commands);
 	lock_take(&queue->lock, RANK_QUEUE);
 	peaks_raise_depth(&queue->peaks, wait->depth + 1, wait->depth_basis);
+	peaks_raise_unflushed(&queue->peaks, excess(mark.commands, wait->flushed_before));
 	lock_drop(&queue->lock);
 	wait_end(wait, true, mark, PROOF_ONE);
 }
@@ -138,7 +139,7 @@ static cl_int flush_by(struct queue *queue, cl_int(CL_API_CALL *call)(cl_command
 
 	struct heap_scope *open = heap_enter(&scope, NULL, heap_room(thread));
 
-	open->follow_small = charge_follows(queue, mark, false);
+	open->follow_small = charge_follows(queue, mark.bytes, false);
 	open->node_account = queue->node_account;
 	open->is_command = true;
 

@@ -55,6 +55,15 @@ struct thread *threads_newest(void)
 	return newest;
 }
 
+bool threads_have_called(void)
+{
+	bool any = false;
+
+	for (struct thread *thread = newest; thread; thread = thread->older)
+		any |= PEEK(thread->has_called) && atomic_exchange(&thread->has_called, false);
+	return any;
+}
+
 bool thread_start(void (*on_end)(void))
 {
 	at_end = on_end;
@@ -73,6 +82,8 @@ struct thread *thread_create(void)
 	/* The same seeds in each run, so that a program's report does not vary by chance. */
 	thread->random = counter_add(&created, 1) * UINT64_C(0x9e3779b97f4a7c15);
 	thread->calls_to_time = FIRST_CALLS_TIMED;
+	thread->latest_repeat = thread->repeats;
+	POKE(thread->has_called, true);
 	this_thread.thread = thread;
 	return thread;
 }

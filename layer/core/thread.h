@@ -8,10 +8,33 @@
 
 #define THREAD_CACHE_BITS 6
 #define THREAD_ROOM_BYTES (9 * KIB)
+#define THREAD_REPEAT_BITS 5
+
+/* A launch that is likely to come again; command/launch.c's. */
+struct repeat {
+	const void *kernel_handle;
+	const void *queue_handle;
+	uint64_t epoch;
+	struct kernel *kernel;
+	struct queue *queue;
+	struct kernel_stats *stats;
+	struct lane *lane;
+	struct share *share;
+	uint64_t sizes;     /* a hash of the work sizes */
+	int64_t left_bytes; /* of a glance's budget */
+	uint64_t bytes;
+	uint32_t device_bit;
+	bool owns_queue;
+	bool is_out_of_order;
+};
 
 struct thread {
 	struct thread *older; /* constant: the list of all records */
 	struct thread *spare;
+	_Atomic uint64_t events_made; /* object.c's, like the next two; all outlast the thread */
+	atomic_bool has_spare_event;
+	bool is_counted_as_sparing;
+	atomic_bool has_called;   /* since the monitor last looked */
 	_Atomic uint64_t call_ns; /* blocking.h's, like the next three */
 	uint64_t calls_to_time;
 	uint64_t calls_to_skip;
@@ -20,9 +43,17 @@ struct thread {
 	uint64_t launches;         /* that it has yet to add to the process's */
 	uint64_t commands_to_skip; /* before the next whose stack is taken */
 	uint64_t commands_weight;
+	const struct site *latest_site;
+	uint64_t samples_alike;
+	uint64_t commands_to_measure; /* in a row, from now */
+	uint64_t commands_to_glance;  /* before the next that is measured as a sample */
+	uint64_t commands_measured;
+	struct repeat *latest_repeat; /* never NULL */
+	uint64_t surprises; /* how often a glance has met a command like no measured one */
 	uint64_t mappings_seen;
 	uint64_t events_seen;
 	struct object *cache[1 << THREAD_CACHE_BITS];
+	struct repeat repeats[1 << THREAD_REPEAT_BITS];
 	uint64_t room[THREAD_ROOM_BYTES / sizeof(uint64_t)]; /* where heap/ lists a call's blocks */
 };
 
@@ -47,8 +78,17 @@ static inline struct thread *thread_enter(void)
 	HOLDS_NO_LOCK();
 	if (!layer_on())
 		return NULL;
-	return this_thread.thread ? this_thread.thread : thread_create();
+
+	struct thread *thread = this_thread.thread;
+
+	if (!thread)
+		return thread_create();
+	POKE(thread->has_called, true);
+	return thread;
 }
+
+/* For the monitor: whether any thread has called since it last asked. */
+bool threads_have_called(void);
 
 /* Below `bound`, which is at most 2^32. */
 static inline uint64_t thread_random(struct thread *thread, uint64_t bound)
@@ -62,9 +102,7 @@ static inline uint64_t thread_random(struct thread *thread, uint64_t bound)
 static inline uint32_t thread_sample(struct thread *thread, uint64_t *seen, uint64_t longest,
                                      uint64_t bytes)
 {
-	uint64_t period = min_u64(++*seen / 256 + 1, longest);
+	uint64_t period = min_u64(++*seen / 256 + 1, bytes >= 64 * KIB ? 1 : longest);
 
-	if (bytes >= 64 * KIB)
-		period = 1;
 	return thread_random(thread, period) == 0 ? (uint32_t)period : 0;
 }

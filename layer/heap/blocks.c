@@ -6,9 +6,8 @@ struct followed {
 	struct heap_watch *watch;
 };
 
-_Atomic uint8_t blocks_filter[BLOCKS_FILTER_SIZE / 4];
+_Atomic uint8_t blocks_filter[BLOCKS_FILTER_SIZE];
 
-static uint8_t beyond_filter[BLOCKS_FILTER_SIZE]; /* what each count has above 3 */
 static struct table table;
 
 static void charge_block(struct followed *block, struct charge charge)
@@ -29,14 +28,12 @@ static void discharge(const struct followed *block)
 /* A count that has filled up stays so, since it no longer knows when it would reach 0. */
 static void count_in_filter(const void *address, int change)
 {
-	size_t index = blocks_filter_index(address);
-	_Atomic uint8_t *counts = &blocks_filter[index / 4];
-	uint8_t *beyond = &beyond_filter[index];
+	_Atomic uint8_t *count = blocks_filter_at(address);
+	uint8_t seen = PEEK(*count);
 
-	if (blocks_filter_count(index) < 3 || (change < 0 && !*beyond))
-		POKE(*counts, (uint8_t)(PEEK(*counts) + change * (1 << index % 4 * 2)));
-	else if (*beyond != UINT8_MAX)
-		*beyond = (uint8_t)(*beyond + change);
+	while (seen != UINT8_MAX &&
+	       !atomic_compare_exchange_weak(count, &seen, (uint8_t)(seen + change)))
+		;
 }
 
 bool blocks_follow(const void *address, struct charge charge)

@@ -7,24 +7,18 @@
 
 #define BLOCKS_FILTER_SIZE (1U << 16)
 
-/* How many followed blocks share each hash, up to 3. It spares nearly every free a lock. Each hook
- * reads it, so a count has only two bits, which helps it to stay in the cache. */
-extern _Atomic uint8_t blocks_filter[BLOCKS_FILTER_SIZE / 4];
+/* How many followed blocks share the low bits of each address. It spares nearly every free a lock.
+ * Blocks that lie together do so here too, which helps it to stay in the cache. */
+extern __attribute__((visibility("hidden"))) _Atomic uint8_t blocks_filter[BLOCKS_FILTER_SIZE];
 
-/* The top bits, which choose the shard as well: its lock guards that part of the filter. */
-static inline size_t blocks_filter_index(const void *address)
+static inline _Atomic uint8_t *blocks_filter_at(const void *address)
 {
-	return table_hash((uintptr_t)address) >> 48;
-}
-
-static inline unsigned blocks_filter_count(size_t index)
-{
-	return PEEK(blocks_filter[index / 4]) >> index % 4 * 2 & 3;
+	return &blocks_filter[((uintptr_t)address >> 4) % BLOCKS_FILTER_SIZE];
 }
 
 static inline bool blocks_may_follow(const void *address)
 {
-	return blocks_filter_count(blocks_filter_index(address)) != 0;
+	return PEEK(*blocks_filter_at(address)) != 0;
 }
 
 /* False if memory ran out. */

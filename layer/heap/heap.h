@@ -3,13 +3,18 @@
  * An OpenCL call opens a scope on its thread. A listing scope knows exactly which blocks the call
  * allocated and still has at its end. Frees can come on any thread, so they are seen only for
  * followed blocks: every large one, and a sample of the small ones, each standing for the bytes
- * of those passed over. A scope belongs to its thread; accounts are anyone's to read. */
+ * of those passed over. A glance lists only the large blocks, and adds up what the small ones ask
+ * for, which costs a subtraction each. A scope belongs to its thread; accounts are anyone's to
+ * read. */
 #pragma once
 
 #include "core/thread.h"
 #include "heap/blocks.h"
 #include "heap/callers.h"
 #include "heap/drivers.h"
+
+#define HEAP_GLANCE_BUDGET \
+	((struct heap_budget){ HEAP_BUDGET_BYTES, HEAP_GLANCE_BYTES - HEAP_BUDGET_BYTES })
 
 static inline struct heap_block *heap_room(struct thread *thread)
 {
@@ -40,8 +45,52 @@ static inline struct heap_scope *heap_enter(struct heap_scope *scope, struct acc
 		.blocks = blocks ? blocks + first : NULL,
 		.capacity = blocks ? HEAP_LISTED_BLOCKS - first : 0,
 		.first = first,
+		.outer_budget = heap_thread.budget,
 	};
+	/* A scope that does not list goes on with the sample of the thread around it. */
+	if (open->capacity || scope->frame)
+		heap_thread.budget = (struct heap_budget){ -1, 1 };
 	return open;
+}
+
+/* Makes a glance of the listing scope that has just been entered. */
+static inline void heap_glance(struct heap_scope *open)
+{
+	open->is_glance = open->capacity != 0;
+	if (open->is_glance)
+		heap_thread.budget = HEAP_GLANCE_BUDGET;
+}
+
+/* As heap_enter and heap_glance, for a command on a thread that is in no scope. `frame` is an
+ * address on the caller's stack. */
+static inline void heap_glance_quickly(const void *frame, struct thread *thread,
+                                       struct account *node_account)
+{
+	struct heap_scope *open = &heap_thread.scope;
+
+	open->frame = frame;
+	open->blocks = (struct heap_block *)thread->room;
+	open->capacity = HEAP_LISTED_BLOCKS;
+	open->node_account = node_account;
+	open->outer_budget = heap_thread.budget;
+	open->is_command = open->is_glance = true;
+	heap_thread.budget = HEAP_GLANCE_BUDGET;
+}
+
+/* Ends that, if the call took only small blocks, and these have left `left_bytes` of its budget.
+ * Otherwise it is for heap_leave to end, with a NULL frame in its `scope`. */
+static inline bool heap_leave_quickly(int64_t left_bytes)
+{
+	struct heap_scope *open = &heap_thread.scope;
+
+	if (heap_thread.budget.bytes != left_bytes || open->has_news)
+		return false;
+	heap_thread.budget = open->outer_budget;
+	open->frame = NULL;
+	open->capacity = 0;
+	open->node_account = NULL;
+	open->is_command = open->is_glance = false;
+	return true;
 }
 
 /* Gives the bytes listed, and leaves the list in `scope` until the thread enters another. */
@@ -49,7 +98,11 @@ static inline uint64_t heap_leave(struct heap_scope *scope)
 {
 	struct heap_scope ended = heap_thread.scope;
 	uint64_t bytes = 0;
+	int64_t left_bytes = heap_thread.budget.bytes + heap_thread.budget.reserve_bytes;
 
+	if (ended.capacity || scope->frame)
+		heap_thread.budget = ended.outer_budget;
+	ended.asked_bytes = (uint64_t)((ended.is_glance ? HEAP_GLANCE_BYTES : 0) - left_bytes);
 	heap_thread.scope = scope->frame ? *scope : (struct heap_scope){ 0 };
 	*scope = ended;
 	for (unsigned i = 0; i < scope->count; i++)
@@ -63,4 +116,5 @@ static inline uint64_t heap_leave(struct heap_scope *scope)
 static inline void heap_abandon(void)
 {
 	heap_thread.scope = (struct heap_scope){ 0 };
+	heap_thread.budget = (struct heap_budget){ 0 };
 }

@@ -16,20 +16,42 @@
 	static result hook_##name parameters
 #define REAL(name) ((__typeof__(&hook_##name))PEEK(real_##name))
 
+/* A block that passes goes straight on, with no frame of ours. The rest is in a second function. */
+#define SLOWLY static __attribute__((noinline))
+#define UNPACK(...) __VA_ARGS__
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): `arguments` brings its own. */
-#define ALLOCATOR(name, parameters, arguments, bytes)                                       \
-	HOOK(void *, name, parameters)                                                      \
-	{                                                                                   \
-		return note_allocation(REAL(name) arguments, bytes, ORIGIN_MALLOC, CALLER); \
+#define ALLOCATOR(name, parameters, arguments, bytes)                                  \
+	HOOK(void *, name, parameters);                                                \
+	SLOWLY void *noting_##name(UNPACK parameters, const void *caller)              \
+	{                                                                              \
+		if (!note_overdraft(bytes))                                            \
+			return REAL(name) arguments;                                   \
+		return note_block(REAL(name) arguments, bytes, ORIGIN_MALLOC, caller); \
+	}                                                                              \
+	static void *hook_##name parameters                                            \
+	{                                                                              \
+		return note_passes(bytes) ? REAL(name) arguments                       \
+		                          : noting_##name(UNPACK arguments, CALLER);   \
 	}
 
 /* Forgetting comes first: once freed, the address may be another thread's. */
-#define DEALLOCATOR(name, parameters, arguments) \
-	HOOK(void, name, parameters)             \
-	{                                        \
-		note_free(address);              \
-		REAL(name) arguments;            \
+#define FORGETTER(name, parameters, arguments, passes) \
+	HOOK(void, name, parameters);                  \
+	SLOWLY void noting_##name parameters           \
+	{                                              \
+		note_free(address);                    \
+		REAL(name) arguments;                  \
+	}                                              \
+	static void hook_##name parameters             \
+	{                                              \
+		if (passes)                            \
+			REAL(name) arguments;          \
+		else                                   \
+			noting_##name arguments;       \
 	}
+#define DEALLOCATOR(name, parameters, arguments) \
+	FORGETTER(name, parameters, arguments, note_free_passes(address))
 
 /* A failed realloc leaves its block forgotten, which only makes a figure too low. */
 #define REALLOCATOR(name, parameters, arguments, bytes)                                     \
@@ -48,12 +70,22 @@
 		return note_allocation(copy, copy ? strlen(copy) + 1 : 0, ORIGIN_MALLOC, CALLER); \
 	}
 
-/* No state is kept across the call, which may throw. */
-#define OPERATOR_NEW(name, parameters, arguments)                     \
-	HOOK(void *, name, parameters)                                \
-	{                                                             \
-		heap_thread.latest = NULL;                            \
-		return note_new(REAL(name) arguments, bytes, CALLER); \
+/* The call may throw, so nothing must need undoing after it. */
+#define OPERATOR_NEW(name, parameters, arguments)                                         \
+	static atomic_bool calls_hook_##name;                                             \
+	HOOK(void *, name, parameters);                                                   \
+	static __attribute__((noinline)) void *noting_##name(UNPACK parameters,           \
+	                                                     const void *caller)          \
+	{                                                                                 \
+		int64_t budget_bytes = heap_thread.budget.bytes;                          \
+		heap_thread.latest = NULL;                                                \
+		return note_new(REAL(name) arguments, bytes, caller, budget_bytes,        \
+		                &calls_hook_##name);                                      \
+	}                                                                                 \
+	static void *hook_##name parameters                                               \
+	{                                                                                 \
+		return PEEK(calls_hook_##name) ? REAL(name) arguments                     \
+		                               : noting_##name(UNPACK arguments, CALLER); \
 	}
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -72,13 +104,18 @@ static size_t whole_pages(size_t length)
 	return (length + page_bytes - 1) & ~(page_bytes - 1);
 }
 
-/* Where the C++ library is hooked too, its call of malloc has noted the block already. Where it
- * is not, it may have freed an earlier block at this address out of sight. */
-static inline void *note_new(void *address, size_t bytes, const void *caller)
+/* Where the C++ library is hooked too, its call of malloc has dealt with the block already, and
+ * always will. Where it is not, it may have freed an earlier block at this address out of sight. */
+static inline void *note_new(void *address, size_t bytes, const void *caller, int64_t budget_bytes,
+                             atomic_bool *calls_hook)
 {
-	if (heap_thread.latest == address)
+	if (heap_thread.latest || heap_thread.budget.bytes != budget_bytes) {
+		if (address && heap_thread.latest == address)
+			POKE(*calls_hook, true);
 		return address;
-	note_free(address);
+	}
+	if (!note_free_passes(address))
+		note_free(address);
 	return note_allocation(address, bytes, ORIGIN_NEW, caller);
 }
 
@@ -137,13 +174,22 @@ MAPPER(mmap64, off64_t)
 OPERATORS(DEFINE_OPERATOR)
 /* clang-format on */
 
-HOOK(int, posix_memalign, (void **address, size_t alignment, size_t bytes))
+HOOK(int, posix_memalign, (void **address, size_t alignment, size_t bytes));
+
+SLOWLY int noting_posix_memalign(void **address, size_t alignment, size_t bytes, const void *caller)
 {
+	bool is_noted = note_overdraft(bytes);
 	int error = REAL(posix_memalign)(address, alignment, bytes);
 
-	if (!error)
-		note_allocation(*address, bytes, ORIGIN_MALLOC, CALLER);
+	if (is_noted && !error)
+		note_block(*address, bytes, ORIGIN_MALLOC, caller);
 	return error;
+}
+
+static int hook_posix_memalign(void **address, size_t alignment, size_t bytes)
+{
+	return note_passes(bytes) ? REAL(posix_memalign)(address, alignment, bytes)
+	                          : noting_posix_memalign(address, alignment, bytes, CALLER);
 }
 
 HOOK(int, munmap, (void *address, size_t length))

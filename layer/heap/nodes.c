@@ -52,12 +52,12 @@ static uint64_t file_bit(int file)
 static void *address_of(int file, uint32_t handle)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	return (void *)(UINT64_C(1) << 63 | (uint64_t)file << 44 | (uint64_t)handle << 12);
+	return (void *)(UINT64_C(1) << 63 | (uint64_t)file << 44 | (uint64_t)handle << 4);
 }
 
 static void charge_device(void *address, uint64_t bytes)
 {
-	heap_thread.scope.has_mapped = true;
+	heap_thread.scope.has_mapped = heap_thread.scope.has_news = true;
 	if (!blocks_follow(address, charge_to(heap_thread.scope.node_account, bytes)))
 		layer_out_of_memory();
 }

@@ -8,6 +8,31 @@
 FAST_THREAD_LOCAL struct heap_thread heap_thread;
 struct heap_allocator heap_allocator;
 
+void note_free(const void *address)
+{
+	struct heap_scope *scope = &heap_thread.scope;
+
+	for (unsigned i = scope->count; i-- > 0;) {
+		if (scope->blocks[i].address == address) {
+			scope->blocks[i] = scope->blocks[--scope->count];
+			break;
+		}
+	}
+	if (blocks_may_follow(address) && layer_measures())
+		blocks_forget(address);
+}
+
+/* A program may replace operator new with a pool, which malloc_usable_size must never see. Its
+ * blocks are taken to be rounded as glibc rounds. */
+static inline uint64_t footprint_bytes(void *address, size_t requested_bytes, enum origin origin)
+{
+	if (origin == ORIGIN_MMAP)
+		return requested_bytes;
+	if (origin == ORIGIN_MALLOC && heap_allocator.usable_size)
+		return heap_allocator.usable_size(address) + heap_allocator.header_bytes;
+	return max_u64(32, (requested_bytes + heap_allocator.header_bytes + 15) & ~UINT64_C(15));
+}
+
 static void follow(const void *address, struct charge charge)
 {
 	if (!blocks_follow(address, charge))
@@ -31,47 +56,47 @@ static struct charge charge_for(const struct heap_scope *scope, const void *call
 	return settings.profile.heap ? own_charge(bytes, weight_bytes) : charge_to(NULL, 0);
 }
 
-/* Gives the bytes that this block stands for, or 0. The gaps vary, or a loop of allocations could
- * be sampled on the same one each time. */
-static uint64_t sample(const void *address, size_t requested_bytes, uint64_t bytes)
+/* For a small block that has overdrawn `budget_bytes`. Gives the bytes that it stands for. The gaps
+ * vary, or a loop of allocations could be sampled on the same one each time. */
+static uint64_t sample(const struct heap_block *block, int64_t *budget_bytes)
 {
 	static _Atomic uint64_t draws;
-	uint64_t charged_bytes = requested_bytes + 16;
+	uint64_t draw = table_hash(counter_add(&draws, 1) ^ (uintptr_t)block->address);
+	bool is_first = !heap_thread.has_sampled;
 
-	if (bytes >= HEAP_LARGE_BYTES)
-		return bytes;
-	if (heap_thread.until_sample_bytes > (int32_t)charged_bytes) {
-		heap_thread.until_sample_bytes -= (int32_t)charged_bytes;
-		return 0;
-	}
-
-	bool first = heap_thread.until_sample_bytes == 0;
-	uint64_t draw = table_hash(counter_add(&draws, 1) ^ (uintptr_t)address);
-
-	heap_thread.until_sample_bytes +=
-		(int32_t)(HEAP_SAMPLE_BYTES / 2 + draw % HEAP_SAMPLE_BYTES + 17) -
-		(int32_t)charged_bytes;
-	return first ? 0 : scale(HEAP_SAMPLE_BYTES, bytes, charged_bytes);
+	heap_thread.has_sampled = true;
+	*budget_bytes += (int64_t)(HEAP_SAMPLE_BYTES / 2 + draw % HEAP_SAMPLE_BYTES);
+	return is_first ? 0 : scale(HEAP_SAMPLE_BYTES, block->bytes, block->requested_bytes);
 }
 
-void note_slowly(void *address, size_t requested_bytes, enum origin origin, const void *caller)
+/* In a scope that lists, every block comes here, and so that sample has a budget of its own. */
+static uint64_t weight_of(const struct heap_scope *scope, const struct heap_block *block)
+{
+	int64_t *budget_bytes = &heap_thread.listed_budget_bytes;
+
+	if (block->bytes >= HEAP_LARGE_BYTES)
+		return block->bytes;
+	if (!scope->capacity)
+		return sample(block, &heap_thread.budget.reserve_bytes);
+	*budget_bytes -= (int64_t)block->requested_bytes;
+	return *budget_bytes < 0 ? sample(block, budget_bytes) : 0;
+}
+
+static __attribute__((noinline)) void place(const struct heap_block *block, bool listed,
+                                            const void *caller)
 {
 	struct heap_scope *scope = &heap_thread.scope;
-	bool listed = scope->count < scope->capacity;
 
-	if (!layer_measures())
+	if (!layer_measures()) {
+		if (!scope->capacity)
+			heap_thread.budget.reserve_bytes = HEAP_GLANCE_BYTES;
 		return;
+	}
 	/* An address that is handed out again was freed where no hook saw it. */
-	if (blocks_may_follow(address))
-		blocks_forget(address);
-
-	struct heap_block block = { address, requested_bytes,
-		                    footprint_bytes(address, requested_bytes, origin) };
-
-	if (listed)
-		scope->blocks[scope->count++] = block;
-	if (listed && heap_follows(scope, &block)) {
-		follow(address, charge_to(NULL, block.bytes));
+	if (blocks_may_follow(block->address))
+		blocks_forget(block->address);
+	if (listed && heap_follows(scope, block)) {
+		follow(block->address, charge_to(NULL, block->bytes));
 		return;
 	}
 	if (listed && !scope->small_account)
@@ -80,31 +105,83 @@ void note_slowly(void *address, size_t requested_bytes, enum origin origin, cons
 	if (!listed && scope->spill_parent && caller_kind_at(caller) != CALLER_COMPILER &&
 	    (scope->spill ||
 	     (scope->spill = account_open(scope->spill_parent, scope->spill_owner)))) {
-		follow(address, charge_to(scope->spill, block.bytes));
+		follow(block->address, charge_to(scope->spill, block->bytes));
 		return;
 	}
 
-	uint64_t bytes = sample(address, requested_bytes, block.bytes);
+	uint64_t bytes = weight_of(scope, block);
 
 	if (!bytes)
 		return;
 
 	struct charge charge = listed ? charge_to(scope->small_account, bytes)
-	                              : charge_for(scope, caller, block.bytes, bytes);
+	                              : charge_for(scope, caller, block->bytes, bytes);
 
 	if (charge.account)
-		follow(address, charge);
+		follow(block->address, charge);
+}
+
+bool note_overdraft(size_t requested_bytes)
+{
+	struct heap_budget *budget = &heap_thread.budget;
+	struct heap_scope *scope = &heap_thread.scope;
+
+	scope->has_news = scope->is_glance;
+	if (requested_bytes >= HEAP_LARGE_BYTES) {
+		budget->bytes = (int64_t)((uint64_t)budget->bytes + requested_bytes);
+		return true;
+	}
+
+	int64_t left_bytes = budget->bytes + budget->reserve_bytes;
+	bool lists = scope->capacity && !scope->is_glance;
+
+	budget->bytes = lists || left_bytes < 0
+	                        ? -1
+	                        : (int64_t)min_u64((uint64_t)left_bytes, HEAP_BUDGET_BYTES);
+	budget->reserve_bytes = left_bytes - budget->bytes;
+	return budget->bytes < 0;
+}
+
+void *note_block(void *address, size_t requested_bytes, enum origin origin, const void *caller)
+{
+	struct heap_scope *scope = &heap_thread.scope;
+	bool is_small = requested_bytes < HEAP_LARGE_BYTES;
+
+	heap_thread.latest = address;
+	if (!address)
+		return NULL;
+
+	struct heap_block block = { address, requested_bytes,
+		                    footprint_bytes(address, requested_bytes, origin) };
+	bool listed = scope->count < scope->capacity && !(is_small && scope->is_glance);
+
+	/* It is small or large by what was asked for, which is all that a hook knows beforehand. */
+	if (is_small)
+		block.bytes = min_u64(block.bytes, HEAP_LARGE_BYTES - 1);
+	if (listed)
+		scope->blocks[scope->count++] = block;
+	if (!listed || !is_small || scope->follow_small || scope->small_account ||
+	    blocks_may_follow(address))
+		place(&block, listed, caller);
+	return address;
 }
 
 uint64_t note_reallocation(void *address)
 {
-	const struct heap_scope *scope = &heap_thread.scope;
+	struct heap_scope *scope = &heap_thread.scope;
 	unsigned listed = scope->count;
 
 	note_free(address);
 	if (!address || !scope->capacity || scope->count < listed)
 		return 0;
-	return footprint_bytes(address, 0, ORIGIN_MALLOC);
+
+	uint64_t bytes = footprint_bytes(address, 0, ORIGIN_MALLOC);
+
+	/* A glance cannot tell whether a small one is from before the call. */
+	if (scope->is_glance && bytes < HEAP_LARGE_BYTES)
+		return 0;
+	scope->has_news = true;
+	return bytes;
 }
 
 void note_new_mapping(void *address, size_t length, const void *caller)

@@ -6,11 +6,21 @@
 #define HEAP_LISTED_BLOCKS 384
 #define HEAP_LARGE_BYTES (16 * KIB)
 #define HEAP_SAMPLE_BYTES (32 * KIB)
+#define HEAP_GLANCE_BYTES ((int64_t)(64 * KIB))
+/* No budget is larger, so that no large block passes. */
+#define HEAP_BUDGET_BYTES ((int64_t)HEAP_LARGE_BYTES - 1)
 
 struct heap_block {
 	void *address;
 	uint64_t requested_bytes;
 	uint64_t bytes; /* with the allocator's overhead; 0 for an object in a device's memory */
+};
+
+/* Blocks pass unseen while `bytes` lasts. What overdraws it refills it from `reserve_bytes`, until
+ * that is spent too. */
+struct heap_budget {
+	int64_t bytes;
+	int64_t reserve_bytes;
 };
 
 struct heap_scope {
@@ -31,19 +41,25 @@ struct heap_scope {
 	struct account *spill_parent;
 	struct account *spill;
 	struct owner *spill_owner;
-	unsigned first;    /* how much of the thread's room the scopes around it have filled */
-	bool follow_small; /* the small listed blocks are followed as well */
+	struct heap_budget outer_budget;
+	uint64_t asked_bytes; /* by all its small blocks, freed or not; known once it has ended */
+	unsigned first;       /* how much of the thread's room the scopes around it have filled */
+	bool follow_small;    /* the small listed blocks are followed as well */
+	bool is_command;      /* an enqueue or a flush */
+	bool is_glance;       /* it lists only the large blocks */
+	bool has_news;        /* a glance has met more than small blocks that passed */
 	bool has_overflowed;
-	bool is_command; /* an enqueue or a flush */
 	bool has_mapped; /* something has gone to `node_account` */
 };
 
 /* It holds no pointer into the stack: cancellation, longjmp or an exception can end a call without
  * its heap_leave. */
 struct heap_thread {
+	struct heap_budget budget; /* a scope that lists small blocks keeps it overdrawn */
 	struct heap_scope scope;
 	const void *latest;
-	int32_t until_sample_bytes;
+	int64_t listed_budget_bytes; /* until the next that such a scope samples */
+	bool has_sampled;
 };
 
 extern FAST_THREAD_LOCAL struct heap_thread heap_thread;

@@ -1,5 +1,5 @@
 /* Making kernels, setting their arguments and launching them. */
-#include "command/command.h"
+#include "command/launch.h"
 #include "hooks/hooks.h"
 #include "memory/svm.h"
 
@@ -53,14 +53,22 @@ static cl_kernel CL_API_CALL clone_kernel(cl_kernel original, cl_int *error)
 	return handle;
 }
 
-static cl_int CL_API_CALL set_argument(cl_kernel kernel, cl_uint index, size_t bytes,
-                                       const void *value)
+static __attribute__((noinline)) cl_int change_argument(cl_kernel kernel, cl_uint index,
+                                                        size_t bytes, const void *value)
 {
 	cl_int error = next.clSetKernelArg(kernel, index, bytes, value);
 
 	if (error == CL_SUCCESS)
 		kernel_set_argument(kernel, index, bytes, value);
 	return error;
+}
+
+static cl_int CL_API_CALL set_argument(cl_kernel kernel, cl_uint index, size_t bytes,
+                                       const void *value)
+{
+	return (kernel_has_argument(kernel, index, bytes, value)
+	                ? next.clSetKernelArg
+	                : change_argument)(kernel, index, bytes, value);
 }
 
 static cl_int CL_API_CALL set_svm_argument(cl_kernel kernel, cl_uint index, const void *address)
@@ -77,18 +85,6 @@ static cl_int CL_API_CALL set_execution_info(cl_kernel kernel, cl_kernel_exec_in
 {
 	svm_is_indirect = true;
 	return next.clSetKernelExecInfo(kernel, name, bytes, value);
-}
-
-static cl_int CL_API_CALL launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
-                                 const size_t *offset, const size_t *global, const size_t *local,
-                                 WAIT_LIST)
-{
-	struct command command;
-
-	COMMAND_BEGIN(&command, COMMAND_KERNEL, .kernel = kernel, .dimensions = dimensions,
-	              .global_size = global, .local_size = local);
-	return command_end(&command, next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset,
-	                                                         global, local, FORWARD(command)));
 }
 
 static cl_int CL_API_CALL launch_task(cl_command_queue queue, cl_kernel kernel, WAIT_LIST)
@@ -121,7 +117,7 @@ void hooks_for_kernels(struct _cl_icd_dispatch *table)
 	INSTALL(clSetKernelArg, set_argument);
 	INSTALL(clSetKernelArgSVMPointer, set_svm_argument);
 	INSTALL(clSetKernelExecInfo, set_execution_info);
-	INSTALL(clEnqueueNDRangeKernel, launch);
+	INSTALL(clEnqueueNDRangeKernel, launch_kernel);
 	INSTALL(clEnqueueTask, launch_task);
 	INSTALL(clEnqueueNativeKernel, launch_native);
 }

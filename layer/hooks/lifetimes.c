@@ -4,7 +4,7 @@
 #include "hooks/hooks.h"
 #include "object/object.h"
 
-static struct thread *release_begin(enum object_kind kind, void *handle)
+static ALWAYS_INLINE struct thread *release_begin(enum object_kind kind, void *handle)
 {
 	struct thread *thread = thread_enter();
 
@@ -12,7 +12,10 @@ static struct thread *release_begin(enum object_kind kind, void *handle)
 		leftovers_release();
 		return NULL;
 	}
-	object_release(kind, handle);
+	if (kind == OBJECT_EVENT)
+		object_release_event(handle);
+	else
+		object_release(kind, handle);
 	/* Ending a context takes long on any driver, and is no news. */
 	if (kind == OBJECT_CONTEXT)
 		return NULL;

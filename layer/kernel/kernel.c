@@ -98,9 +98,18 @@ static void set(struct kernel *kernel, cl_uint index, struct argument value)
 {
 	struct argument *argument = &kernel->arguments[index];
 
-	if (value.kind != argument->kind || value.bytes != argument->bytes) {
+	value.buffer_bytes = value.kind == ARGUMENT_BUFFER ? value.buffer->holding.bytes : 0;
+	if (value.kind != argument->kind || value.bytes != argument->bytes ||
+	    value.buffer_bytes != argument->buffer_bytes) {
+		POKE(kernel->settled_on, 0);
 		add_to_totals(kernel, argument, -1);
 		add_to_totals(kernel, &value, 1);
+	}
+	if (value.kind == ARGUMENT_BUFFER) {
+		POKE(kernel->settled_on,
+		     PEEK(kernel->settled_on) & buffer_settled_on(value.buffer));
+		/* A repeated launch leaves this out. */
+		buffer_note_need(value.buffer);
 	}
 	*argument = value;
 }
@@ -128,7 +137,8 @@ void kernel_set_argument(cl_kernel handle, cl_uint index, size_t bytes, const vo
 		/* Programs made from binaries have no argument info, so the value is looked up
 		 * among the live buffers. It may be any scalar, and is never followed. */
 		memcpy(&argument.handle, value, bytes);
-		argument.buffer = buffer_find(thread, (cl_mem)argument.handle);
+		if (buffer_may_be(argument.handle))
+			argument.buffer = buffer_find(thread, (cl_mem)argument.handle);
 		if (argument.buffer)
 			argument.kind = ARGUMENT_BUFFER;
 	}
@@ -145,7 +155,7 @@ void kernel_set_pointer(cl_kernel handle, cl_uint index, const void *address)
 
 	if (kernel)
 		set(kernel, index,
-		    (struct argument){ buffer, start, sizeof address,
+		    (struct argument){ buffer, start, sizeof address, 0,
 		                       start ? ARGUMENT_BUFFER : ARGUMENT_VALUE });
 }
 

@@ -5,6 +5,8 @@
 #include "kernel/kernel_stats.h"
 #include "memory/buffer.h"
 
+#include <string.h>
+
 enum argument_kind {
 	ARGUMENT_UNSET,
 	ARGUMENT_VALUE,
@@ -16,6 +18,7 @@ struct argument {
 	struct buffer *buffer; /* stale unless it still has `handle` */
 	const void *handle;
 	uint64_t bytes;
+	uint64_t buffer_bytes;
 	enum argument_kind kind;
 };
 
@@ -28,6 +31,8 @@ struct kernel {
 	uint32_t buffer_count;
 	uint64_t argument_bytes;
 	uint64_t dynamic_local_bytes;
+	/* It is 0 from when the size of any argument changes, until the next launch. */
+	_Atomic uint32_t settled_on; /* as buffer_settled_on, of all its buffers; or fewer bits */
 };
 
 /* After the creation has ended. One of `program` and `original`, which it is a clone of, is given.
@@ -60,4 +65,28 @@ static inline struct buffer *argument_buffer(const struct argument *argument)
 	                       buffer_is_ready(argument->buffer)
 	               ? argument->buffer
 	               : NULL;
+}
+
+/* Whether setting this would change nothing here, as a new number or the same buffer does not. It
+ * may miss that. */
+static inline bool kernel_has_argument(cl_kernel handle, cl_uint index, size_t bytes,
+                                       const void *value)
+{
+	struct thread *thread = this_thread.thread;
+	const struct kernel *kernel = thread ? object_recall(thread, OBJECT_KERNEL, handle) : NULL;
+
+	if (!kernel || index >= kernel->argument_count)
+		return false;
+
+	const struct argument *argument = &kernel->arguments[index];
+	const void *word;
+
+	if (!value || bytes != argument->bytes)
+		return false;
+	if (bytes != sizeof word)
+		return argument->kind == ARGUMENT_VALUE;
+	memcpy(&word, value, sizeof word);
+	return argument->kind == ARGUMENT_VALUE
+	               ? !buffer_may_be(word)
+	               : word == argument->handle && argument_buffer(argument);
 }

@@ -132,27 +132,50 @@ struct kernel_stats *kernel_stats_find(cl_kernel handle, const char *name, uint6
 	return insert(key, &made);
 }
 
-void kernel_stats_reshape(struct kernel_stats *stats, const struct launch_shape *shape,
-                          uint64_t hash)
+struct lane *kernel_stats_lane(struct kernel_stats *stats, const struct thread *thread)
+{
+	struct lane *lane = stats->lanes;
+
+	while (lane && lane->thread != thread)
+		lane = lane->older;
+	if (lane || !(lane = lasting_take(sizeof *lane)))
+		return lane;
+	lane->thread = thread;
+	lane->older = stats->lanes;
+	while (!atomic_compare_exchange_weak(&stats->lanes, &lane->older, lane))
+		;
+	return lane;
+}
+
+void kernel_stats_sum(const struct kernel_stats *stats, struct tally *total)
+{
+	tally_merge(total, &stats->tally);
+	for (const struct lane *lane = stats->lanes; lane; lane = lane->older) {
+		sum_add(&total->count, PEEK(lane->count), true);
+		sum_add(&total->bytes, PEEK(lane->bytes), true);
+	}
+}
+
+void kernel_stats_reshape(struct kernel_stats *stats, struct launch_shape shape, uint64_t hash)
 {
 	uint64_t items = 1;
 
 	for (cl_uint i = 0; i < 3; i++) {
-		bool used = i < shape->dimensions;
-		uint64_t global = used && shape->global ? shape->global[i] : 0;
+		bool used = i < shape.dimensions;
+		uint64_t global = used && shape.global ? shape.global[i] : 0;
 
 		POKE(stats->global_size[i], global);
-		POKE(stats->local_size[i], used && shape->local ? shape->local[i] : 0);
+		POKE(stats->local_size[i], used && shape.local ? shape.local[i] : 0);
 		items *= used ? global : 1;
 	}
-	POKE(stats->dimensions, shape->dimensions);
+	POKE(stats->dimensions, shape.dimensions);
 	if (items < PEEK(stats->min_work_items) || !PEEK(stats->shape))
 		POKE(stats->min_work_items, items);
 	counter_raise(&stats->max_work_items, items);
-	counter_raise(&stats->argument_bytes, shape->argument_bytes);
-	counter_raise(&stats->buffers, shape->buffers);
-	counter_raise(&stats->buffer_bytes, shape->buffer_bytes);
-	counter_raise(&stats->dynamic_local_bytes, shape->dynamic_local_bytes);
-	POKE(stats->latest_dynamic_local_bytes, shape->dynamic_local_bytes);
+	counter_raise(&stats->argument_bytes, shape.argument_bytes);
+	counter_raise(&stats->buffers, shape.buffers);
+	counter_raise(&stats->buffer_bytes, shape.buffer_bytes);
+	counter_raise(&stats->dynamic_local_bytes, shape.dynamic_local_bytes);
+	POKE(stats->latest_dynamic_local_bytes, shape.dynamic_local_bytes);
 	POKE(stats->shape, hash);
 }

@@ -5,7 +5,17 @@
 #include "base/arena.h"
 #include "driver/device.h"
 #include "kernel/resources.h"
+#include "queue/prices.h"
 #include "queue/tally.h"
+
+/* The repeated launches of one thread, which alone writes here. */
+struct lane {
+	struct lane *older;
+	const struct thread *thread;
+	_Atomic uint64_t count;
+	_Atomic uint64_t bytes;
+	char apart[64]; /* from the next thread's */
+};
 
 struct kernel_stats {
 	struct kernel_stats *older;
@@ -17,7 +27,9 @@ struct kernel_stats {
 	int64_t private_bytes;
 	int64_t max_work_group;
 
-	struct tally tally;
+	struct tally tally; /* without its lanes */
+	struct lane *_Atomic lanes;
+	struct prices prices;
 	_Atomic uint64_t shape; /* a hash of the latest launch's sizes */
 	_Atomic uint64_t refused;
 	_Atomic uint64_t dimensions;
@@ -40,6 +52,12 @@ struct kernel_stats {
 struct kernel_stats *kernel_stats_find(cl_kernel handle, const char *name, uint64_t identity,
                                        const struct device *device, bool has_local_arguments);
 
+/* NULL if memory runs out. */
+struct lane *kernel_stats_lane(struct kernel_stats *stats, const struct thread *thread);
+
+/* Adds all its launches to `total`. */
+void kernel_stats_sum(const struct kernel_stats *stats, struct tally *total);
+
 static inline void kernel_stats_find_resources(struct kernel_stats *stats, cl_kernel handle)
 {
 	resources_find(&stats->resources, handle, stats->name, stats->device, stats->private_bytes);
@@ -56,23 +74,32 @@ struct launch_shape {
 	uint64_t dynamic_local_bytes;
 };
 
-void kernel_stats_reshape(struct kernel_stats *stats, const struct launch_shape *shape,
-                          uint64_t hash);
+void kernel_stats_reshape(struct kernel_stats *stats, struct launch_shape shape, uint64_t hash);
+
+#define SHAPE_FACTOR UINT64_C(0x9e3779b97f4a7c15)
+
+static inline uint64_t sizes_hash(cl_uint dimensions, const size_t *global, const size_t *local)
+{
+	if (!global || !dimensions)
+		return 1;
+
+	uint64_t hash = global[0] * SHAPE_FACTOR + (local ? local[0] : 0);
+
+	for (cl_uint i = 1; i < dimensions; i++)
+		hash = (hash * SHAPE_FACTOR + global[i]) * SHAPE_FACTOR + (local ? local[i] : 0);
+	return hash;
+}
 
 /* Most launches are like the one before, and then cost one comparison. */
 static inline void kernel_stats_note_shape(struct kernel_stats *stats,
                                            const struct launch_shape *shape)
 {
-	const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
-	uint64_t hash = ((shape->argument_bytes * odd + shape->buffer_bytes) * odd +
-	                 shape->dynamic_local_bytes) *
-	                        odd +
-	                1;
+	uint64_t hash = sizes_hash(shape->dimensions, shape->global, shape->local);
 
-	for (cl_uint i = 0; shape->global && i < shape->dimensions; i++)
-		hash = (hash * odd + shape->global[i]) * odd + (shape->local ? shape->local[i] : 0);
+	hash = (hash * SHAPE_FACTOR + shape->argument_bytes) * SHAPE_FACTOR + shape->buffer_bytes;
+	hash = hash * SHAPE_FACTOR + shape->dynamic_local_bytes;
 	if (hash != PEEK(stats->shape))
-		kernel_stats_reshape(stats, shape, hash);
+		kernel_stats_reshape(stats, *shape, hash);
 }
 
 /* The first of the list that `older` makes. */

@@ -9,6 +9,9 @@
 #define PAGE_BYTES (4 * KIB)
 #define ALIGNMENT_BYTES 128
 
+_Atomic uint64_t buffers_from = UINT64_MAX;
+_Atomic uint64_t buffers_to;
+
 static struct pool mappings_pool = { .item_bytes = sizeof(struct mappings) };
 
 /* The most that a driver is taken to allocate for a buffer's contents. */
@@ -40,7 +43,7 @@ static void linger(struct holding *holding, const void *handle)
 }
 
 /* A copy of a buffer that belongs on the device may be freed long before the buffer. */
-static void note_block(struct buffer *storage, const struct heap_block *block, bool on_device)
+static void note_storage(struct buffer *storage, const struct heap_block *block, bool on_device)
 {
 	bool followed = !block->bytes || block->bytes >= HEAP_LARGE_BYTES;
 
@@ -98,6 +101,8 @@ struct buffer *buffer_add(const struct object_class *class, const void *handle,
 
 	if (!buffer)
 		return NULL;
+	counter_lower(&buffers_from, (uintptr_t)handle);
+	counter_raise(&buffers_to, (uintptr_t)handle);
 	buffer->is_view = parent != NULL;
 	if (!parent) {
 		const struct device *device = origin->device ? device_find(origin->device)
@@ -108,8 +113,8 @@ struct buffer *buffer_add(const struct object_class *class, const void *handle,
 		POKE(buffer->settled,
 		     creation->bytes >= bytes + (bytes < PAGE_BYTES ? PAGE_BYTES : 0));
 		for (unsigned i = 0; !buffer->is_lent && i < creation->scope.count; i++)
-			note_block(buffer, &creation->scope.blocks[i],
-			           is_in_own_memory(buffer, device));
+			note_storage(buffer, &creation->scope.blocks[i],
+			             is_in_own_memory(buffer, device));
 	}
 	atomic_store_explicit(&buffer->is_ready, true, memory_order_release);
 	objects_watch(class->kind, STEP_LARGE);
@@ -160,7 +165,7 @@ uint64_t buffer_settle(struct buffer *storage, const struct device *device,
 			continue;
 		holding_take_block(&storage->holding, &block, heap_follows(scope, &block));
 		scope->blocks[i] = scope->blocks[--scope->count];
-		note_block(storage, &block, is_in_own_memory(storage, device));
+		note_storage(storage, &block, is_in_own_memory(storage, device));
 		return block.bytes;
 	}
 	return 0;

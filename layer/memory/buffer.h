@@ -55,26 +55,44 @@ static inline struct buffer *buffer_storage(struct buffer *buffer)
 	return buffer;
 }
 
-/* Gives the bytes that buffer_settle does. */
-static inline uint64_t buffer_note_use(struct buffer *buffer, struct queue *queue,
-                                       uint64_t commands, struct heap_scope *scope)
+static inline void buffer_note_need(struct buffer *buffer)
 {
-	struct buffer *storage = buffer_storage(buffer);
-	bool is_placed =
-		PEEK(storage->holding.placed) >> queue->device->index % DEVICES_COUNTED & 1;
-
-	uses_note(&storage->uses, queue, commands);
 	object_note_use(&buffer->holding.object);
-	if (storage != buffer)
-		object_note_use(&storage->holding.object);
-	return PEEK(storage->settled) && (is_placed || storage->is_host_only)
-	               ? 0
-	               : buffer_settle(storage, queue->device, scope);
+	if (buffer->is_view)
+		object_note_use(&buffer_storage(buffer)->holding.object);
 }
 
 static inline bool buffer_is_ready(const struct buffer *buffer)
 {
 	return buffer && atomic_load_explicit(&buffer->is_ready, memory_order_acquire);
+}
+
+/* The lowest and the highest handle that any buffer has had. */
+extern _Atomic uint64_t buffers_from;
+extern _Atomic uint64_t buffers_to;
+
+/* It rules out nearly any number without a look-up. */
+static inline bool buffer_may_be(const void *value)
+{
+	return (uintptr_t)value >= PEEK(buffers_from) && (uintptr_t)value <= PEEK(buffers_to);
+}
+
+/* A bit for each device on which a use would change nothing about its storage. */
+static inline uint32_t buffer_settled_on(struct buffer *buffer)
+{
+	const struct buffer *storage = buffer_storage(buffer);
+
+	if (!PEEK(storage->settled))
+		return 0;
+	return storage->is_host_only ? UINT32_MAX : PEEK(storage->holding.placed);
+}
+
+/* Whether its first use may allocate its storage in a block that a glance would not list. */
+static inline bool buffer_needs_listing(struct buffer *buffer)
+{
+	const struct buffer *storage = buffer ? buffer_storage(buffer) : NULL;
+
+	return storage && !PEEK(storage->settled) && storage->holding.bytes < HEAP_LARGE_BYTES;
 }
 
 static inline struct buffer *buffer_find(struct thread *thread, cl_mem handle)

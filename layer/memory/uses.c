@@ -1,5 +1,8 @@
 #include "memory/uses.h"
 
+/* Walking this many costs less than a lock. */
+#define WALKED_USES 16
+
 /* Found by its queue's record, which is reused, so passing queues do not add up. */
 struct other_use {
 	struct table_node node;
@@ -13,8 +16,9 @@ struct use *uses_find_slowly(struct uses *uses, struct queue *queue)
 {
 	struct other_use *other = uses->others;
 
-	if (other && PEEK(other->use.queue) == queue)
-		return &other->use;
+	for (size_t i = 0; other && i < WALKED_USES; i++, other = other->older)
+		if (PEEK(other->use.queue) == queue)
+			return &other->use;
 	if (!PEEK(uses->first.queue))
 		atomic_compare_exchange_strong(&uses->first.queue, &(struct queue *){ NULL },
 		                               queue);

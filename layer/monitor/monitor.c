@@ -10,6 +10,7 @@
 #include "os/process.h"
 #include "os/spawn.h"
 #include "os/stderr.h"
+#include "queue/gate.h"
 #include "stack/symbols.h"
 
 #include <unistd.h>
@@ -25,6 +26,12 @@
 /* If it is the process's last thread, the program's exit handlers run on it. */
 #define WRITER_STACK_BYTES (8 * MIB)
 #define OWN_THREADS 2
+/* A review that took more than these is followed by a rest of many times as long. */
+#define CHEAP_SAMPLE_NS (200 * MICROSECOND_NS)
+#define CHEAP_RECORD_NS (2 * MILLISECOND_NS)
+#define BUSY_REST 200
+#define IDLE_REST 2000
+#define LONGEST_REST_NS (30 * SECOND_NS)
 #define NO_THREAD "clqmem's thread could not be started"
 
 static atomic_uint begun;
@@ -35,6 +42,48 @@ static void announce(void)
 {
 	begun = true;
 	clock_wake(&begun);
+}
+
+/* A wait behind a user event is news by merely going on. */
+static bool is_idle(void)
+{
+	static uint64_t seen;
+	uint64_t before = seen;
+
+	seen = owners_changes();
+	return !threads_have_called() && seen == before && !PEEK(gates_shut);
+}
+
+/* With thousands of queues or owners, even a sample is dear. Gives the number of threads, or 0 if
+ * it is put off. */
+static uint64_t review_on_time(enum review_kind kind)
+{
+	static struct {
+		uint64_t ended_ns;
+		uint64_t cost_ns;
+		bool has_news;
+	} latest[REVIEW_FINAL];
+	bool is_record = kind == REVIEW_SECOND;
+
+	if (!is_idle())
+		latest[REVIEW_TICK].has_news = latest[REVIEW_SECOND].has_news = true;
+
+	uint64_t cost_ns = latest[kind].cost_ns;
+	uint64_t rest = !latest[kind].has_news ? IDLE_REST : is_record ? 0 : BUSY_REST;
+
+	if (cost_ns > (is_record ? CHEAP_RECORD_NS : CHEAP_SAMPLE_NS) &&
+	    clock_now_ns() < latest[kind].ended_ns + min_u64(rest * cost_ns, LONGEST_REST_NS))
+		return 0;
+
+	uint64_t start_ns = clock_thread_cpu_ns();
+	uint64_t threads = review(kind);
+
+	/* One dear review among cheap ones, as for the first look at a library, earns no rest. */
+	latest[kind].cost_ns =
+		min_u64(clock_thread_cpu_ns() - start_ns, 4 * cost_ns + CHEAP_SAMPLE_NS);
+	latest[kind].ended_ns = clock_now_ns();
+	latest[kind].has_news = false;
+	return threads;
 }
 
 static void *run(void *unused)
@@ -65,7 +114,7 @@ static void *run(void *unused)
 			continue;
 
 		bool is_second = tick_ns >= record_ns;
-		uint64_t threads = review(is_second ? REVIEW_SECOND : REVIEW_TICK);
+		uint64_t threads = review_on_time(is_second ? REVIEW_SECOND : REVIEW_TICK);
 
 		if (is_second)
 			record_ns = tick_ns + SECOND_NS - TICK_NS / 2;

@@ -23,6 +23,15 @@ static void describe_findings(struct profile *profile, struct arena *arena)
 		sites_describe(&profile_finding_schema, &profile->findings[i], arena);
 }
 
+static bool has_news(void)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < ledger.count; i++)
+		any |= ledger.entries[i].due;
+	return any;
+}
+
 /* A warning that arises only at exit gets its line like any other; the report has the rest. */
 static void write_text(struct strbuf *text, const struct profile *profile)
 {
@@ -75,17 +84,16 @@ static void examine(const struct sample *sample, const struct census *census, en
 
 	bool whole = !arena.failed && ledger_update(&ledger, &profile, &arena);
 
-	if (whole)
-		write_text(&text, &profile);
-
 	bool is_due = record_is_wanted() && queues_made() &&
-	              (text.length || !recorded || kind != REVIEW_ASKED);
+	              (has_news() || !recorded || kind != REVIEW_ASKED);
 
-	if (whole && (is_due || copy)) {
+	if (whole && (is_due || copy || profile.complete)) {
 		timeline_describe(&profile, &arena);
 		sites_describe(&profile_schema, &profile, &arena);
 		whole = !arena.failed && (!copy || deliver_copy(&profile, copy));
 	}
+	if (whole)
+		write_text(&text, &profile);
 	/* The record comes first: whoever reads a warning may well kill the program. */
 	if (whole && is_due)
 		whole = recorded = record_write(&profile);

@@ -161,7 +161,7 @@ static void look(struct sample *sample, bool is_final)
 	*sample = (struct sample){ .usage = process_usage(), .memory.time_ns = clock_now_ns() };
 
 	/* First, so that no event which comes meanwhile is called finished. */
-	uint64_t events = excess(PEEK(object_counts[OBJECT_EVENT].live), PEEK(event_counts.unset));
+	uint64_t events = excess(object_totals(OBJECT_EVENT).live, PEEK(event_counts.unset));
 
 	survey_queues(sample);
 	sample->finished_events = excess(events, sample->unproven_events);

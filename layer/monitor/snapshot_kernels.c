@@ -9,12 +9,16 @@
 
 static struct profile_kernel describe_kernel(const struct kernel_stats *stats)
 {
+	struct tally total = { 0 };
+
+	kernel_stats_sum(stats, &total);
+
 	struct profile_kernel kernel = {
 		.name = stats->name,
 		.device = stats->device->name,
-		.launches = tally_count(&stats->tally),
+		.launches = tally_count(&total),
 		.refused = PEEK(stats->refused),
-		.bytes_per_launch = tally_mean_bytes(&stats->tally),
+		.bytes_per_launch = tally_mean_bytes(&total),
 		.dimensions = PEEK(stats->dimensions),
 		.min_work_items = PEEK(stats->min_work_items),
 		.max_work_items = PEEK(stats->max_work_items),
@@ -72,14 +76,16 @@ static void describe_types(struct profile *profile, const struct tally *launches
 static uint64_t weight_of(const struct kernel_stats *stats)
 {
 	bool matters = stats->in_batch || PEEK(stats->refused);
+	struct tally total = { 0 };
 
-	return tally_count(&stats->tally) + (matters ? UINT64_MAX / 2 : 0);
+	kernel_stats_sum(stats, &total);
+	return tally_count(&total) + (matters ? UINT64_MAX / 2 : 0);
 }
 
 static void add_to_others(struct kernel_stats *others, const struct kernel_stats *stats)
 {
 	others->device = stats->device;
-	tally_merge(&others->tally, &stats->tally);
+	kernel_stats_sum(stats, &others->tally);
 	counter_add(&others->refused, PEEK(stats->refused));
 	counter_add(&others->timed_launches, PEEK(stats->timed_launches));
 	counter_add(&others->device_ns, PEEK(stats->device_ns));
@@ -101,7 +107,7 @@ void snapshot_kernels(struct profile *profile, struct arena *arena)
 	for (struct kernel_stats *stats = kernel_stats_newest(); stats; stats = stats->older) {
 		struct kernel_stats *left_out = top_offer(&top, stats, weight_of(stats));
 
-		tally_merge(&launches, &stats->tally);
+		kernel_stats_sum(stats, &launches);
 		stats->listed = age++;
 		stats->in_batch = false;
 		if (left_out) {

@@ -162,13 +162,13 @@ static void describe_kinds(struct profile *profile, struct arena *arena)
 			top_offer(&tops[pile->kind][1], pile, seen.peak_bytes);
 	}
 	for (enum object_kind kind = 0; kind < OBJECT_KINDS; kind++) {
-		const struct object_counts *counts = &object_counts[kind];
+		struct object_totals totals = object_totals(kind);
 		struct profile_objects *objects = &profile->objects[kind];
 
-		objects->created = PEEK(counts->created);
-		objects->live = PEEK(counts->live);
-		objects->peak_live = PEEK(counts->peak_live);
-		objects->live_bytes = PEEK(counts->live_bytes);
+		objects->created = totals.created;
+		objects->live = totals.live;
+		objects->peak_live = totals.peak_live;
+		objects->live_bytes = PEEK(object_counts[kind].live_bytes);
 		objects->piles = list_piles(&tops[kind][0], &objects->pile_count, arena);
 		objects->emptied = list_piles(&tops[kind][1], &objects->emptied_count, arena);
 	}

@@ -158,7 +158,7 @@ static void follow_driver(const struct sample *sample)
 	uint64_t handles = PEEK(mapping_counts.open) + PEEK(mapping_counts.released);
 
 	for (enum object_kind kind = OBJECT_BUFFER; kind < OBJECT_KINDS; kind++)
-		handles += PEEK(object_counts[kind].live);
+		handles += object_totals(kind).live;
 	if (handles > balanced.handles ||
 	    sample->finished_events > balanced.events + EVENTS_IN_PASSING ||
 	    kept_bytes + settings.profile.warn_bytes / 16 < balanced.kept_bytes) {

@@ -9,11 +9,75 @@
 #define RETAINS_TRACED 8
 
 struct object_counts object_counts[OBJECT_KINDS];
+_Atomic uint64_t objects_epoch = 1;
 
 static const struct object_class *_Atomic classes[OBJECT_KINDS];
 static struct table tables[OBJECT_KINDS];
 static struct alarm count_alarms[OBJECT_KINDS];
 static struct alarm byte_alarms[OBJECT_KINDS];
+
+/* Most programs release one event before they take the next. So a thread that releases one leaves
+ * it in the count as its spare, and threads need not share a counter. These are the threads that
+ * have ever done so. */
+static _Atomic uint64_t sparing_threads;
+
+struct object_totals object_totals(enum object_kind kind)
+{
+	const struct object_counts *counts = &object_counts[kind];
+	struct object_totals totals = { PEEK(counts->created), PEEK(counts->live), 0 };
+
+	for (struct thread *thread = kind == OBJECT_EVENT ? threads_newest() : NULL; thread;
+	     thread = thread->older) {
+		totals.created += PEEK(thread->events_made);
+		totals.live = excess(totals.live, PEEK(thread->has_spare_event));
+	}
+	totals.peak_live = max_u64(PEEK(counts->peak_live), totals.live);
+	return totals;
+}
+
+static ALWAYS_INLINE void count_event(struct thread *thread)
+{
+	struct object_counts *counts = &object_counts[OBJECT_EVENT];
+
+	POKE(thread->events_made, PEEK(thread->events_made) + 1);
+	if (PEEK(thread->has_spare_event)) {
+		POKE(thread->has_spare_event, false);
+		return;
+	}
+
+	uint64_t others = PEEK(sparing_threads) - thread->is_counted_as_sparing;
+
+	counter_raise(&counts->peak_live, excess(counter_add(&counts->live, 1), others));
+	objects_watch(OBJECT_EVENT, STEP_LARGE);
+}
+
+static ALWAYS_INLINE void count_end(enum object_kind kind)
+{
+	struct thread *thread = this_thread.thread;
+
+	if (kind == OBJECT_EVENT && thread && !PEEK(thread->has_spare_event)) {
+		if (!thread->is_counted_as_sparing)
+			counter_add(&sparing_threads, 1);
+		thread->is_counted_as_sparing = true;
+		POKE(thread->has_spare_event, true);
+		return;
+	}
+	/* The last look at a pile before it shrinks. */
+	objects_watch(kind, STEP_SMALL);
+	counter_subtract(&object_counts[kind].live, 1);
+}
+
+static void note_change(enum object_kind kind)
+{
+	if (kind == OBJECT_KERNEL || kind == OBJECT_QUEUE)
+		counter_add(&objects_epoch, 1);
+}
+
+/* A thread's events lie together, so by going by the region, threads keep to their own shards. */
+static inline struct table_shard *lock_shard(enum object_kind kind, const void *handle)
+{
+	return table_lock(&tables[kind], (uintptr_t)handle >> (kind == OBJECT_EVENT ? 20 : 0));
+}
 
 void objects_watch(enum object_kind kind, enum alarm_step step)
 {
@@ -46,41 +110,43 @@ static void count_retention(struct object *object, const struct site *site)
 }
 
 /* Unlocks the shard. */
-static void end(struct table_shard *shard, struct object *object, const void *handle)
+static __attribute__((noinline)) void end(struct table_shard *shard, struct object *object,
+                                          const void *handle)
 {
 	enum object_kind kind = object->kind;
 
 	table_unlink(shard, &object->node);
 	table_unlock(shard);
-	/* The last look at a pile before it shrinks. */
-	objects_watch(kind, STEP_SMALL);
-	counter_subtract(&object_counts[kind].live, 1);
+	count_end(kind);
+	note_change(kind);
 	if (object->retention)
 		count_retention(object, NULL);
 	PEEK(classes[kind])->end(object, handle);
 }
 
-void *object_lock(enum object_kind kind, const void *handle, struct table_shard **shard)
+ALWAYS_INLINE void *object_lock(enum object_kind kind, const void *handle,
+                                struct table_shard **shard)
 {
-	*shard = table_lock(&tables[kind], (uintptr_t)handle);
+	*shard = lock_shard(kind, handle);
 	return table_find(*shard, (uintptr_t)handle);
 }
 
-void *object_add(const struct object_class *class, const void *handle)
+static ALWAYS_INLINE void *add(const struct object_class *class, enum object_kind kind,
+                               size_t record_bytes, const void *handle)
 {
-	struct object_counts *counts = &object_counts[class->kind];
+	struct object_counts *counts = &object_counts[kind];
 	struct table_shard *shard;
 	struct object *object;
 
-	if (!PEEK(classes[class->kind]))
-		POKE(classes[class->kind], class);
+	if (!PEEK(classes[kind]))
+		POKE(classes[kind], class);
 	/* The handle's old object ended by a way that no hook saw. */
-	while ((object = object_lock(class->kind, handle, &shard)))
+	while ((object = object_lock(kind, handle, &shard)))
 		end(shard, object, NULL);
-	object = table_add(shard, (uintptr_t)handle, class->record_bytes);
+	object = table_add(shard, (uintptr_t)handle, record_bytes);
 	if (object) {
-		object->kind = (uint8_t) class->kind;
-		object->shard = (uint8_t)(shard - tables[class->kind].shards);
+		object->kind = (uint8_t)kind;
+		object->shard = (uint8_t)(shard - tables[kind].shards);
 		object->references = 1;
 	}
 	table_unlock(shard);
@@ -88,9 +154,24 @@ void *object_add(const struct object_class *class, const void *handle)
 		layer_out_of_memory();
 		return NULL;
 	}
+	if (kind == OBJECT_EVENT) {
+		count_event(this_thread.thread);
+		return object;
+	}
+	note_change(kind);
 	counter_add(&counts->created, 1);
 	counter_raise(&counts->peak_live, counter_add(&counts->live, 1));
 	return object;
+}
+
+void *object_add(const struct object_class *class, const void *handle)
+{
+	return add(class, class->kind, class->record_bytes, handle);
+}
+
+void *object_add_event(const struct object_class *class, const void *handle)
+{
+	return add(class, OBJECT_EVENT, EVENT_RECORD_BYTES, handle);
 }
 
 void object_recycle(struct object *object)
@@ -104,7 +185,32 @@ void object_recycle(struct object *object)
 
 void *object_find_slowly(enum object_kind kind, const void *handle)
 {
-	return handle && layer_on() ? table_get(&tables[kind], (uintptr_t)handle) : NULL;
+	if (!handle || !layer_on())
+		return NULL;
+
+	struct table_shard *shard;
+	void *object = object_lock(kind, handle, &shard);
+
+	table_unlock(shard);
+	return object;
+}
+
+/* Two handles that share a place in the cache have its neighbour too. */
+void *object_find_and_cache(struct object **cached, enum object_kind kind, const void *handle)
+{
+	struct object **cache = this_thread.thread->cache;
+	struct object **beside = &cache[(cached - cache) ^ 1];
+
+	if (*beside && handle && object_is(*beside, handle) && (*beside)->kind == kind)
+		return *beside;
+
+	struct object *object = object_find_slowly(kind, handle);
+
+	if (object && *cached && PEEK((*cached)->node.key))
+		*beside = *cached;
+	if (object)
+		*cached = object;
+	return object;
 }
 
 uint32_t object_references(enum object_kind kind, const void *handle)
@@ -136,18 +242,32 @@ void object_retain(enum object_kind kind, const void *handle)
 		count_retention(object, site_capture());
 }
 
-void object_release(enum object_kind kind, const void *handle)
+static ALWAYS_INLINE void release(enum object_kind kind, const void *handle)
 {
-	if (!handle || !layer_on())
-		return;
-
 	struct table_shard *shard;
 	struct object *object = object_lock(kind, handle, &shard);
 
-	if (object && !--object->references)
-		end(shard, object, handle);
-	else
+	if (!object || --object->references) {
 		table_unlock(shard);
+	} else if (kind == OBJECT_EVENT && object->is_plain) {
+		table_remove(shard, &object->node);
+		table_unlock(shard);
+		count_end(OBJECT_EVENT);
+	} else {
+		end(shard, object, handle);
+	}
+}
+
+void object_release(enum object_kind kind, const void *handle)
+{
+	if (handle && layer_on())
+		release(kind, handle);
+}
+
+void object_release_event(const void *handle)
+{
+	if (handle)
+		release(OBJECT_EVENT, handle);
 }
 
 void object_mark_reused(struct object *object)

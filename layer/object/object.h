@@ -18,6 +18,7 @@ struct object {
 	uint8_t shard;
 	uint8_t retains;
 	atomic_bool reused;
+	bool is_plain;       /* an event whose end concerns nobody */
 	uint8_t reserved_on; /* holding.c's, in room that would be padding: a device's index plus 1
 	                      */
 };
@@ -31,6 +32,8 @@ struct object_class {
 	void (*end)(struct object *object, const void *handle);
 };
 
+/* Of events, `created` is the threads' to count, and `live` includes their spares: see
+ * object_totals. */
 struct object_counts {
 	alignas(64) _Atomic uint64_t created;
 	_Atomic uint64_t live;
@@ -40,14 +43,31 @@ struct object_counts {
 
 extern struct object_counts object_counts[OBJECT_KINDS];
 
+struct object_totals {
+	uint64_t created;
+	uint64_t live;
+	uint64_t peak_live; /* of events, it can be short by one for each further thread */
+};
+
+struct object_totals object_totals(enum object_kind kind);
+
+/* It rises whenever a kernel or a queue comes or goes, and with each user event. */
+extern _Atomic uint64_t objects_epoch;
+
 /* Gives the new record, which has no owner yet; NULL if memory runs out. */
 void *object_add(const struct object_class *class, const void *handle);
 void object_recycle(struct object *object);
+
+/* As object_add and object_release, but sooner. The layer is on. */
+#define EVENT_RECORD_BYTES 96
+void *object_add_event(const struct object_class *class, const void *handle);
+void object_release_event(const void *handle);
 
 /* Has the monitor look at a kind whose objects have grown by `step`. */
 void objects_watch(enum object_kind kind, enum alarm_step step);
 
 void *object_find_slowly(enum object_kind kind, const void *handle);
+void *object_find_and_cache(struct object **cached, enum object_kind kind, const void *handle);
 
 /* The record with its shard locked, for a handle that another thread may release. The caller
  * unlocks `shard` whether or not there is one. */
@@ -62,20 +82,27 @@ static inline bool object_is(const struct object *object, const void *handle)
 	return atomic_load_explicit(&object->node.key, memory_order_acquire) == (uintptr_t)handle;
 }
 
+static inline struct object **object_cache_at(struct thread *thread, const void *handle)
+{
+	return &thread->cache[table_hash((uintptr_t)handle) >> (64 - THREAD_CACHE_BITS)];
+}
+
+/* NULL unless the thread has met it lately. */
+static inline void *object_recall(struct thread *thread, enum object_kind kind, const void *handle)
+{
+	struct object *object = *object_cache_at(thread, handle);
+
+	return object && handle && object_is(object, handle) && object->kind == kind ? object
+	                                                                             : NULL;
+}
+
 /* Takes no lock for a handle that the thread has met lately. `handle` may be any value at all. */
 static inline void *object_find(struct thread *thread, enum object_kind kind, const void *handle)
 {
-	struct object **cached =
-		&thread->cache[table_hash((uintptr_t)handle) >> (64 - THREAD_CACHE_BITS)];
+	void *object = object_recall(thread, kind, handle);
 
-	if (*cached && handle && object_is(*cached, handle) && (*cached)->kind == kind)
-		return *cached;
-
-	struct object *object = object_find_slowly(kind, handle);
-
-	if (object)
-		*cached = object;
-	return object;
+	return object ? object
+	              : object_find_and_cache(object_cache_at(thread, handle), kind, handle);
 }
 
 static inline const struct site *object_site(const struct object *object)

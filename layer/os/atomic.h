@@ -8,6 +8,10 @@
 /* One load from the thread pointer. It draws on the little static TLS that dlopen has to give. */
 #define FAST_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
+/* For the few functions that every command passes through. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define SELDOM __attribute__((noinline, cold))
+
 #define PEEK(variable) atomic_load_explicit(&(variable), memory_order_relaxed)
 #define POKE(variable, value) atomic_store_explicit(&(variable), (value), memory_order_relaxed)
 
@@ -28,6 +32,14 @@ static inline void counter_raise(_Atomic uint64_t *counter, uint64_t value)
 	uint64_t seen = PEEK(*counter);
 
 	while (seen < value && !atomic_compare_exchange_weak(counter, &seen, value))
+		;
+}
+
+static inline void counter_lower(_Atomic uint64_t *counter, uint64_t value)
+{
+	uint64_t seen = PEEK(*counter);
+
+	while (seen > value && !atomic_compare_exchange_weak(counter, &seen, value))
 		;
 }
 

@@ -36,7 +36,7 @@ extern FAST_THREAD_LOCAL unsigned lock_ranks_held;
 /* The scan opens libraries, whose constructors may call anything. */
 #define HOLDS_NO_LOCK() INVARIANT(lock_ranks_held <= 1U << RANK_SCAN)
 
-void lock_contend(struct lock *lock);
+SELDOM void lock_contend(struct lock *lock);
 
 static inline void lock_note_taken(struct lock *lock, enum lock_rank rank)
 {

@@ -1,6 +1,5 @@
 #include "queue/batch.h"
 
-#include "core/settings.h"
 #include "os/clock.h"
 
 void batch_count_site(struct batch *batch, const void *site, uint64_t weight)
@@ -47,6 +46,5 @@ void batch_note_small(struct batch *batch)
 void batch_note_poll(struct batch *batch, uint64_t freed_early_bytes)
 {
 	batch->freed_early_bytes = freed_early_bytes;
-	if (settings.profile.timing)
-		batch->polled_ns = clock_now_ns();
+	batch->polled_ns = clock_now_ns();
 }

@@ -16,7 +16,7 @@ struct batch {
 	uint64_t growth_start_bytes;
 	uint64_t growth_bytes_per_s;
 	uint64_t freed_early_bytes; /* of commands that were still pending at the latest poll */
-	uint64_t polled_ns;         /* kept only with CLQMEM_TIMING */
+	uint64_t polled_ns;
 };
 
 static inline void batch_count_kernel(struct batch *batch, const void *kernel, bool is_owner)

@@ -19,10 +19,12 @@ static bool is_sampled(const struct queue *queue)
 	       PEEK(progress->proven) >= PEEK(progress->passed);
 }
 
-/* With CLQMEM_TIMING our events keep commands from being freed, so only a poll lowers the depth. */
+/* Only a poll lowers the depth where few frees are seen: with CLQMEM_TIMING, whose events keep
+ * commands from being freed, and where few commands are followed. */
 static bool is_stale(const struct queue *queue)
 {
-	return settings.profile.timing && clock_now_ns() > queue->batch.polled_ns + FRESH_NS;
+	return (settings.profile.timing || PEEK(queue->costs.coarse_bytes)) &&
+	       clock_now_ns() > queue->batch.polled_ns + FRESH_NS;
 }
 
 /* The commands that nothing has shown to have ended, by proof or by sample. */
@@ -62,7 +64,8 @@ static void weigh(const struct queue *queue, struct mark now, struct levels *lev
 	struct mark unended = unended_of(queue, now);
 	uint64_t alive_bytes = alive_of(queue, now);
 	uint64_t expected_bytes = excess(unended.bytes, queue->batch.freed_early_bytes);
-	uint64_t grain_bytes = 3 * HEAP_SAMPLE_BYTES + alive_bytes / 64;
+	uint64_t grain_bytes =
+		3 * max_u64(HEAP_SAMPLE_BYTES, PEEK(queue->costs.coarse_bytes)) + alive_bytes / 64;
 
 	levels->pending = unended.commands;
 	levels->pending_bytes = min_u64(alive_bytes, unended.bytes);

@@ -32,6 +32,7 @@ struct peaks {
 };
 
 void peaks_raise_depth(struct peaks *peaks, uint64_t depth, enum depth_basis basis);
+void peaks_raise_unflushed(struct peaks *peaks, uint64_t unflushed);
 
 /* `blocked_ns` is the queue's total. */
 void peaks_raise(struct peaks *peaks, const struct levels *levels, uint64_t blocked_ns);

@@ -22,8 +22,9 @@
 struct queue_costs {
 	_Atomic uint64_t next_follow;    /* a count of bytes */
 	_Atomic uint64_t followed_bytes; /* of those counted, the ones that blocks stand for */
-	atomic_bool spills;              /* its commands leave more blocks than a call can list */
-	uint64_t one_offs;               /* first commands, whose own bytes could not be told */
+	_Atomic uint64_t coarse_bytes; /* the widest gap between those while it was shallow, or 0 */
+	atomic_bool spills;            /* its commands leave more blocks than a call can list */
+	uint64_t one_offs;             /* first commands, whose own bytes could not be told */
 	uint64_t latest_one_off;
 	uint64_t first_mapped_bytes; /* from the node, by first commands */
 	uint64_t peak_mapped_bytes;

@@ -6,8 +6,10 @@
 #include "os/lock.h"
 
 #include <stdalign.h>
+#include <string.h>
 
 #define TABLE_SHARD_BITS 5
+#define TABLE_MOST_YOUNG 6
 
 struct table_node {
 	struct table_node *next;
@@ -54,15 +56,73 @@ static inline void table_unlock(struct table_shard *shard)
 	lock_drop(&shard->lock);
 }
 
-void *table_find(struct table_shard *shard, uintptr_t key);
+static inline struct table_node **table_bucket(struct table_shard *shard, uintptr_t key)
+{
+	return &shard->buckets[table_hash(key) & shard->bucket_mask];
+}
+
+/* The link that leads to the key's node, or the one that ends the list. */
+static inline struct table_node **table_link(struct table_node **link, uintptr_t key)
+{
+	while (*link && PEEK((*link)->key) != key)
+		link = &(*link)->next;
+	return link;
+}
+
+static inline void *table_find(struct table_shard *shard, uintptr_t key)
+{
+	struct table_node *node = *table_link(&shard->young, key);
+
+	return node || !shard->buckets ? node : *table_link(table_bucket(shard, key), key);
+}
+
+bool table_make_room(struct table_shard *shard, size_t record_bytes);
 
 /* A zeroed record for a key that is not 0, or NULL. All in one table have the same size. */
-void *table_add(struct table_shard *shard, uintptr_t key, size_t record_bytes);
-void table_remove(struct table_shard *shard, struct table_node *node);
+static inline void *table_add(struct table_shard *shard, uintptr_t key, size_t record_bytes)
+{
+	if ((shard->young_count == TABLE_MOST_YOUNG || !shard->spare) &&
+	    !table_make_room(shard, record_bytes))
+		return NULL;
 
-/* The two halves of that, for a record that outlives its key. */
-void table_unlink(struct table_shard *shard, struct table_node *node);
-void table_recycle(struct table_shard *shard, struct table_node *node);
+	struct table_node *node = shard->spare;
+
+	shard->spare = node->next;
+	memset(node + 1, 0, record_bytes - sizeof *node);
+	atomic_store_explicit(&node->key, key, memory_order_release);
+	node->next = shard->young;
+	shard->young = node;
+	shard->young_count++;
+	shard->count++;
+	return node;
+}
+
+/* The two halves of a removal, for a record that outlives its key. */
+static inline void table_unlink(struct table_shard *shard, struct table_node *node)
+{
+	uintptr_t key = PEEK(node->key);
+	struct table_node **link = table_link(&shard->young, key);
+
+	if (*link)
+		shard->young_count--;
+	else
+		link = table_link(table_bucket(shard, key), key);
+	*link = node->next;
+	POKE(node->key, 0);
+	shard->count--;
+}
+
+static inline void table_recycle(struct table_shard *shard, struct table_node *node)
+{
+	node->next = shard->spare;
+	shard->spare = node;
+}
+
+static inline void table_remove(struct table_shard *shard, struct table_node *node)
+{
+	table_unlink(shard, node);
+	table_recycle(shard, node);
+}
 
 /* Locks, finds and unlocks: for a record that no other thread may remove meanwhile. */
 void *table_get(struct table *table, uintptr_t key);

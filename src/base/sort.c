@@ -1,12 +1,16 @@
 #include "base/sort.h"
 
+#include <string.h>
+
 static void swap(char *a, char *b, size_t bytes)
 {
-	for (size_t i = 0; i < bytes; i++) {
-		char kept = a[i];
+	for (char kept[64]; bytes;) {
+		size_t part = min_u64(bytes, sizeof kept);
 
-		a[i] = b[i];
-		b[i] = kept;
+		bytes -= part;
+		memcpy(kept, a + bytes, part);
+		memcpy(a + bytes, b + bytes, part);
+		memcpy(b + bytes, kept, part);
 	}
 }
 

@@ -34,7 +34,6 @@ static const struct field process_fields[] = {
 	NUMBER(started_unix_ms),
 	NUMBER(elapsed_ns),
 	NUMBER(first_rss_bytes),
-	NUMBER(first_rss_bytes),
 	NUMBER(peak_rss_bytes),
 	OPTIONAL(available_bytes),
 	STRING(available_in),

@@ -149,7 +149,8 @@ static void test_frees_on_other_threads(const struct way *way)
 	account_close(account);
 }
 
-/* So many that the filter's counts overflow, and that the tables grow. Nothing reads the blocks. */
+/* So many that they share the filter's counts, and that the tables grow. Nothing reads the blocks.
+ */
 static void test_a_crowd_of_blocks(void)
 {
 	const uintptr_t step = 16;
@@ -159,7 +160,7 @@ static void test_a_crowd_of_blocks(void)
 	uint64_t left = 0;
 
 	for (size_t i = 0; i < BLOCKS_FILTER_SIZE; i++)
-		left -= blocks_filter_count(i);
+		left -= blocks_filter[i];
 	for (uintptr_t i = 1; i <= count; i++)
 		blocks_follow((void *)(i * step), charge_to(account, 1));
 	expect("followed", "a crowd", account->bytes, count, count);
@@ -168,7 +169,7 @@ static void test_a_crowd_of_blocks(void)
 		blocks_forget((void *)(i * step));
 	}
 	for (size_t i = 0; i < BLOCKS_FILTER_SIZE; i++)
-		left += blocks_filter_count(i);
+		left += blocks_filter[i];
 	expect("missing from the filter", "a crowd", lost, 0, 0);
 	expect("left in the filter", "a crowd", left, 0, 0);
 	expect("followed at the end", "a crowd", account->bytes, 0, 0);
