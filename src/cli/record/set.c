@@ -12,6 +12,7 @@
 
 #define MAX_LOADERS 8
 #define MAX_ERRORS_SHOWN 10
+#define OUTLIER_FACTOR 2
 
 struct loading {
 	struct record_set *set;
@@ -141,6 +142,67 @@ void record_set_order(struct record_set *set)
 
 	memmove(set->records + 1, set->records, worst * sizeof outlier);
 	set->records[0] = outlier;
+}
+
+static uint64_t held_bytes(const struct record *record)
+{
+	return record_totals(record).peak_held_bytes;
+}
+
+static uint64_t pinned_bytes(const struct record *record)
+{
+	return record_totals(record).peak_pinned_bytes;
+}
+
+static uint64_t resident_bytes(const struct record *record)
+{
+	return record->profile.process.peak_rss_bytes;
+}
+
+static int by_value(const void *one, const void *other)
+{
+	return compare_numbers(*(const uint64_t *)one, *(const uint64_t *)other);
+}
+
+/* Leaves out the first record. With an even count it takes the lower middle value, not a mean. */
+static uint64_t median_of_rest(const struct record_set *set,
+                               uint64_t (*figure)(const struct record *))
+{
+	size_t count = set->count - 1;
+	uint64_t *values = need_memory(calloc(count, sizeof *values));
+
+	for (size_t i = 0; i < count; i++)
+		values[i] = figure(&set->records[i + 1]);
+	qsort(values, count, sizeof *values, by_value);
+
+	uint64_t median = values[(count - 1) / 2];
+
+	free(values);
+	return median;
+}
+
+struct record_peaks record_set_medians(const struct record_set *set)
+{
+	return (struct record_peaks){ median_of_rest(set, held_bytes),
+		                      median_of_rest(set, pinned_bytes),
+		                      median_of_rest(set, resident_bytes) };
+}
+
+bool record_set_has_outlier(const struct record_set *set)
+{
+	if (set->count < 2)
+		return false;
+
+	const struct record *first = &set->records[0];
+	struct record_peaks usual = record_set_medians(set);
+	size_t warned = 0;
+
+	for (size_t i = 0; i < set->count; i++)
+		warned += record_totals(&set->records[i]).warnings > 0;
+	return (warned && warned <= set->count / 2) ||
+	       (held_bytes(first) + pinned_bytes(first)) / OUTLIER_FACTOR >
+	               max_u64(usual.held_bytes + usual.pinned_bytes, MIB) ||
+	       resident_bytes(first) / OUTLIER_FACTOR > usual.resident_bytes;
 }
 
 void record_set_release(struct record_set *set)

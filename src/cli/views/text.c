@@ -12,46 +12,12 @@
 
 #define MAX_GROUPS_SHOWN 12
 #define MAX_PROCESSES_NAMED 3
-#define OUTLIER_FACTOR 2
 
 /* One process's warning. Those of the same name make a group. */
 struct sighting {
 	const char *name;
 	size_t record;
 };
-
-static uint64_t held_bytes(const struct record *record)
-{
-	return record_totals(record).peak_held_bytes;
-}
-
-static uint64_t pinned_bytes(const struct record *record)
-{
-	return record_totals(record).peak_pinned_bytes;
-}
-
-static uint64_t resident_bytes(const struct record *record)
-{
-	return record->profile.process.peak_rss_bytes;
-}
-
-static int by_value(const void *one, const void *other)
-{
-	return compare_numbers(*(const uint64_t *)one, *(const uint64_t *)other);
-}
-
-/* Leaves out the first record. With an even count it takes the lower middle value, not a mean. */
-static uint64_t median_of_rest(const struct record_set *set,
-                               uint64_t (*figure)(const struct record *), struct arena *arena)
-{
-	size_t count = set->count - 1;
-	uint64_t *values = need_memory(arena_array(arena, count, sizeof *values));
-
-	for (size_t i = 0; i < count; i++)
-		values[i] = figure(&set->records[i + 1]);
-	qsort(values, count, sizeof *values, by_value);
-	return values[(count - 1) / 2];
-}
 
 static int by_text(const void *one, const void *other)
 {
@@ -74,31 +40,24 @@ static size_t count_hosts(const struct record_set *set, struct arena *arena)
 static void write_verdict(struct strbuf *out, const struct record_set *set, struct arena *arena)
 {
 	const struct record *first = &set->records[0];
-	uint64_t usual_held = median_of_rest(set, held_bytes, arena);
-	uint64_t usual_pinned = median_of_rest(set, pinned_bytes, arena);
-	uint64_t usual_resident = median_of_rest(set, resident_bytes, arena);
+	struct record_totals totals = record_totals(first);
+	struct record_peaks usual = record_set_medians(set);
 	size_t hosts = count_hosts(set, arena);
 	size_t warned = 0;
 
 	for (size_t i = 0; i < set->count; i++)
 		warned += record_totals(&set->records[i]).warnings > 0;
-
-	bool stands_out = (warned && warned <= set->count / 2) ||
-	                  (held_bytes(first) + pinned_bytes(first)) / OUTLIER_FACTOR >
-	                          max_u64(usual_held + usual_pinned, MIB) ||
-	                  resident_bytes(first) / OUTLIER_FACTOR > usual_resident;
-
 	layout_printf(out, 0, "clqmem: %s processes on %s host%s, %s with warnings.",
 	              COUNT(set->count), COUNT(hosts), plural(hosts),
 	              warned ? COUNT(warned) : "none");
 	layout_printf(out, 0,
 	              "%s %s, with peaks of %s%s held, %s pinned and %s resident. "
 	              "The medians of the others are %s, %s and %s.",
-	              stands_out ? "The outlier is" : "None stands out. First is", first->label,
-	              record_totals(first).held_is_estimate ? "about " : "",
-	              SIZE(held_bytes(first)), SIZE(pinned_bytes(first)),
-	              SIZE(resident_bytes(first)), SIZE(usual_held), SIZE(usual_pinned),
-	              SIZE(usual_resident));
+	              record_set_has_outlier(set) ? "The outlier is" : "None stands out. First is",
+	              first->label, totals.held_is_estimate ? "about " : "",
+	              SIZE(totals.peak_held_bytes), SIZE(totals.peak_pinned_bytes),
+	              SIZE(first->profile.process.peak_rss_bytes), SIZE(usual.held_bytes),
+	              SIZE(usual.pinned_bytes), SIZE(usual.resident_bytes));
 }
 
 static int by_name_and_record(const void *one_sighting, const void *other_sighting)
