@@ -6,6 +6,7 @@ from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.common.by import By
 
+import charted
 from harness import need_command, wait_until
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
@@ -22,6 +23,17 @@ def start():
         options.add_argument(flag)
     return webdriver.Chrome(service=Service(need_command("chromedriver", "chromium-driver")),
                             options=options)
+
+
+def showing(chromium, folder):
+    """The body of a fixture that opens the report of some records, and wants a silent console."""
+    page = Page(chromium)
+
+    def open_report(*records, **window):
+        page.open(charted.convert(folder, "html", *records), **window)
+        return page
+    yield open_report
+    assert page.errors() == []
 
 
 class Page:
@@ -57,13 +69,26 @@ class Page:
 
     def click(self, selector, text):
         elements = self.chromium.find_elements(By.CSS_SELECTOR, selector)
-        elements[self.texts(selector).index(text)].click()
+        element = elements[self.texts(selector).index(text)]
+        # At the window's edge it could lie under the flame graph's caption.
+        self.evaluate("arguments[0].scrollIntoView({block: 'center'})", element)
+        element.click()
 
     def follow(self, text):
         before = self.texts("main")
         self.click("a", text)
         wait_until(lambda: self.texts("main") != before, f"the view behind {text}")
         self.settle()
+
+    def back(self):
+        before = self.texts("main")
+        self.chromium.back()
+        wait_until(lambda: self.texts("main") != before, "the view before")
+        self.settle()
+
+    def press(self, keys):
+        """Types into whatever has the focus."""
+        self.chromium.switch_to.active_element.send_keys(keys)
 
     def column(self, table, heading):
         number = self.texts(f"#{table} th").index(heading) + 1

@@ -2,13 +2,14 @@
 import json
 import os
 import shutil
+import subprocess
 
 import pytest
 from selenium.webdriver.common.keys import Keys
 
 import browser
 import charted
-from harness import MIB, program, sample
+from harness import CLQMEM, MIB, program, sample
 
 
 @pytest.fixture(scope="module")
@@ -19,20 +20,15 @@ def chromium():
 
 @pytest.fixture
 def show(chromium, tmp_path):
-    page = browser.Page(chromium)
-
-    def open_report(*records, **window):
-        page.open(charted.convert(tmp_path, "html", *records), **window)
-        return page
-    yield open_report
-    assert page.errors() == []
+    yield from browser.showing(chromium, tmp_path)
 
 
 def test_findings_come_first_and_nothing_is_fetched(show):
     page = show(charted.make())
-    assert page.texts("h2")[:5] == ["1 warning", "Over time", "At the peak", "Queues", "Kernels"]
+    assert page.texts("h2")[:5] == ["1 warning", "Over time", "Owners", "The highest samples",
+                                    "Queues"]
     assert page.texts(".finding h3") == ["Queue 1 holds 19.5 MiB"]
-    assert page.texts(".finding summary") == ["solver.c:41 in step"]
+    assert page.texts(".finding summary") == ["solver.c:41 in step, from solver.c:90 in main"]
     assert page.texts(".finding dd.fix") == ["wait on an older event"]
     assert page.evaluate("performance.getEntriesByType('resource')") == []
 
@@ -100,6 +96,63 @@ def test_zoom_and_legend_rescale_the_charts(show):
     assert page.texts("#chart-host text.end")[-1] == "60 MiB"
     page.click(".legend button", "Resident, whole process")
     assert page.texts("#chart-host text.end")[-1] == "20 MiB"
+
+
+def test_keys_read_device_activity(show):
+    page = show(charted.make())
+    plot = page.find("#chart-spans .plot")
+    seen = []
+    for key in (Keys.RIGHT, Keys.RIGHT, Keys.DOWN, Keys.LEFT, Keys.UP):
+        plot.send_keys(key)
+        seen.append(next(iter(page.tooltip()[1].items())))
+    assert seen == [("relax", "500 ms"), ("relax", "800 ms"), ("halo", "300 ms"),
+                    ("norm", "250 ms"), ("relax", "500 ms")]
+
+
+def test_keys_zoom_and_escape_works_anywhere(show):
+    page = show(charted.make())
+
+    def axis():
+        labels = page.texts("#chart-host .plot text.middle")
+        return labels[0], labels[-1]
+    whole = axis()
+    page.find("#chart-host .plot").send_keys(Keys.RIGHT * 11 + "+")
+    assert axis() == ("0.5 s", "1.4 s") and page.tooltip()[0] == "1.000 s · solve"
+    page.press("-")
+    assert axis() == whole
+    page.press(Keys.SHIFT + Keys.LEFT * 4 + Keys.NULL + Keys.ENTER)
+    assert axis() == ("600 ms", "950 ms")
+    page.click("#queues th button", "Commands")
+    page.press(Keys.ESCAPE)
+    assert axis() == whole
+
+
+def test_the_highest_samples_are_the_charts_own(show):
+    record = charted.make()
+    record["timeline"][7]["memory"]["command_bytes"] = 32 * MIB
+    record["timeline"][12]["memory"]["rss_bytes"] = 61 * MIB
+    page = show(record)
+    allocated, resident = page.texts("#peak .breakdown .note")
+    assert allocated.endswith("Highest at 700 ms, with 40.0 MiB.")
+    assert resident.endswith("Highest at 1.200 s, with 61.0 MiB.")
+    assert page.pairs(".masthead")["Peak resident"] == "61.0 MiB"
+
+
+def test_a_chart_that_misses_a_queues_peak_gives_it(show):
+    record = charted.make()
+    record["queues"][0].update(peak_depth=20001, peak_unflushed=20021)
+    page = show(record)
+    assert page.texts("#chart-queue-1 h3 .note") == \
+        ["Tahiti · between samples: depth 20,001, unflushed 20,021"]
+    assert page.texts("#chart-queue-2 h3 .note") == ["Tahiti"]
+    page.find("#chart-queue-1 .plot").send_keys(Keys.END)
+    assert page.tooltip()[1]["Depth"] == "≥ 20,000"
+
+
+def test_a_user_event_is_not_said_to_be_made_many_times(show, run):
+    page = show(run(sample("blocked-queue")).record_path)
+    assert page.texts(".finding dt")[0] == "event made at"
+    assert page.texts(".site .note")[0].startswith("30,001 commands behind it")
 
 
 def test_tables_sort_by_value_with_unknowns_last(show):
@@ -217,10 +270,72 @@ def test_a_thousand_records(show, tmp_path):
     page.follow("node12 rank 617")
     assert page.column("queues", "Peak held")[0] == "900 MiB"
     page.follow("← All 1,000 processes")
-    page.find("input").send_keys("node19 998")
+    page.find("#processes input").send_keys("node19 998")
     assert page.column("processes", "Process") == ["node19 rank 998"]
     page.follow("node19 rank 998")
-    assert page.texts(".banner code") == ["clqmem report -o report.html record-1.json"]
+    assert page.texts(".banner code") == [f"clqmem report -o process.html {tmp_path}/record-1.json"]
+
+
+def test_the_job_has_an_outlier_only_where_the_text_has(show):
+    page = show(*(charted.make(rank) for rank in range(3)))
+    assert page.texts("#processes > .note")[0].startswith("None stands out. First is node0 rank 0")
+    page = show(*(charted.make(rank, warned=rank == 1) for rank in range(3)))
+    assert page.texts("#processes > .note")[0].startswith("The outlier first")
+
+
+def test_nothing_is_green_over_a_killed_process(show):
+    records = [charted.make(rank, warned=False) for rank in range(2)]
+    assert show(*records).texts("h2 .fine") == ["No warnings"]
+    records[1]["complete"] = False
+    page = show(*records)
+    assert page.texts(".fine") == [] and page.texts("h2")[0] == "No warnings so far"
+    assert page.texts(".banner")[0].startswith("1 of 2 processes had not exited normally")
+    page.follow("node0 rank 1")
+    assert page.texts(".fine") == [] and page.texts("h2")[0] == "No warnings so far"
+
+
+def test_the_command_column_shows_where_commands_differ(show):
+    records = [charted.make(rank) for rank in range(3)]
+    for record, part in zip(records, ("a.h5", "b.h5", "b.h5 --twice")):
+        record["process"]["command"] = f"/opt/long/way/to/the/solver --in /data/{part} --fast"
+    assert show(*records).column("processes", "Command") == \
+        ["… a.h5 …", "… b.h5 …", "… b.h5 --twice …"]
+
+
+def test_back_keeps_the_sort_the_filter_and_the_place(show):
+    page = show(*(charted.make(rank) for rank in range(120)), height=500)
+    page.find("#processes input").send_keys("node1")
+    page.click("#processes th button", "Process")
+    page.click("#processes th button", "Process")
+    page.click("button", "Show all 50")
+    rows = page.column("processes", "Process")
+    page.evaluate("arguments[0].scrollIntoView({block: 'center'})",
+                  page.find("#processes tr:nth-child(28) a"))
+    top = page.evaluate("scrollY")
+    page.follow(rows[27])
+    assert page.evaluate("scrollY") == 0 < top
+    page.back()
+    assert page.column("processes", "Process") == rows and rows[0] == "node1 rank 99"
+    assert page.evaluate("scrollY") == top
+    assert page.evaluate("document.activeElement.textContent") == rows[27]
+
+
+@pytest.mark.parametrize("name", ["it's a job/$rank.json", "-r\udcff\n'\\n/7.json"])
+def test_the_command_for_a_summarised_process_runs(chromium, tmp_path, name):
+    large = charted.make(0)
+    large["kernels"][0]["name"] = "k" * (2 * MIB)
+    (tmp_path / "large.json").write_text(json.dumps(large))
+    (tmp_path / name).parent.mkdir()
+    (tmp_path / name).write_text(json.dumps(charted.make(7, warned=False)))
+    subprocess.run([CLQMEM, "report", "-o", "job.html", "--", "large.json", name], cwd=tmp_path,
+                   check=True)
+    page = browser.Page(chromium)
+    page.open(tmp_path / "job.html")
+    page.follow("node0 rank 7")
+    subprocess.run(["bash", "-c", page.texts(".banner code")[0]], cwd=tmp_path, check=True,
+                   env={**os.environ, "PATH": f"{CLQMEM.parent}:{os.environ['PATH']}"})
+    page.open(tmp_path / "process.html")
+    assert "rank 7" in page.texts(".brand")[0] and page.errors() == []
 
 
 def test_a_file_name_that_is_not_utf8_is_spelled_out(tmp_path):
@@ -229,4 +344,4 @@ def test_a_file_name_that_is_not_utf8_is_spelled_out(tmp_path):
     page = charted.convert(tmp_path, "html", record).read_text(encoding="utf-8")
     data = page.partition('id="data">')[2].partition("</script>")[0]
     assert "<" not in data
-    assert json.loads(data)["processes"][0]["file"] == "\\xff<!--\u00e9.json"
+    assert json.loads(data)["processes"][0]["file"] == f"{tmp_path}/\\xff<!--\u00e9.json"

@@ -86,7 +86,8 @@ bool record_load(struct record *record, const char *path)
 {
 	struct strbuf bytes = { 0 };
 
-	record->path = strcmp(path, "-") == 0 ? "standard input" : arena_copy(&record->arena, path);
+	record->path =
+		strcmp(path, "-") == 0 ? RECORD_STANDARD_INPUT : arena_copy(&record->arena, path);
 
 	bool loaded = record_source_read(record, path, &bytes) &&
 	              record_parse(record, strbuf_text(&bytes), bytes.length);

@@ -7,6 +7,8 @@
 #define RECORD_MAX_BYTES (32 * MIB)
 #define RECORD_MAX_NESTING 32
 #define RECORD_MAX_VALUES 2000000
+/* The path of a record that was read from there. */
+#define RECORD_STANDARD_INPUT "standard input"
 
 /* A zeroed record is empty. The profile is as its file had it: any string may be NULL, and a queue
  * id or a kernel index in it may refer to nothing. No number is above INT64_MAX. The index of a

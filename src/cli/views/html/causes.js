@@ -28,9 +28,7 @@ function residentParts(memory) {
 		? { ...part, label: "In the allocator, used or freed" } : part));
 }
 
-function breakdown(title, note, causes, memory) {
-	const most = largest([...ALLOCATED, RESIDENT].map((cause) => memory[cause.key]));
-
+function breakdown(title, note, causes, memory, most) {
 	return el("div.card.breakdown", el("h3", title), el("p.note", note),
 		el("dl", causes.map((cause) => el(memory[cause.key] ? "div" : "div.zero",
 			el("dt", cause.label),
@@ -38,18 +36,29 @@ function breakdown(title, note, causes, memory) {
 			el("dd.number", memory[cause.key] > 0 && cause.sign, size(memory[cause.key]))))));
 }
 
+// Each measure has its own peak. It is taken from the chart's samples, so that the two agree.
 function peakSection(profile) {
-	const memory = profile.peak_memory;
-	const missed = profile.process.peak_rss_bytes > 1.1 * memory.rss_bytes;
+	const samples = profile.timeline.length > 1
+		? profile.timeline.map((point) => point.memory) : [profile.peak_memory];
+	const highest = (bytes) => samples.reduce((a, b) => (bytes(b) > bytes(a) ? b : a));
+	const allocatedBytes = (memory) => total(ALLOCATED.map((cause) => memory[cause.key]));
+	const allocated = highest(allocatedBytes);
+	const resident = highest((memory) => memory.rss_bytes);
+	const device = highest((memory) => memory.device_bytes);
+	const most = Math.max(resident.rss_bytes, allocatedBytes(allocated));
+	const when = (memory, bytes, peakBytes) => [` Highest at ${moment(memory.time_ns)}, with ${size(bytes)}`,
+		peakBytes > bytes && size(peakBytes) !== size(bytes) && `; between samples it reached ${size(peakBytes)}`,
+		"."];
 
-	return memory.rss_bytes > 0 && section("peak", "At the peak",
-		[`The highest sample, at ${duration(memory.time_ns)}.`, missed &&
-			` Between samples the process reached ${size(profile.process.peak_rss_bytes)}.`],
+	return resident.rss_bytes > 0 && section("peak", "The highest samples", null,
 		el("div.columns",
-			breakdown("Allocated on the host", "By the driver. It need not all be resident.",
-				allocatedCauses(profile), memory),
-			breakdown("Resident on the host", "In RAM, and the parts that are not the driver’s.",
-				[RESIDENT, ...residentParts(memory)], memory)),
-		memory.device_bytes > 0 && el("p.card.banner", el("strong", size(memory.device_bytes)),
-			" of buffers belonged in a device’s own memory, and are no part of the figures above."));
+			breakdown("Allocated on the host", ["By the driver; it need not all be resident.",
+				when(allocated, allocatedBytes(allocated), profile.settings.heap ? 0 : profile.host.peak_bytes)],
+			allocatedCauses(profile), allocated, most),
+			breakdown("Resident on the host", ["In RAM, and the parts that are not the driver’s.",
+				when(resident, resident.rss_bytes, profile.process.peak_rss_bytes)],
+			[RESIDENT, ...residentParts(resident)], resident, most)),
+		!profile.has_owners && device.device_bytes > 0 &&
+			el("p.card.banner", el("strong", size(device.device_bytes)),
+				" of buffers belonged in a device’s own memory, and are no part of the figures above."));
 }

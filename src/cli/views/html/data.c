@@ -2,7 +2,6 @@
 
 #include "cli/base/compare.h"
 #include "cli/base/message.h"
-#include "cli/base/paths.h"
 #include "cli/views/encode.h"
 #include "cli/views/naming.h"
 #include "kernels/occupancy.h"
@@ -64,27 +63,49 @@ static json_t *make_spark(const struct profile *profile)
 	return spark;
 }
 
+/* The kernel's high-water mark can lag a little behind a sample. */
+static uint64_t peak_resident_bytes(const struct profile *profile)
+{
+	uint64_t bytes = profile->process.peak_rss_bytes;
+
+	for (size_t i = 0; i < profile->point_count; i++)
+		bytes = max_u64(bytes, profile->timeline[i].memory.rss_bytes);
+	return bytes;
+}
+
+/* Of the device that needed most; unknown for a record without owners. */
+static json_t *make_need(const struct profile *profile)
+{
+	uint64_t bytes = 0;
+
+	for (size_t i = 0; i < profile->device_count; i++)
+		bytes = max_u64(bytes, profile->devices[i].needed_bytes);
+	return profile->has_owners ? json_integer((json_int_t)bytes) : json_null();
+}
+
 static json_t *make_summary(const struct record *record)
 {
 	const struct profile_process *process = &record->profile.process;
 	struct record_totals totals = record_totals(record);
+	bool has_file = strcmp(record->path, RECORD_STANDARD_INPUT) != 0;
 
 	/* clang-format off */
-	return json_pack("{sb so so so so ss ss sI sI sI sI sI sI sI so}",
+	return json_pack("{sb so so so so ss ss sI sI sI sI sI sI sI so so}",
 		"complete", record->profile.complete,
 		"label", encode_text(record->label),
-		"file", encode_text(path_base(record->path)),
+		"file", encode_text(has_file ? record->path : NULL),
 		"host", encode_text(process->host),
 		"command", encode_text(process->command),
 		"depth_basis", depth_basis_words[totals.depth_basis],
 		"bytes_basis", totals.held_is_estimate ? "estimate" : "measured",
 		"elapsed_ns", (json_int_t)process->elapsed_ns,
-		"peak_rss_bytes", (json_int_t)process->peak_rss_bytes,
+		"peak_rss_bytes", (json_int_t)peak_resident_bytes(&record->profile),
 		"warnings", (json_int_t)totals.warnings,
 		"commands", (json_int_t)totals.commands,
 		"peak_depth", (json_int_t)totals.peak_depth,
 		"peak_held_bytes", (json_int_t)totals.peak_held_bytes,
 		"peak_pinned_bytes", (json_int_t)totals.peak_pinned_bytes,
+		"needed_bytes", make_need(&record->profile),
 		"rss_bytes", make_spark(&record->profile));
 	/* clang-format on */
 }
@@ -211,9 +232,9 @@ void html_data(struct strbuf *out, const struct record_set *set)
 	for (size_t i = 0; i < set->count; i++)
 		append(processes, make_summary(&set->records[i]));
 	encode_write(out,
-	             json_pack("{so so so so}", "causes", make_causes(), "processes", processes,
-	                       "findings", make_findings(set, &arena), "records",
-	                       make_records(set, &arena)),
+	             json_pack("{sb so so so so}", "stands_out", record_set_has_outlier(set),
+	                       "causes", make_causes(), "processes", processes, "findings",
+	                       make_findings(set, &arena), "records", make_records(set, &arena)),
 	             0);
 	out->failed |= arena.failed;
 	arena_release(&arena);

@@ -6,6 +6,7 @@
 #include "cli/record/set.h"
 
 /* Appends an object with
+ *   stands_out whether the first record is an outlier;
  *   processes  a short summary of every record, in the set's order;
  *   findings   each distinct finding once, with the positions of the processes that have it;
  *   records    whole records by position, with what is worked out from them: the first, and as

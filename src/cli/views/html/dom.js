@@ -51,14 +51,19 @@ function tiles(items) {
 		el("div", el("dt", label), el("dd", figure))));
 }
 
-function siteStack(site) {
-	const place = el("code", { title: site.frames[0]?.file ?? site.frames[0]?.module },
-		siteText(site));
+// Buttons of which one is pressed, at first the first. `options` are [value, label] pairs.
+function choice(label, options, choose) {
+	const set = (chosen) => options.forEach(([value], i) =>
+		buttons[i].setAttribute("aria-pressed", value === chosen));
+	const buttons = options.map(([value, text]) => el("button", {
+		click: () => {
+			set(value);
+			choose(value);
+		},
+	}, text));
 
-	if (site.frames.length < 2)
-		return place;
-	return el("details.stack", el("summary", place), site.frames.slice(1).map((frame) =>
-		el("div", "from ", el("code", { title: frame.file ?? frame.module }, frameText(frame)))));
+	set(options[0][0]);
+	return { set, element: el("span.choice", { role: "group", "aria-label": label }, buttons) };
 }
 
 const pageData = JSON.parse(document.getElementById("data").textContent);

@@ -8,22 +8,33 @@ function prose(text) {
 		(i % 2 ? el("span.unbroken", part) : part));
 }
 
-function verdict(findings) {
-	const warnings = findings.filter(isWarning).length;
-	const notes = findings.length - warnings;
-
-	return el(warnings ? "span.warning" : "span.fine",
-		warnings ? counted(warnings, "warning") : "No warnings",
-		notes > 0 && `, ${counted(notes, "note")}`);
+// Green is only for a run that was seen to its end.
+function noWarnings(complete, ...more) {
+	return el(complete ? "span.fine" : "span", complete ? "No warnings" : "No warnings so far", more);
 }
+
+function verdict({ findings, complete }) {
+	const warnings = findings.filter(isWarning).length;
+	const notes = findings.length > warnings && `, ${counted(findings.length - warnings, "note")}`;
+
+	return warnings ? el("span.warning", counted(warnings, "warning"), notes) : noWarnings(complete, notes);
+}
+
+// What a site's count is of, which is seldom how often the line ran.
+const COUNTED_BY_ROLE = new Map([
+	["event made at", "commands behind it"], ["enqueued at", "commands"], ["polled at", "polls"],
+	["mapped at", "mappings"], ["forked at", "children"], ["failed at", "times"], ["allocated at", "blocks"],
+	...["made at", "retained at", "keeps alive", "held by"].map((role) => [role, "objects"]),
+]);
 
 function findingSite(site, index, sites) {
 	const sign = site.sampled ? ABOUT : "";
+	const noun = COUNTED_BY_ROLE.get(site.role) ?? "in all";
 
 	return [
 		site.role !== sites[index - 1]?.role && el("dt", site.role ?? "at"),
-		el("dd.site", siteStack(site), el("span.note",
-			joined(site.what, site.count > 1 && `${sign}${count(site.count)} times`,
+		el("dd.site", siteStack(site, 2), el("span.note",
+			joined(site.what, site.count > 1 && `${sign}${count(site.count)} ${noun}`,
 				site.bytes > 0 && `${sign}${size(site.bytes)}`))),
 	];
 }
@@ -40,7 +51,7 @@ function findingCard(finding, badge, when, rows) {
 }
 
 function findingsSection(profile) {
-	return section("findings", verdict(profile.findings), null,
+	return section("findings", verdict(profile), null,
 		profile.findings.map((finding, i) => findingCard(finding, i + 1,
 			joined(`from ${duration(finding.time_ns)}`, finding.phase && `in phase ${finding.phase}`))));
 }

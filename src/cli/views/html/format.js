@@ -29,6 +29,7 @@ const count = (value) => GROUPED.format(value);
 const size = (bytes) => inUnits(bytes, SIZE_UNITS);
 const duration = (ns) => inUnits(ns, TIME_UNITS);
 const moment = (ns) => (ns < 1e9 ? duration(ns) : `${(ns / 1e9).toFixed(3)} s`);
+const percent = (share) => (share > 0 && share < 0.01 ? "< 1%" : `${Math.round(share * 100)}%`);
 const counted = (value, one, many = `${one}s`) => `${count(value)} ${value === 1 ? one : many}`;
 const joined = (...parts) => parts.filter(Boolean).join(" · ");
 const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
@@ -47,24 +48,15 @@ const bytesSign = (queue) => (queue.bytes_basis === "estimate" ? ABOUT : "");
 const queueName = (queue) => `Queue ${queue.id}${queue.name ? ` “${queue.name}”` : ""}`;
 const isWarning = (finding) => finding.severity === "warning";
 
-function frameText(frame) {
-	if (frame.file && frame.line) {
-		const line = `${baseName(frame.file)}:${frame.line}`;
+// One word of a command line. $'…' turns the \xNN of a byte that cannot be shown back into it.
+function shellWord(word) {
+	const shown = printable(word);
 
-		return frame.function ? `${line} in ${frame.function}` : line;
-	}
-	if (!frame.module)
-		return frame.function ?? "an unknown place";
-	const address = `${baseName(frame.module)}+0x${frame.offset.toString(16)}`;
-
-	return frame.function ? `${frame.function} (${address})` : address;
-}
-
-// The call itself and, where it sits in a library, the program's call into that library.
-function siteText({ frames }) {
-	const own = frames.find((frame) => frame.module === frames.at(-1).module);
-
-	return frameText(frames[0] ?? {}) + (own === frames[0] ? "" : `, from ${frameText(own)}`);
+	if (/^[\w/.+,:=@%-]+$/.test(shown))
+		return shown;
+	if (/\\x[0-9a-f]{2}/.test(shown))
+		return `$'${shown.replace(/'|\\(?!x[0-9a-f]{2})/g, "\\$&")}'`;
+	return `'${shown.replaceAll("'", "'\\''")}'`;
 }
 
 function processName(process) {

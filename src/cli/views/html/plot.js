@@ -3,6 +3,8 @@
 //   legend            its series, which a click turns off and on
 //   draw(scale)       its shapes; scale has the visible times, the width, and x(time)
 //   read(time, y)     { time, rows }: the figures under the pointer
+//   stops(y, range)   the times, in order, at which the arrow keys read it
+//   lanes             how many rows it has, where the up and down keys choose one
 
 const GUTTER = 64;
 const RIGHT_MARGIN = 12;
@@ -103,12 +105,14 @@ function seriesPanel({ times, series, units, stepped, ...panel }) {
 			heading: stepped && index > 0 &&
 				`Highest from ${moment(times[index - 1])} to ${moment(times[index])}`,
 			rows: series.map((one) => ({
-				...one, figure: `${(one.values[index] && one.sign) || ""}${one.show(one.values[index])}`,
+				...one, figure: `${(one.values[index] && one.sign) || ""}${one.show(one.values[index], index)}`,
 			})),
 		};
 	}
 
-	return { ...panel, legend: series.filter((one) => one.shape !== "none"), draw, read };
+	return {
+		...panel, legend: series.filter((one) => one.shape !== "none"), draw, read, stops: () => times,
+	};
 }
 
 // One lane for each queue, with a bar wherever it kept its device busy.
@@ -143,10 +147,22 @@ function spanPanel(spans, queueOf) {
 		];
 	}
 
+	const queueAt = (y) => lanes[Math.min(lanes.length - 1, Math.max(0, Math.floor(y / LANE_HEIGHT)))];
+	const middle = (span) => (span.start_ns + span.end_ns) / 2;
+
+	// The middle of what is visible of each span.
+	function stops(y, [from, to]) {
+		return spans.filter((span) => span.queue === queueAt(y) && span.end_ns >= from && span.start_ns <= to)
+			.map((span) => (Math.max(span.start_ns, from) + Math.min(span.end_ns, to)) / 2)
+			.sort((a, b) => a - b);
+	}
+
 	function read(time, y) {
-		const queue = lanes[Math.min(lanes.length - 1, Math.max(0, Math.floor(y / LANE_HEIGHT)))];
-		const within = (slack) => spans.find((span) => span.queue === queue &&
-			span.start_ns - slack <= time && time <= span.end_ns + slack);
+		const queue = queueAt(y);
+		// Where spans overlap, each is the nearest at its own middle.
+		const within = (slack) => spans.filter((span) => span.queue === queue &&
+			span.start_ns - slack <= time && time <= span.end_ns + slack)
+			.sort((a, b) => Math.abs(middle(a) - time) - Math.abs(middle(b) - time))[0];
 		const span = within(0) ?? within(slackNs);
 
 		if (!span)
@@ -163,7 +179,7 @@ function spanPanel(spans, queueOf) {
 	}
 
 	return {
-		id: "spans", title: "Device activity", height, draw, read,
+		id: "spans", title: "Device activity", height, draw, read, stops, lanes: lanes.length,
 		note: spans.some((span) => span.commands > 1) && "paler bars are merged commands",
 		legend: [...series.values()].slice(0, SPAN_COLOURS),
 	};

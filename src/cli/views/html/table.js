@@ -28,10 +28,10 @@ function tableCell(column, row, most) {
 }
 
 // `matches(row, word)` adds a box that filters the rows.
-function table(allColumns, rows, matches) {
+function table(allColumns, rows, matches, limit = FIRST_ROWS) {
 	const columns = allColumns.filter((column) => rows.some((row) => column.value(row) !== null));
 	const most = columns.map((column) => column.meter && largest(rows.map(column.value)));
-	const view = { rows, words: [], limit: FIRST_ROWS, sorted: null, ascending: false };
+	const view = { rows, words: [], limit, sorted: null, ascending: false };
 	const body = el("tbody");
 	const footer = el("p.more");
 	const headings = columns.map((column) =>

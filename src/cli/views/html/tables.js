@@ -136,7 +136,7 @@ function siteColumns() {
 	const sign = (site) => site.sampled && ABOUT;
 
 	return [
-		{ title: "Call site", text: true, value: siteText, show: (_, site) => siteStack(site) },
+		{ title: "Call site", text: true, value: (site) => siteText(site), show: (_, site) => siteStack(site) },
 		field("What", "what", mono, TEXT),
 		field("Commands", "count", count, { sign }),
 		field("Allocated in all", "bytes", size,

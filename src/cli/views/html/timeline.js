@@ -4,26 +4,37 @@ const FIRST_QUEUES = 4;
 const RULER_HEIGHT = 22;
 const NEAR_PIXELS = 9;
 const LETTER_PIXELS = 6.8;
+const NARROWEST_NS = 1000;
 
-function memoryPanels(profile, times) {
+// The same panels in the same order, however they are stacked.
+function memoryPanels(profile, places, times, byOwner) {
 	const series = (shape) => (cause) => ({
 		...cause, shape, show: size, values: profile.timeline.map(({ memory }) => memory[cause.key]),
 	});
 	const used = (one) => largest(one.values) > 0;
 	const shared = { times, units: SIZE_UNITS };
-	const device = series("area")(DEVICE);
+	const allDevices = series("area")(DEVICE);
+	const devices = places.filter(({ device }) => device && (device.own_memory || profile.settings.device_bytes));
 
 	return [
 		seriesPanel({
 			...shared, id: "host", title: "Host memory", height: 220,
-			note: "areas are allocated by the driver, stacked; lines are resident",
+			note: `areas are allocated${byOwner && profile.settings.heap ? "" : " by the driver"}, stacked; ` +
+				"lines are resident",
 			series: [
-				...allocatedCauses(profile).map(series("area")).filter(used),
-				series("line")(RESIDENT), series("dashed")(UNATTRIBUTED),
+				...(byOwner ? seriesByOwner(places[0]) : allocatedCauses(profile).map(series("area")).filter(used)),
+				// The resident size may dwarf the owners.
+				...[series("line")(RESIDENT), series("dashed")(UNATTRIBUTED)]
+					.map((line) => ({ ...line, off: byOwner })),
 			],
 		}),
-		used(device) &&
-			seriesPanel({ ...shared, id: "device", title: "Device memory", height: 90, series: [device] }),
+		...devices.map((place) => seriesPanel({
+			...shared, id: place.id, title: `${place.title} memory`, height: 140,
+			note: joined(place.device.name, !place.device.own_memory && "what a discrete one would hold"),
+			series: byOwner ? seriesByOwner(place) : seriesByCause(place),
+		})),
+		!profile.has_owners && used(allDevices) &&
+			seriesPanel({ ...shared, id: "device", title: "Device memory", height: 90, series: [allDevices] }),
 	].filter(Boolean);
 }
 
@@ -33,15 +44,20 @@ function queuePanel(profile, times, queue) {
 	const series = (key, label, colour, shape, show, sign) =>
 		({ label, colour, shape, show, sign, values: levels.map((level) => level?.[key] ?? 0) });
 	const basis = { exact: "", sampled: ", sampled" }[queue.depth_basis] ?? ", upper bound";
+	const depth = series("depth", `Depth${basis}`, "c0", "area", count, depthSign(queue));
+	const unflushed = series("unflushed", "Unflushed", "c1", "line", count);
+	// A record does not say when a peak came that its points miss, such as a blocking command's.
+	const missed = [[depth, queue.peak_depth, "depth"], [unflushed, queue.peak_unflushed, "unflushed"]]
+		.filter(([{ values }, peak]) => peak > largest(values));
 
+	for (const [one] of missed)
+		one.sign ||= AT_LEAST;
 	return seriesPanel({
-		id: `queue-${queue.id}`, title: queueName(queue), note: queue.device, height: 96,
+		id: `queue-${queue.id}`, title: queueName(queue), height: 96,
+		note: joined(queue.device, missed.length > 0 && `between samples: ${missed.map(([one, peak, name]) =>
+			`${name} ${one === depth ? depthSign(queue) : ""}${count(peak)}`).join(", ")}`),
 		times, units: COUNT_UNITS, stepped: true,
-		series: [
-			series("depth", `Depth${basis}`, "c0", "area", count, depthSign(queue)),
-			series("unflushed", "Unflushed", "c1", "line", count),
-			series("held_bytes", "Held", null, "none", size, bytesSign(queue)),
-		],
+		series: [depth, unflushed, series("held_bytes", "Held", null, "none", size, bytesSign(queue))],
 	});
 }
 
@@ -56,8 +72,11 @@ function chartedQueues(profile) {
 }
 
 class Timeline {
-	constructor(profile) {
+	// `onRange` is given the zoomed times, or null for the whole run, and the chart's id.
+	constructor(profile, places, onRange) {
 		this.profile = profile;
+		this.places = places;
+		this.onRange = onRange;
 		this.times = profile.timeline.map((point) => point.memory.time_ns);
 		this.end = largest([1, ...this.times, largest(profile.timing.spans.map((span) => span.end_ns)),
 			...profile.findings.map((finding) => finding.time_ns)]);
@@ -67,7 +86,7 @@ class Timeline {
 		this.ruler = svg("svg",
 			{ class: "ruler", height: this.pinsTop + (profile.findings.length ? RULER_HEIGHT : 1) });
 		this.tooltip = el("div.tooltip", { hidden: "", role: "status" });
-		this.reset = el("button", { hidden: "", click: () => this.zoom(0, this.end) }, "Reset zoom");
+		this.reset = el("button", { hidden: "", click: () => this.zoomOut() }, "Reset zoom");
 		this.element = el("div.card.timeline", this.tooltip);
 		this.addPanels();
 		new ResizeObserver(() => requestAnimationFrame(() => {
@@ -84,7 +103,7 @@ class Timeline {
 		const rest = queues.splice(FIRST_QUEUES);
 
 		if (times.length > 1)
-			memoryPanels(profile, times).forEach((panel) => this.add(panel));
+			memoryPanels(profile, this.places, times, false).forEach((panel) => this.add(panel));
 		addQueues(queues.sort((a, b) => a - b));
 		if (profile.timing.spans.length)
 			this.add(spanPanel(profile.timing.spans, queueOf));
@@ -97,10 +116,17 @@ class Timeline {
 		}, `Show ${counted(rest.length, "more queue")}`));
 	}
 
-	add(panel) {
-		const frame = { panel, cursor: svg("rect", { class: "cursor", height: panel.height }) };
+	stackBy(byOwner) {
+		memoryPanels(this.profile, this.places, this.times, byOwner).forEach((panel, i) => {
+			this.frames[i].panel = panel;
+			this.caption(this.frames[i]);
+		});
+		this.draw();
+	}
+
+	caption({ panel, caption }) {
 		const toggle = (series) => el("button", {
-			"aria-pressed": "true",
+			"aria-pressed": String(!series.off),
 			click: (event) => {
 				series.off = !series.off;
 				event.currentTarget.ariaPressed = String(!series.off);
@@ -108,22 +134,31 @@ class Timeline {
 			},
 		}, swatch(series.colour, series.shape), series.label);
 
+		replace(caption, el("h3", panel.title, panel.note && el("span.note", panel.note)),
+			el("div.legend", panel.legend.map(toggle)));
+	}
+
+	add(panel) {
+		const frame = {
+			panel, lane: 0, caption: el("figcaption"),
+			cursor: svg("rect", { class: "cursor", height: panel.height }),
+		};
+
 		frame.plot = svg("svg", {
 			class: "plot", height: panel.height + 16, tabindex: 0, role: "img",
-			"aria-label": `${panel.title} over time. The arrow keys read its values.`,
+			"aria-label": `${panel.title} over time. The arrow keys read its values; + and - zoom.`,
 			pointerdown: (event) => this.press(frame, event),
 			pointermove: (event) => this.move(frame, event),
 			pointerup: (event) => this.release(frame, event),
 			pointercancel: () => this.leave(),
 			pointerleave: (event) => event.pointerType !== "touch" && this.leave(),
 			blur: () => this.pressed === undefined && this.leave(),
-			dblclick: () => this.zoom(0, this.end),
+			dblclick: () => this.zoomOut(),
 			keydown: (event) => this.key(frame, event),
 		});
 		this.frames.push(frame);
-		this.element.append(el("figure", { id: `chart-${panel.id}` },
-			el("figcaption", el("h3", panel.title, panel.note && el("span.note", panel.note)),
-				el("div.legend", panel.legend.map(toggle))),
+		this.caption(frame);
+		this.element.append(el("figure", { id: `chart-${panel.id}` }, frame.caption,
 			this.frames.length === 1 && this.ruler, frame.plot));
 	}
 
@@ -198,11 +233,22 @@ class Timeline {
 		];
 	}
 
-	zoom(from, to) {
-		this.range = [Math.floor(from), Math.ceil(to)];
-		this.reset.hidden = from === 0 && to === this.end;
+	zoom(from, to, frame) {
+		this.range = [Math.max(0, Math.floor(from)), Math.min(this.end, Math.ceil(to))];
+		this.reset.hidden = this.range[0] === 0 && this.range[1] === this.end;
 		this.leave();
 		this.draw();
+		this.onRange(this.reset.hidden ? null : this.range, frame?.panel.id);
+	}
+
+	// Gives whether it was zoomed.
+	zoomOut() {
+		const was = !this.reset.hidden;
+
+		if (was)
+			this.zoom(0, this.end);
+		this.leave();
+		return was;
 	}
 
 	timeAt(frame, event) {
@@ -231,6 +277,7 @@ class Timeline {
 	move(frame, event) {
 		const ends = this.dragged(frame, event);
 
+		this.tooltip.hidden = true;
 		if (ends)
 			this.showCursor(...ends);
 		else
@@ -243,27 +290,65 @@ class Timeline {
 
 		this.pressed = undefined;
 		if (ends)
-			this.zoom(...ends);
+			this.zoom(...ends, frame);
 	}
 
-	key(frame, event) {
+	// The time that a key moves the cursor to, if any.
+	stopAfter(frame, key) {
 		const now = this.time ?? -1;
-		const times = this.times.filter((time) => time >= this.range[0] && time <= this.range[1]);
-		const time = {
+		const times = frame.panel.stops(frame.lane * LANE_HEIGHT, this.range)
+			.filter((time) => time >= this.range[0] && time <= this.range[1]);
+		const nearest = frame.panel.lanes && (times[nearestIndex(times, now)] ?? Math.max(now, this.range[0]));
+
+		return {
 			ArrowRight: times.find((other) => other > now) ?? times.at(-1),
 			ArrowLeft: times.filter((other) => other < now).at(-1) ?? times[0],
-		}[event.key];
+			ArrowUp: nearest, ArrowDown: nearest, Home: times[0], End: times.at(-1),
+		}[key];
+	}
 
-		if (event.key === "Escape")
-			this.zoom(0, this.end);
-		if (time !== undefined) {
-			event.preventDefault();
-			this.read(frame, time, 0);
+	// Keeps the cursor in the middle, as far as the ends of the run allow.
+	zoomBy(frame, factor) {
+		const { time } = this;
+		const [from, to] = this.range;
+		const width = Math.min(this.end, Math.max(NARROWEST_NS, (to - from) * factor));
+		const start = Math.min(this.end - width, Math.max(0, (time ?? (from + to) / 2) - width / 2));
+
+		this.zoom(start, start + width, frame);
+		if (time !== undefined)
+			this.read(frame, time, frame.lane * LANE_HEIGHT);
+	}
+
+	// With Shift the cursor leaves an anchor behind, and Enter zooms to what lies between them.
+	key(frame, event) {
+		const factor = { "+": 0.5, "=": 0.5, "-": 2 }[event.key];
+		const lane = frame.lane + ({ ArrowUp: -1, ArrowDown: 1 }[event.key] ?? 0);
+		const chosen = () => this.anchor !== undefined && this.anchor !== this.time &&
+			[this.anchor, this.time].sort((a, b) => a - b);
+
+		if (event.ctrlKey || event.altKey || event.metaKey)
+			return;
+		if (lane >= 0 && lane < frame.panel.lanes)
+			frame.lane = lane;
+		const time = this.stopAfter(frame, event.key);
+
+		if (factor) {
+			this.zoomBy(frame, factor);
+		} else if (event.key === "Enter" && chosen()) {
+			this.zoom(...chosen(), frame);
+		} else if (time !== undefined) {
+			this.anchor = event.shiftKey ? this.anchor ?? this.time ?? this.range[0] : undefined;
+			this.read(frame, time, frame.lane * LANE_HEIGHT);
+			if (chosen())
+				this.showCursor(...chosen());
+		} else {
+			return;
 		}
+		event.preventDefault();
 	}
 
 	leave() {
-		this.time = this.pressed = undefined;
+		this.time = this.pressed = this.anchor = undefined;
 		this.tooltip.hidden = true;
 		this.frames.forEach(({ cursor }) => cursor.removeAttribute("width"));
 	}
@@ -271,7 +356,6 @@ class Timeline {
 	showCursor(from, to) {
 		const { x } = this.scale;
 
-		this.tooltip.hidden = true;
 		for (const { cursor } of this.frames)
 			fill(cursor, { x: x(from), width: Math.max(x(to) - x(from), 0.01) }, []);
 	}
@@ -316,13 +400,22 @@ function phaseAt(profile, time) {
 	return mark === profile.marks.at(-1) && marksDropped(profile) ? null : mark?.name;
 }
 
-function timelineSection(profile) {
-	if (profile.timeline.length < 2 && !profile.timing.spans.length)
-		return section("timeline", "Over time", "The run was too short for a timeline.");
-	const timeline = new Timeline(profile);
+const hasTimeline = (profile) => profile.timeline.length > 1 || profile.timing.spans.length > 0;
 
+function timelineSection(timeline) {
+	if (!timeline)
+		return section("timeline", "Over time", "The run was too short for a timeline.");
+	const { profile, places, times } = timeline;
+
+	timeline.element.prepend(el("div.controls",
+		places.length > 0 && times.length > 1 && choice("Stack", [[false, "By cause"], [true, "By owner"]],
+			(byOwner) => timeline.stackBy(byOwner)).element,
+		timeline.reset,
+		el("span.note.keys", "Keys: arrows read, + and − zoom, Shift with arrows then Enter picks a range, ",
+			"Escape zooms out")));
 	return section("timeline", "Over time",
-		["Point for values, drag to zoom, click a name to hide it. ", marksDropped(profile) &&
-			`Only the first ${count(profile.marks.length)} changes of phase are marked. `, timeline.reset],
+		[`Point for values, drag to zoom${places.length ? " and see below what grew" : ""}, `,
+			"click a name to hide it. ", marksDropped(profile) &&
+			`Only the first ${count(profile.marks.length)} changes of phase are marked.`],
 		timeline.element, timeline.more);
 }
