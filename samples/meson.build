@@ -18,6 +18,7 @@ samples = [
   'backlog',
   'blocked-queue',
   'pinned-buffers',
+  'device-full',
   'event-leak',
   'object-leak',
   'open-mapping',

@@ -14,6 +14,7 @@ programs = [
   'measure',
   'passive',
   'replay',
+  'room',
   'sites',
   'queues', 'refusals',
 ]
