@@ -1,8 +1,9 @@
 """clqmem check."""
 import pytest
 
-from harness import MIB, program
-from records import clqmem, finding, prose, queue, write_record
+from drivers import SOURCE
+from harness import KIB, MIB, program, sample
+from records import VERSION_1, clqmem, finding, frame, owned, prose, queue, write_record
 
 
 def check(*words, status):
@@ -55,3 +56,43 @@ def test_a_killed_process_is_noted_and_fails_on_request(tmp_path):
     assert "was killed" in check(record, status=0)
     assert "was killed" in check("--require-exit", record, status=1)
     check("--require-exit", write_record(tmp_path / "whole.json"), status=0)
+
+
+@pytest.mark.drivers("pocl", "intel-discrete")
+def test_a_device_budget_names_the_line_that_first_went_over(run, driver):
+    record = run(sample("device-full"), "--unchecked").record_path
+    source = (SOURCE / "samples/device_full.c").read_text()
+    line = source[:source.index("clCreateBuffer")].count("\n") + 1
+    needed = 48 * MIB + 4 * KIB
+    check("--max-device", needed, record, status=0)
+    text = check("--max-device", needed - 1, record, status=1)
+    assert "1 B over --max-device" in text and "1 problem" in text
+    assert f"first went over at device_full.c:{line} in start_tile" in text
+    assert ("if it were discrete" in text) == (not driver.discrete)
+    assert "in session_buffer" in check("--max-device", "1 kb", record, status=1)
+
+
+def test_a_device_budget_is_for_each_device_and_goes_by_need(tmp_path):
+    highs = [{"bytes": 2 * MIB, "frames": [frame(10)]},
+             {"bytes": 5 * MIB, "frames": [frame(20)], "sampled": True},
+             {"bytes": 9 * MIB, "frames": [frame(30)]}]
+    record = write_record(tmp_path / "r.json", **owned(devices=[
+        {"needed_bytes": MIB}, {"name": "big\x1b", "needed_bytes": 9 * MIB, "highs": highs}]))
+    check("--max-device", "9M", record, status=0)
+    text = check("--max-device", "5M", record, status=1)
+    assert r"device 1 (big\x1b) is 9.0 MiB" in text and "over at app.py:30" in text
+    text = check("--max-device", "2M", record, status=1)
+    assert "several lines share; one of them is app.py:20" in text
+    assert "2 problems" in check("--max-device", "0", record, status=1)
+
+
+def test_a_record_without_owners_cannot_pass_a_device_budget(tmp_path):
+    record = write_record(tmp_path / "r.json")
+    check(record, status=0)
+    for old in record, VERSION_1:
+        assert "this record has none" in check("--max-device", "1T", old, status=1)
+
+
+def test_a_device_budget_says_where_the_size_was_pretended(tmp_path):
+    record = write_record(tmp_path / "r.json", settings={"device_bytes": MIB}, **owned())
+    assert "pretended to have 1.0 MiB" in check("--max-device", "1G", record, status=0)

@@ -64,11 +64,12 @@ def test_without_a_file_it_reports_and_leaves_nothing(run):
 
 def test_flags_become_settings_and_beat_variables(run):
     result = clqmem(run, "run", "-o", "out.json", "--limit", "1.5 GiB", "--warn-commands=5,000",
-                    "--warn-bytes", "8mb", "--kernels", "--timing", *HEALTHY,
-                    env={"CLQMEM_LIMIT": "1M", "CLQMEM_OUTPUT": "other.json"})
+                    "--warn-bytes", "8mb", "--kernels", "--timing", "--device-memory", "0.5gb",
+                    *HEALTHY, env={"CLQMEM_LIMIT": "1M", "CLQMEM_OUTPUT": "other.json",
+                                   "CLQMEM_DEVICE_MEMORY": "1"})
     assert result.record["settings"] == {"limit_bytes": 1536 * MIB, "warn_commands": 5000,
                                          "warn_bytes": 8 * MIB, "kernels": True, "timing": True,
-                                         "device_bytes": 0, "heap": False}
+                                         "device_bytes": 512 * MIB, "heap": False}
     assert not (run.folder / "other.json").exists()
 
 
@@ -97,6 +98,8 @@ def test_a_log_takes_warnings_and_report_and_keeps_what_it_held(run):
     (["--warn-bytes", "1,5G"], "ambiguous"),
     (["--warn-commands", "-1"], "not a whole number"),
     (["--warn-commands", "0"], "above zero"),
+    (["--device-memory", "0"], "above zero"),
+    (["--device-memory", "half"], "--device-memory 'half': not a size"),
     (["--timing=1"], "takes no value"),
     (["--bogus"], "unknown option '--bogus'"),
     (["-o", "missing/out.json"], "No such file"),

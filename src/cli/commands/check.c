@@ -7,6 +7,7 @@
 #include "cli/views/naming.h"
 #include "findings/findings.h"
 #include "text/layout.h"
+#include "text/sections.h"
 #include "text/text.h"
 
 #include <stdlib.h>
@@ -24,6 +25,7 @@ static const char help[] =
 	"      --max-depth N      the most commands that may be pending on one queue\n"
 	"      --max-unflushed N  the most commands that may be unflushed on one queue\n"
 	"      --max-rss SIZE     the most that a process may have resident\n"
+	"      --max-device SIZE  the most that a process may need on any one device\n"
 	"      --require-exit     fail if a process was killed, or is still running\n"
 	"  -h, --help             show this help\n"
 	"\n"
@@ -31,6 +33,7 @@ static const char help[] =
 	"one. Exit status: 0 passed, 1 failed, 2 bad usage or an unreadable record.\n";
 
 #define NO_BUDGET UINT64_MAX
+#define FRAMES_SHOWN 3
 
 enum budget {
 	BUDGET_HELD,
@@ -38,6 +41,7 @@ enum budget {
 	BUDGET_DEPTH,
 	BUDGET_UNFLUSHED,
 	BUDGET_RSS,
+	BUDGET_DEVICE,
 	BUDGETS,
 	OPTION_ALLOW,
 	OPTION_REQUIRE_EXIT,
@@ -53,6 +57,7 @@ static const struct {
 	[BUDGET_DEPTH] = { "--max-depth", "peak depth", command_count },
 	[BUDGET_UNFLUSHED] = { "--max-unflushed", "peak unflushed", command_count },
 	[BUDGET_RSS] = { "--max-rss", "peak resident size", command_size },
+	[BUDGET_DEVICE] = { "--max-device", "peak need", command_size },
 };
 
 struct gate {
@@ -106,6 +111,57 @@ static void check_queue(struct gate *gate, const struct profile_queue *queue)
 	check_budget(gate, BUDGET_UNFLUSHED, name, figure_count(queue->peak_unflushed));
 }
 
+static void name_first_over(struct gate *gate, const struct profile_device *device)
+{
+	const struct profile_site *high = device->highs;
+	size_t passed = 0;
+	struct strbuf line = { 0 };
+
+	while (passed < device->high_count && high[passed].bytes <= gate->limits[BUDGET_DEVICE])
+		passed++;
+	if (passed == device->high_count)
+		return;
+	text_site(&line, &high[passed], FRAMES_SHOWN);
+	strbuf_puts(&gate->out, "    ");
+	layout_wrap(&gate->out, 6,
+	            arena_printf(&gate->arena, "it first went over %s %s",
+	                         high[passed].sampled
+	                                 ? "in a step that several lines share; one of them is"
+	                                 : "at",
+	                         strbuf_text(&line)));
+	gate->out.failed |= line.failed;
+	strbuf_release(&line);
+}
+
+static void check_devices(struct gate *gate, const struct profile *profile)
+{
+	if (!profile->has_owners) {
+		gate->failures++;
+		start_line(gate);
+		layout_printf(
+			&gate->out, 2,
+			"not measured: --max-device needs owners, and this record has none. An "
+			"earlier release of clqmem wrote it; run the program again");
+		return;
+	}
+	for (size_t i = 0; i < profile->device_count; i++) {
+		const struct profile_device *device = &profile->devices[i];
+		const char *name =
+			arena_printf(&gate->arena, "device %zu (%s%s)", i, or_unknown(device->name),
+		                     device->own_memory ? "" : ", if it were discrete");
+
+		check_budget(gate, BUDGET_DEVICE, name, figure_bytes(device->needed_bytes));
+		name_first_over(gate, device);
+	}
+	if (!profile->settings.device_bytes)
+		return;
+	start_line(gate);
+	layout_printf(
+		&gate->out, 2,
+		"note: its devices were pretended to have %s; on a larger one it may take more",
+		SIZE(profile->settings.device_bytes));
+}
+
 static void check_finding(struct gate *gate, const struct profile_finding *finding)
 {
 	if (finding->severity != SEVERITY_WARNING)
@@ -130,6 +186,8 @@ static void check_record(struct gate *gate, const struct record *record)
 		check_queue(gate, &profile->queues[i]);
 	check_budget(gate, BUDGET_RSS, "the process",
 	             figure_bytes(profile->process.peak_rss_bytes));
+	if (gate->limits[BUDGET_DEVICE] != NO_BUDGET)
+		check_devices(gate, profile);
 	if (!profile->complete) {
 		gate->failures += gate->require_exit;
 		start_line(gate);

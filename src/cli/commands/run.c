@@ -28,6 +28,9 @@ static const char help[] =
 	"                         .PID before its extension\n"
 	"      --log FILE         add warnings and the report to FILE, not standard error\n"
 	"      --limit SIZE       keep each queue's memory under SIZE, by waiting\n"
+	"      --device-memory SIZE\n"
+	"                         pretend that each device has only SIZE, and fail\n"
+	"                         allocations past it\n"
 	"      --warn-commands N  warn when more than N commands pile up (default 8192)\n"
 	"      --warn-bytes SIZE  warn when more than SIZE piles up (default 64M)\n"
 	"      --heap             sample the program's own allocations too, and name\n"
@@ -43,6 +46,7 @@ static const char help[] =
 enum long_option {
 	OPTION_LOG = CHAR_MAX + 1,
 	OPTION_LIMIT,
+	OPTION_DEVICE_MEMORY,
 	OPTION_WARN_COMMANDS,
 	OPTION_WARN_BYTES,
 	OPTION_HEAP,
@@ -83,6 +87,7 @@ static struct request read_options(int argc, char **argv)
 		{ "output", required_argument, NULL, 'o' },
 		{ "log", required_argument, NULL, OPTION_LOG },
 		{ "limit", required_argument, NULL, OPTION_LIMIT },
+		{ "device-memory", required_argument, NULL, OPTION_DEVICE_MEMORY },
 		{ "warn-commands", required_argument, NULL, OPTION_WARN_COMMANDS },
 		{ "warn-bytes", required_argument, NULL, OPTION_WARN_BYTES },
 		{ "heap", no_argument, NULL, OPTION_HEAP },
@@ -109,6 +114,10 @@ static struct request read_options(int argc, char **argv)
 			break;
 		case OPTION_LIMIT:
 			set_number("CLQMEM_LIMIT", command_size("--limit"));
+			break;
+		case OPTION_DEVICE_MEMORY:
+			set_number("CLQMEM_DEVICE_MEMORY",
+			           above_zero("--device-memory", command_size));
 			break;
 		case OPTION_WARN_COMMANDS:
 			set_number("CLQMEM_WARN_COMMANDS",
