@@ -6,8 +6,13 @@ libiberty = cc.find_library('iberty',
   has_headers: 'libiberty/demangle.h',
   required: get_option('tools'),
 )
+protobuf_c = dependency('libprotobuf-c', required: get_option('tools'))
+protoc = find_program('protoc', required: get_option('tools'))
+protoc_plugin = find_program('protoc-gen-c', required: get_option('tools'))
+zlib = dependency('zlib', required: get_option('tools'))
 if not (jansson.found() and libdw.found() and libelf.found() and libiberty.found()
-        and ncurses.found())
+        and ncurses.found() and protobuf_c.found() and protoc.found() and protoc_plugin.found()
+        and zlib.found())
   subdir_done()
 endif
 
@@ -17,6 +22,7 @@ record_reader = declare_dependency(
   dependencies: [core, jansson],
 )
 
+subdir('views/export')
 subdir('views/html')
 
 # The command finds the layer by the relative path from bindir to libdir. It takes only OpenCL's
@@ -34,7 +40,9 @@ clqmem = executable('clqmem',
     'commands/doctor/doctor.c',
     'commands/doctor/state.c',
     'commands/doctor/variables.c',
+    'commands/formats.c',
     'commands/report.c',
+    'commands/report_every.c',
     'commands/run.c',
     'commands/top.c',
     'launch/binary.c',
@@ -77,7 +85,7 @@ clqmem = executable('clqmem',
     '-DCLQMEM_LIBDIR="@0@"'.format(get_option('prefix') / get_option('libdir')),
   ],
   dependencies: [
-    record_reader, dl, libdw, libelf, libiberty, ncurses, threads,
+    record_reader, exports, dl, libdw, libelf, libiberty, ncurses, threads,
     opencl.partial_dependency(compile_args: true, includes: true),
   ],
   install: true,

@@ -79,6 +79,11 @@ def test_heap_sets_its_variable(run, words, value):
     assert result.stdout == f"{value}\n"
 
 
+def test_a_record_under_another_formats_name_is_called_a_record(run):
+    assert "x.prom gets the record" in clqmem(run, "run", "-o", "x.prom", "true").stderr
+    assert "gets the record" not in clqmem(run, "run", "-o", "trace.json", "true").stderr
+
+
 def test_variables_hold_where_there_is_no_flag(run):
     result = clqmem(run, "run", *HEALTHY, env={"CLQMEM_LIMIT": "9M", "CLQMEM_OUTPUT": "out.json"})
     assert result.record["settings"]["limit_bytes"] == 9 * MIB
@@ -109,6 +114,7 @@ def test_a_log_takes_warnings_and_report_and_keeps_what_it_held(run):
     (["-o", "pipe"], "regular file"),
     (["-o", "touches"], "the program itself"),
     (["-o", "run-0.out"], "own output"),
+    (["-o", "x.trace.json"], "that names a trace"),
     (["-o", "100%.json"], "only %p"),
     (["--log", "missing/log"], "cannot log"),
     (["--loader", "missing.so"], "No such file"),

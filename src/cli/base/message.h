@@ -15,5 +15,8 @@ int message_error(const char *format, ...) PRINTF_LIKE(1, 2);
 int message_usage_error(const char *format, ...) PRINTF_LIKE(1, 2);
 void message_name_command(const char *name);
 
+/* The same line, for what does not end the command. */
+#define message_note(...) ((void)message_error(__VA_ARGS__))
+
 /* Gives `memory`, or says that memory ran out and exits where it is NULL. */
 void *need_memory(void *memory) __attribute__((returns_nonnull));

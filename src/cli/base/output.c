@@ -131,7 +131,7 @@ bool output_is_standard(const char *path)
 	return !path || strcmp(path, "-") == 0;
 }
 
-int output_finish(const char *path, struct strbuf *text)
+int output_try(const char *path, struct strbuf *text)
 {
 	/* Past a limit on file size, get an error and tidy up rather than be killed. */
 	void (*handler)(int) = signal(SIGXFSZ, SIG_IGN);
@@ -143,6 +143,13 @@ int output_finish(const char *path, struct strbuf *text)
 		                : write_file(path, text);
 	signal(SIGXFSZ, handler);
 	strbuf_release(text);
+	return error;
+}
+
+int output_finish(const char *path, struct strbuf *text)
+{
+	int error = output_try(path, text);
+
 	if (!error)
 		return EXIT_FINE;
 	return message_error("cannot write %s: %s",

@@ -8,6 +8,9 @@
  * write leaves the old one as it was; a device or a pipe is written in place. */
 int output_finish(const char *path, struct strbuf *text);
 
+/* The same, but it prints nothing, and gives 0 or an errno value. */
+int output_try(const char *path, struct strbuf *text);
+
 /* Writes to standard output. */
 int output_print(const char *text);
 

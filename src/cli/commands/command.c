@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define MAX_OPTIONS 32
+#define BLANKS " \t\r\n"
 
 static const struct command *current;
 
@@ -71,4 +72,54 @@ uint64_t command_size(const char *name)
 uint64_t command_count(const char *name)
 {
 	return read_value(name, parse_count);
+}
+
+/* Case does not count, nor do blanks around `text`. */
+static bool is_word(const char *text, const char *word)
+{
+	size_t length = strlen(word);
+
+	text += strspn(text, BLANKS);
+	return strncasecmp(text, word, length) == 0 &&
+	       !text[length + strspn(text + length, BLANKS)];
+}
+
+static const char *parse_period(const char *text, uint64_t *ns)
+{
+	static const struct {
+		const char *word;
+		double seconds;
+	} units[] = { { "", 1 },      { "s", 1 },  { "sec", 1 },  { "seconds", 1 },
+		      { "ms", 1e-3 }, { "m", 60 }, { "min", 60 }, { "h", 3600 } };
+	char *unit;
+	double number = strtod(text, &unit);
+
+	for (size_t i = 0; unit != text && i < ARRAY_LENGTH(units); i++) {
+		double seconds = number * units[i].seconds;
+
+		if (!is_word(unit, units[i].word))
+			continue;
+		if (!(seconds >= 0.1 && seconds <= 24 * 3600))
+			return "not between 0.1 seconds and a day";
+		*ns = (uint64_t)(seconds * SECOND_NS);
+		return NULL;
+	}
+	return "not a time such as 15, 0.5 or 2min";
+}
+
+uint64_t command_period(const char *name)
+{
+	return read_value(name, parse_period);
+}
+
+size_t command_choice(const char *what, const char *const *words)
+{
+	struct strbuf list = { 0 };
+
+	for (size_t i = 0; words[i]; i++)
+		if (is_word(optarg, words[i]))
+			return i;
+	for (size_t i = 0; words[i]; i++)
+		strbuf_printf(&list, "%s%s", !i ? "" : words[i + 1] ? ", " : " or ", words[i]);
+	exit(message_usage_error("unknown %s '%s'; choose %s", what, optarg, strbuf_text(&list)));
 }

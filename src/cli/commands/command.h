@@ -22,3 +22,9 @@ int command_option(int argc, char **argv, const char *letters, const struct opti
 /* The value of the option just read, which `name` spells as "--limit". They exit on a bad one. */
 uint64_t command_size(const char *name);
 uint64_t command_count(const char *name);
+
+/* In nanoseconds, from 15, 0.5, 15s, 500ms or 2 min. */
+uint64_t command_period(const char *name);
+
+/* Its index among `words`, which end with NULL. `what` is a noun, such as "format". */
+size_t command_choice(const char *what, const char *const *words);

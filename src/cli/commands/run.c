@@ -1,6 +1,7 @@
 /* clqmem run: a program under the layer, and then its report. */
 #include "cli/base/output.h"
 #include "cli/commands/commands.h"
+#include "cli/commands/formats.h"
 #include "cli/launch/obstacles.h"
 #include "cli/views/outcome.h"
 
@@ -165,6 +166,9 @@ static const char *output_trouble(struct arena *arena, const char *path, const s
 
 	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode))
 		return "a record is replaced as it grows, so it must be a regular file";
+	if (format_of_path(path) == FORMAT_TRACE)
+		return "that names a trace. Give -o run.json, and then make the trace with 'clqmem "
+		       "report -o run.trace.json run.json'";
 	if (plan->program.path && path_same_file(path, plan->program.path))
 		return "that is the program itself";
 	if (path_same_file(path, "/proc/self/fd/1") || path_same_file(path, "/proc/self/fd/2"))
@@ -198,6 +202,12 @@ static int check_request(struct arena *arena, const struct request *request,
 		                             : "not an OpenCL loader that supports layers");
 	if (!plan->layer)
 		return message_error("%s", obstacles_list(arena, plan).items[0]);
+
+	enum format promised = format_of_path(request->output);
+
+	if (promised != FORMAT_NONE && promised != FORMAT_JSON)
+		message_note("%s gets the record, which is JSON; 'clqmem report' makes %s of it",
+		             request->output, format_words[promised]);
 	return EXIT_FINE;
 }
 

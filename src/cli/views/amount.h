@@ -10,6 +10,8 @@ enum moment {
 	MOMENT_PEAK, /* of the owner's place */
 };
 
+#define MOMENTS 2
+
 struct amount {
 	uint64_t bytes;
 	uint64_t error; /* 0 where it is exact */

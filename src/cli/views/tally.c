@@ -54,6 +54,11 @@ static struct tally_item make_item(const struct profile_owner *owner, struct amo
 	return (struct tally_item){ owner, amount, hash_number(shape, positions), shape };
 }
 
+uint64_t tally_key(const struct profile_owner *owner)
+{
+	return make_item(owner, (struct amount){ 0 }).key;
+}
+
 static int by_key(const void *one, const void *other)
 {
 	return compare_numbers(((const struct tally_item *)one)->key,

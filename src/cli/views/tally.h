@@ -30,6 +30,9 @@ struct tally_pairs {
 	size_t count;
 };
 
+/* The `key` that it would have in a tally. */
+uint64_t tally_key(const struct profile_owner *owner);
+
 /* A NULL place has no owners. */
 struct tally tally_make(struct arena *arena, const struct profile *profile,
                         const struct place *place, enum moment moment);
