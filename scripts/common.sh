@@ -4,7 +4,8 @@
 # A list in scripts/packages has a line for each Debian package: its name, or alternatives as A|B,
 # and how to tell on another system that it is there (see is_present). Two more words may follow:
 #   optional  some distributions lack it; there it is passed over, and its tests are skipped
-#   unpacked  apt will not have it beside the others, so its files go in BUILD/packages/NAME
+#   unpacked  apt will not have it beside the others, or would start its server; so its files go
+#             in BUILD/packages/NAME, by the first of its names
 
 build=${BUILD:-build}
 # Debian's python3-* packages are for its own interpreter, which need not be first on the path.
@@ -96,7 +97,7 @@ missing_packages() {
 		if [[ $'\n'$lacking$'\n' == *$'\n'"$package"$'\n'* ]]; then
 			continue
 		elif has_apt && [[ $options == *unpacked* ]]; then
-			[[ -d $build/packages/$package ]] || echo "$package"
+			[[ -d $build/packages/${package%%|*} ]] || echo "$package"
 		elif has_apt; then
 			is_installed "$package" || echo "$package"
 		else
@@ -116,11 +117,11 @@ as_root_apt() {
 
 # unpack PACKAGE: installs what it depends on, and puts its own files in BUILD/packages/PACKAGE.
 unpack() {
-	local folder=$build/packages/$1
+	local folder=$build/packages/${1%%|*}
 
 	rm -rf "$folder.part"
 	mkdir -p "$folder.part"
-	(cd "$folder.part" && quietly apt-get download "$1")
+	(cd "$folder.part" && quietly apt-get download "$(installable "$1" || echo "${1##*|}")")
 	as_root_apt satisfy "$(dpkg-deb --field "$folder.part"/*.deb Depends)" ||
 		fail "apt-get could not install what $1 depends on"
 	dpkg-deb --extract "$folder.part"/*.deb "$folder.part/files"
