@@ -64,11 +64,13 @@ _clqmem()
 		case $(_clqmem_value "$command" "$prev") in
 		FILE) _filedir ;;
 		DIR) _filedir -d ;;
-		FORMAT) _clqmem_offer 'text json html trace' ;;
+		FORMAT) _clqmem_offer 'text json html trace folded pprof prometheus' ;;
+		MOMENT) _clqmem_offer 'peak end' ;;
+		PLACE) _clqmem_offer 'host device' ;;
 		KIND)
 			_clqmem_offer 'unflushed-batch backlog blocked-queue pinned-buffers
 				event-leak object-leak open-mapping driver-growth unflushed-poll
-				launch-refused'
+				launch-refused forked-child'
 			;;
 		'')
 			if [[ $cur == -* ]]; then

@@ -70,6 +70,11 @@ def test_the_layers_page_has_each_variable(run):
 
 @pytest.mark.parametrize("words, expected", [
     (["report", "--format", "t"], {"text", "trace"}),
+    (["report", "--format", "p"], {"pprof", "prometheus"}),
+    (["report", "--at", ""], {"peak", "end"}),
+    (["report", "--place", ""], {"host", "device"}),
+    (["report", "--every", "my"], set()),
+    (["run", "--device-memory", "2G", "printen"], {"printenv"}),
     (["report", "-f", "h"], {"html"}),
     (["report", "--format", "=", "j"], {"json"}),
     (["check", "--allow", "unfl"], {"unflushed-batch", "unflushed-poll"}),
