@@ -123,6 +123,14 @@ static void add(struct owner *owner, struct amount amount, uint64_t gained_bytes
 	}
 }
 
+void place_renew_high(struct place *place)
+{
+	if (place->gain.bytes == place->gain.peak_bytes)
+		place->gain.highs++;
+	if (PEEK(place->bytes) == PEEK(place->peak_bytes))
+		place->highs++;
+}
+
 void owner_add(struct owner *owner, struct amount amount)
 {
 	add(owner, amount, amount.bytes);

@@ -86,6 +86,9 @@ void owner_add(struct owner *owner, struct amount amount);
 void owner_subtract(struct owner *owner, struct amount amount);
 void owner_move(struct owner *from, struct owner *to, struct amount amount);
 
+/* A place that is still at its peak takes its owners as they are now for that peak. */
+void place_renew_high(struct place *place);
+
 /* Adds, or with a negative `sign` takes out, one of a sample that stands for `weight`. */
 void owner_count_sample(struct owner *owner, int sign, uint64_t weight, uint64_t bytes);
 

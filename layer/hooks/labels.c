@@ -1,8 +1,8 @@
 /* The functions of clqmem.h and of the Python package. */
+#include "base/utf8.h"
 #include "hooks/wrappers.h"
 #include "memory/svm.h"
 #include "monitor/copy.h"
-#include "os/clock.h"
 #include "queue/phase.h"
 #include "queue/registry.h"
 
@@ -17,21 +17,11 @@ struct name {
 	char text[NAME_BYTES];
 };
 
-/* How much of it is kept. A character of UTF-8 is not split. */
-static size_t kept_length(const char *text)
-{
-	size_t length = strnlen(text, NAME_BYTES - 1);
-
-	while (length && (text[length] & 0xc0) == 0x80)
-		length--;
-	return length;
-}
-
 /* The one copy of it. NULL past the limit. */
 static const char *keep_name(const char *text)
 {
 	static struct table_shard names;
-	size_t length = kept_length(text);
+	size_t length = utf8_whole_length(text, NAME_BYTES - 1);
 	uintptr_t key = hash_bytes(HASH_START, text, length) | 1;
 
 	lock_take(&names.lock, RANK_TABLE);
@@ -44,27 +34,6 @@ static const char *keep_name(const char *text)
 	return name ? name->text : NULL;
 }
 
-static void renew_high(struct place *place)
-{
-	if (place->gain.bytes == place->gain.peak_bytes)
-		place->gain.highs++;
-	if (PEEK(place->bytes) == PEEK(place->peak_bytes)) {
-		place->peak_ns = clock_now_ns();
-		place->highs++;
-	}
-}
-
-/* A buffer is made before it is named, so the peak that it sets would show it without its name. A
- * place that is still at its peak takes this moment as that peak. */
-static void name_at_peaks(const struct holding *holding)
-{
-	lock_take(&owners_lock, RANK_OWNERS);
-	renew_high(&host_place);
-	for (uint32_t placed = PEEK(holding->placed); placed; placed &= placed - 1)
-		renew_high(&placements[__builtin_ctz(placed)].placed);
-	lock_drop(&owners_lock);
-}
-
 static void name_buffer(void *handle, const char *name)
 {
 	struct thread *thread = thread_enter();
@@ -72,10 +41,8 @@ static void name_buffer(void *handle, const char *name)
 
 	if (thread && !buffer)
 		buffer = svm_find(thread, handle);
-	if (!buffer || !name)
-		return;
-	holding_set_name(&buffer->holding, keep_name(name));
-	name_at_peaks(&buffer->holding);
+	if (buffer && name)
+		holding_set_name(&buffer->holding, keep_name(name));
 }
 
 static void name_queue(cl_command_queue handle, const char *name)

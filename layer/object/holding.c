@@ -183,6 +183,11 @@ void holding_set_name(struct holding *holding, const char *name)
 
 	key.name = name;
 	move(holding, owner_find(&key));
+	/* It was made before it was named, and a peak that it set would show it without its name.
+	 */
+	place_renew_high(&host_place);
+	for (uint32_t placed = PEEK(holding->placed); placed; placed &= placed - 1)
+		place_renew_high(&placements[__builtin_ctz(placed)].placed);
 	lock_drop(&owners_lock);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "base/top.h"
+#include "base/utf8.h"
 #include "os/clock.h"
 #include "queue/observe.h"
 #include "queue/registry.h"
@@ -46,7 +47,7 @@ static void add_current(struct profile_phase *phase, uint64_t commands)
 /* NULL if memory runs out. */
 static struct profile_phase *phase_named(const char *name)
 {
-	size_t length = strnlen(name, NAME_BYTES - 1);
+	size_t length = utf8_whole_length(name, NAME_BYTES - 1);
 	uintptr_t key = hash_bytes(HASH_START, name, length) | 1;
 	struct entry *entry = table_find(&table, key);
 

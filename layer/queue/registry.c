@@ -1,5 +1,6 @@
 #include "queue/registry.h"
 
+#include "base/utf8.h"
 #include "store/pool.h"
 
 #include <stdio.h>
@@ -140,7 +141,8 @@ void queue_retire(struct queue *queue)
 void queue_set_name(struct queue *queue, const char *name)
 {
 	lock_take(&queue->lock, RANK_QUEUE);
-	snprintf(queue->name, sizeof queue->name, "%s", name);
+	snprintf(queue->name, sizeof queue->name, "%.*s",
+	         (int)utf8_whole_length(name, sizeof queue->name - 1), name);
 	lock_drop(&queue->lock);
 }
 

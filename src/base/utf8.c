@@ -1,5 +1,7 @@
 #include "base/utf8.h"
 
+#include <string.h>
+
 size_t utf8_decode(const char *text, uint32_t *character)
 {
 	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
@@ -72,4 +74,13 @@ size_t utf8_columns(const char *text, size_t length)
 		columns += is_wide(character) ? 2 : 1;
 	}
 	return columns;
+}
+
+size_t utf8_whole_length(const char *text, size_t most)
+{
+	size_t length = strnlen(text, most);
+
+	while (length && (text[length] & 0xc0) == 0x80)
+		length--;
+	return length;
 }

@@ -15,3 +15,6 @@ void utf8_append_printable(struct strbuf *out, const char *text);
 
 /* The columns that the first `length` bytes of printable text take. */
 size_t utf8_columns(const char *text, size_t length);
+
+/* The length of `text`, or of as much as fits in `most` bytes without splitting a character. */
+size_t utf8_whole_length(const char *text, size_t most);
