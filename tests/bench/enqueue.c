@@ -1,12 +1,16 @@
-/* Workloads that do little but enqueue. A unit is a launch, or in `queues` a queue. */
+/* Workloads that do little but enqueue. A unit is a launch, or in `queues` a queue, and in `idle`
+ * a millisecond. */
 #include "rig.h"
 #include "stopwatch.h"
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <time.h>
 
 #define THREADS 8
 #define BATCH 256
+#define BUFFER_BATCH 16
+#define SETTLING_MS 3000
 #define DEVICE_ROUNDS 500000
 
 static const char source[] = "kernel void empty(global uint *cells, uint number) {}";
@@ -173,6 +177,54 @@ static void device(void)
 	rig_close(&rig);
 }
 
+static void buffers(void)
+{
+	struct rig rig = open_empty();
+	size_t bytes = parameter("bytes", 1);
+
+	stopwatch_start();
+	for (size_t left = parameter("units", 1); left-- > 0;) {
+		cl_mem buffer = session_buffer(&rig.session, bytes, NULL);
+
+		rig_set_buffer(&rig, buffer);
+		rig_launch(&rig, NULL, NULL);
+		CHECK(clReleaseMemObject(buffer));
+		if (left % BUFFER_BATCH == 0)
+			CHECK(clFinish(rig.session.queue));
+	}
+	stopwatch_stop();
+	rig_close(&rig);
+}
+
+static int64_t cpu_ns(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+	return time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+static void idle(void)
+{
+	struct rig rig = open_empty();
+	unsigned ms = (unsigned)parameter("units", 1);
+
+	for (size_t left = parameter("size", 1); left > 0; left--) {
+		cl_command_queue queue = session_queue(&rig.session, 0);
+
+		rig_launch_on(&rig, queue, NULL, NULL);
+		CHECK(clFinish(queue));
+	}
+	sleep_ms(ms < SETTLING_MS ? ms : SETTLING_MS);
+
+	int64_t before_ns = cpu_ns();
+
+	stopwatch_start();
+	sleep_ms(ms);
+	fact("cpu_ns", cpu_ns() - before_ns);
+	stopwatch_stop();
+}
+
 static void queues(void)
 {
 	struct rig rig = open_empty();
@@ -192,9 +244,9 @@ static void queues(void)
 int main(int argc, char **argv)
 {
 	static const struct scenario scenarios[] = {
-		{ "launch", launch }, { "events", events }, { "threads", threads },
-		{ "beside", beside }, { "onto", onto },     { "device", device },
-		{ "queues", queues },
+		{ "launch", launch }, { "events", events },   { "threads", threads },
+		{ "beside", beside }, { "onto", onto },       { "device", device },
+		{ "queues", queues }, { "buffers", buffers }, { "idle", idle },
 	};
 
 	return scenario_main(argc, argv, scenarios, ARRAY_LENGTH(scenarios));

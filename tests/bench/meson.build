@@ -11,3 +11,4 @@ foreach name, needs : workloads
     executable(name, name + '.c', link_with: stopwatch, dependencies: [rig, needs])
   endif
 endforeach
+shared_module('nothing', 'nothing.c', dependencies: opencl_headers)

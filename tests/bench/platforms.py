@@ -5,9 +5,9 @@ import os
 import sys
 from pathlib import Path
 
+from rows import STANDINS
 from runner import Unavailable
 
-STANDINS = ("rocm", "intel-integrated", "intel-discrete")
 SIMULATED = ("scripted", *STANDINS)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Optional, Union
 
 MIB = 1 << 20
+STANDINS = ("rocm", "intel-integrated", "intel-discrete")
 DEEP = 56_000
 
 
@@ -18,6 +19,9 @@ class TimeRow:
     whole_process: bool = False
     least_units: int = 2048
     most_units: int = 1 << 40  # for work that takes memory in proportion
+    driver: str = ""  # in place of the one that was asked for
+    instructions: Optional[int] = None  # the target on PoCL
+    counted: Optional[int] = None  # on PoCL 3.1 with gcc 12, without the monitor's; for --gate
 
 
 @dataclass(frozen=True)
@@ -51,24 +55,44 @@ class ClockRow:
     environment: dict[str, str] = field(default_factory=dict)
 
 
-Row = Union[TimeRow, FlatRow, ClockRow, MemoryRow]
+@dataclass(frozen=True)
+class IdleRow:
+    """The share of a core that the layer adds to a process that sleeps."""
+    name: str
+    about: str
+    queues: int
+    target: float
+
+
+Row = Union[TimeRow, FlatRow, ClockRow, MemoryRow, IdleRow]
 
 WAIT_TIMES = (("wait_ns", "wall_ns"), ("wait_cpu_ns", "cpu_ns"))
 TIMING = {"CLQMEM_TIMING": "1"}
+SIZES = (("4k", 4096), ("1m", MIB))
 
 TIME_ROWS = [
     TimeRow("noise", "bare against bare", ("launch",), layered=False),
-    TimeRow("launch", "empty kernels, a finish every 256", ("launch",), 1.05),
-    TimeRow("events", "the same, setting arguments and taking events", ("events",), 1.08),
-    TimeRow("threads", "events, from eight threads with a queue each", ("threads",), 1.08),
-    TimeRow("shared", "events, from eight threads on one queue", ("threads", "shared=1"), 1.08),
+    TimeRow("launch", "empty kernels, a finish every 256", ("launch",), 1.03, instructions=500,
+            counted=450),
+    TimeRow("events", "the same, setting arguments and taking events", ("events",), 1.06,
+            instructions=900),
+    TimeRow("threads", "events, from eight threads with a queue each", ("threads",), 1.06),
+    TimeRow("shared", "events, from eight threads on one queue", ("threads", "shared=1"), 1.06),
+    *(TimeRow(f"{work}-{driver}", f"{work}, on that driver over its stand-in", (work,),
+              driver=driver) for driver in STANDINS for work in ("launch", "events")),
+    *(TimeRow(f"buffer-{name}", f"make, use and release a buffer of {size:,} bytes",
+              ("buffers", f"bytes={size}"), 1.15, least_units=256) for name, size in SIZES),
+    *(TimeRow(f"pyopencl-{name}", f"buffer-{name} from pyopencl", ("pyopencl", str(size)), 1.15,
+              least_units=256) for name, size in SIZES),
     *(TimeRow(f"beside-{depth}", f"a finish every 4, beside a queue {depth:,} deep",
               ("beside", f"depth={depth}"), 1.10) for depth in (0, DEEP // 8, DEEP)),
     TimeRow("malloc", "the program's own malloc and free", ("malloc",), 1.02),
     TimeRow("new", "the program's own new and delete", ("new",), 1.02),
+    *(TimeRow(f"heap-{how}", f"{how} with CLQMEM_HEAP=1", (how,), 1.05, {"CLQMEM_HEAP": "1"})
+      for how in ("malloc", "new")),
     TimeRow("gemm", "CLBlast's SGEMM, 256 by 256", ("gemm",), least_units=2),
     TimeRow("opencv", "OpenCV's UMat: blur, add and threshold", ("opencv",), least_units=2),
-    TimeRow("startup", "a whole process that launches one kernel", ("launch",), 20,
+    TimeRow("startup", "a whole process that launches one kernel", ("launch",), 10,
             whole_process=True, most_units=1),
     TimeRow("limit", "a device-bound loop that pins buffers, CLQMEM_LIMIT=32M", ("device",),
             1 / 0.95, {"CLQMEM_LIMIT": "32M"}, least_units=100, most_units=500),
@@ -105,4 +129,6 @@ MEMORY_ROWS = [
     MemoryRow("queues", "short-lived queues", "queues", (1_000, 10_000, 100_000), scripted=True),
 ]
 
-ROWS: list[Row] = [*TIME_ROWS, *FLAT_ROWS, *CLOCK_ROWS, *MEMORY_ROWS]
+IDLE_ROW = IdleRow("idle", "a process with 10,000 queues that sleeps", 10_000, 0.002)
+
+ROWS: list[Row] = [*TIME_ROWS, IDLE_ROW, *FLAT_ROWS, *CLOCK_ROWS, *MEMORY_ROWS]

@@ -9,14 +9,18 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Sequence
 
+from profiles import Counts, read_profiles
+
 RECORD = "record.json"
 PROGRAMS = {"gemm": "gemm", "malloc": "allocate", "new": "allocate", "user_events": "flat",
             "references": "flat"}
+SCRIPTS = {"opencv": "umat.py", "pyopencl": "buffers.py"}
 
 
 class BenchError(Exception):
@@ -54,9 +58,13 @@ class Runner:
         return Tool("clqmem", (), {"OPENCL_LAYERS": str(self.build / "layer/libclqmem.so"),
                                    **settings})
 
+    def floor(self) -> Tool:
+        return Tool("floor", (), {"OPENCL_LAYERS": str(self.build / "tests/bench/libnothing.so")})
+
     def command(self, workload: Sequence[str], units: int) -> list[str]:
-        if workload[0] == "opencv":
-            return [sys.executable, str(Path(__file__).with_name("umat.py")), str(units)]
+        if workload[0] in SCRIPTS:
+            script = Path(__file__).with_name(SCRIPTS[workload[0]])
+            return [sys.executable, str(script), str(units), *workload[1:]]
         program = self.build / "tests/bench" / PROGRAMS.get(workload[0], "enqueue")
         if not program.exists():
             raise Unavailable(f"{program} was not built")
@@ -105,8 +113,9 @@ class Runner:
         sample = self.run(self.recording(layer), workload, units)
         return sample, self.record(), (self.scratch / RECORD).stat().st_size
 
-    def instructions(self, tool: Tool, workload: Sequence[str], units: int) -> int:
-        counts = self.scratch / "callgrind.out"
-        prefix = (*tool.prefix, "valgrind", "--tool=callgrind", f"--callgrind-out-file={counts}")
-        self.run(Tool(tool.name, prefix, tool.environment), workload, units)
-        return int(re.findall(r"^summary: (\d+)", counts.read_text(), re.MULTILINE)[0])
+    def instructions(self, tool: Tool, workload: Sequence[str], units: int) -> Counts:
+        with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
+            prefix = (*tool.prefix, "valgrind", "--tool=callgrind", "--separate-threads=yes",
+                      f"--callgrind-out-file={folder}/profile")
+            self.run(Tool(tool.name, prefix, tool.environment), workload, units)
+            return read_profiles(Path(folder).iterdir())

@@ -2,10 +2,9 @@
 
 import importlib
 import os
-import re
 import sys
-import time
-from pathlib import Path
+
+from stopwatch import report
 
 
 def main() -> int:
@@ -20,17 +19,12 @@ def main() -> int:
         print("OpenCV does not use this OpenCL device", file=sys.stderr)
         return os.EX_UNAVAILABLE
 
-    def frames(count: int) -> int:
-        started = time.perf_counter_ns()
+    def frames(count: int) -> None:
         for _ in range(count):
             summed = cv2.add(cv2.GaussianBlur(image, (5, 5), 1.5), image)
             cv2.threshold(summed, 200, 255, cv2.THRESH_BINARY)[1].get()
-        return time.perf_counter_ns() - started
 
-    frames(2)
-    elapsed = frames(int(sys.argv[1]))
-    resident = re.findall(r"RssAnon:\s*(\d+)", Path("/proc/self/status").read_text())[0]
-    print(f"loop_ns={elapsed}\nresident_bytes={int(resident) * 1024}")
+    report(frames, int(sys.argv[1]))
     return 0
 
 

@@ -46,12 +46,13 @@ def test_pairs_take_turns_to_go_first(pairs):
 def test_rows_and_peers_are_measured(bench, tmp_path):
     rows = ["noise", "launch", "events", "threads", "shared", "beside-7000", "malloc", "new",
             "startup", "timing-onto-0", "pending", "commands", "queues", "flat-user-event",
-            "flat-references"]
+            "flat-references", "buffer-4k", "pyopencl-1m", "heap-malloc", "idle"]
     bench("--driver=scripted", "--pairs=2", "--seconds=0.005", "--shrink=1000", "--json=out.json",
           "--peer=nice=nice -n 1", *rows)
     results = json.loads((tmp_path / "out.json").read_text())
     assert {result["row"] for result in results} == set(rows)
-    assert [result["tool"] for result in results if result["row"] == "launch"] == ["clqmem", "nice"]
+    tools = [result["tool"] for result in results if result["row"] == "launch"]
+    assert tools == ["clqmem", "floor", "nice"]
     assert all(result["own_bytes"] > 0 for result in results if result["row"] == "queues")
 
 
@@ -64,6 +65,20 @@ def test_the_layers_times_are_set_beside_the_programs(bench, driver, tmp_path):
     assert [result["field"] for result in results] == ["wait_ns", "wait_cpu_ns"] * 4 + [
         "enqueue_blocked_ns"]
     assert all(own_ns > 0 for result in results for own_ns, _ in result["pairs_ns"])
+
+
+def test_a_profile_is_divided_among_the_layer_its_monitor_and_the_rest(monkeypatch, tmp_path):
+    monkeypatch.syspath_prepend(BENCH)
+    profiles = __import__("profiles")
+    (tmp_path / "1").write_text("ob=(1) /x/job\nfn=(1) main\n3 10\ncob=(2) /x/libclqmem.so\n"
+                                "cfn=(2) hook\ncalls=1 7\n* 25\n+1 1\nob=(2)\nfn=(2)\n7 25\n")
+    (tmp_path / "2").write_text("ob=(1) /x/libclqmem.so\nfn=(1) errands_serve\n9 4\n")
+    assert profiles.read_profiles(tmp_path.glob("[12]")) == profiles.Counts(40, 29, 4)
+
+
+def test_the_gate_fails_a_launch_that_takes_more_instructions(bench):
+    """A short run counts commands that are all still measured."""
+    assert "RISEN" in bench("--gate", "--driver=scripted", "--shrink=512", status=1).stdout
 
 
 def test_a_layer_that_does_not_load_gives_no_figure(bench, tmp_path):
