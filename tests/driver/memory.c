@@ -123,20 +123,35 @@ static void *take_on_helper(void)
 	return helper.block;
 }
 
-static void leak(void)
+static void leak(size_t bytes)
 {
-	void **block = heap_take(max_u64(script.leak_bytes, sizeof(void *)));
+	void **block = heap_take(max_u64(bytes, sizeof(void *)));
 
 	*block = leaked;
 	leaked = block;
 }
 
+static void take_chunk(void)
+{
+	static void *volatile passing;
+
+	if (!script.chunk_passes) {
+		leak(script.chunk_bytes);
+		return;
+	}
+	passing = heap_take(script.chunk_bytes);
+	free(passing);
+}
+
 void *payload_take(void)
 {
+	static uint64_t commands;
 	size_t bytes = script.command_bytes;
 
 	if (script.leak_bytes)
-		leak();
+		leak(script.leak_bytes);
+	if (script.chunk_every && ++commands % script.chunk_every == 0)
+		take_chunk();
 	if (!bytes)
 		return NULL;
 	switch (script.allocator) {

@@ -19,6 +19,8 @@
  *       private            a pool that is filled by raw system calls, which no hook sees
  *   SCRIPTED_EVENT_BYTES   more, from malloc, for a command whose event is asked for (0)
  *   SCRIPTED_LEAK          bytes from malloc that each command never gives back
+ *   SCRIPTED_CHUNK_EVERY   every Nth command also takes SCRIPTED_CHUNK_BYTES from malloc, for good;
+ *                          with SCRIPTED_CHUNK_PASSES=1, only for the length of the call
  *   SCRIPTED_FAIL_EVERY    every Nth command ends in an error, as do those that wait for it
  *   SCRIPTED_REFUSE_EVERY  every Nth enqueue call is refused
  *   SCRIPTED_BUFFERS       where buffers are stored:
@@ -65,8 +67,11 @@ struct script {
 	uint64_t command_bytes;
 	uint64_t event_bytes;
 	uint64_t leak_bytes;
+	uint64_t chunk_every;
+	uint64_t chunk_bytes;
 	uint64_t fail_every;
 	uint64_t refuse_every;
+	bool chunk_passes;
 	bool spin;
 	bool print_truth;
 };

@@ -36,6 +36,31 @@ def test_blocked_commands_cost_what_the_bare_heap_grows_by(run, driver, work):
     assert costs == ([] if work == "write=1" else [cost])
 
 
+def assert_costs_what_it_does_bare(run, count, *work, **options):
+    command = MEASURE, "mixed", f"count={count}", *work
+    growth = run(*command, layer=False, env=NO_CACHE, **options).facts["host_growth"]
+    queue = run(*command, env=NO_CACHE, **options).queue
+    assert queue["bytes_per_command"] == approx(growth / count, rel=0.01)
+    assert queue["peak_held_bytes"] == approx(growth, rel=0.10)
+    return queue
+
+
+@with_standins()
+@pytest.mark.parametrize("work", ["period=2", "period=2 waits=8", "period=7 waits=3",
+                                  "period=1000 waits=40"])
+def test_commands_of_different_cost_are_not_taken_for_each_other(run, driver, work):
+    assert_costs_what_it_does_bare(run, min(20000, driver.most_blocked), *work.split())
+
+
+@pytest.mark.parametrize("every, more", [(2, 3000), (100, 12 * KIB), (1000, 10 * KIB), (1000, MIB)])
+@pytest.mark.parametrize("passing", [0, 1], ids=["kept", "passing"])
+def test_a_repeated_launch_that_sometimes_takes_more_is_seen_to(run, every, more, passing):
+    driver = scripted(platform=EAGER, device="stalled", chunk_every=every, chunk_bytes=more,
+                      chunk_passes=passing)
+    queue = assert_costs_what_it_does_bare(run, 50000, "period=99999", "stalled=1", driver=driver)
+    assert queue["commands"] == 50002
+
+
 @pytest.mark.drivers(*ON_STANDINS)
 @pytest.mark.parametrize("flush", [0, 1])
 def test_launches_behind_a_slow_device_hold_what_they_do_bare(run, driver, flush):

@@ -119,6 +119,48 @@ static void blocked(void)
 	rig_close(&rig);
 }
 
+/* What host memory grows by while `count` launches are held up. Every `period`th is dearer: it is
+ * of a wide kernel, or with waits=N it has N events in its wait list. With stalled=1 the driver
+ * holds them, and no user event. */
+static void mixed(void)
+{
+	struct rig rig = rig_open();
+	struct rig dear = rig;
+	size_t period = parameter("period", 2);
+	cl_uint wait_count = (cl_uint)parameter("waits", 0);
+	cl_event *waits = calloc(wait_count + 1, sizeof(cl_event));
+	const size_t one = 1;
+
+	if (!wait_count) {
+		CHECK(clRetainKernel(rig.kernel));
+		widen(&dear);
+	}
+	rig_launch(&rig, NULL, NULL);
+	rig_launch(&dear, NULL, NULL);
+	CHECK(clFinish(rig.session.queue));
+
+	cl_event gate = parameter("stalled", 0) ? NULL : session_user_event(&rig.session);
+
+	for (cl_uint i = 0; i < wait_count; i++)
+		rig_launch(&rig, gate, &waits[i]);
+
+	int64_t before = host_bytes();
+
+	for (size_t i = 1, count = parameter("count", 20000); i <= count; i++) {
+		if (i % period)
+			rig_launch(&rig, i == 1 ? gate : NULL, NULL);
+		else
+			CHECK(clEnqueueNDRangeKernel(rig.session.queue, dear.kernel, 1, NULL, &one,
+			                             NULL, wait_count, wait_count ? waits : NULL,
+			                             NULL));
+	}
+	fact("host_growth", host_bytes() - before);
+	if (gate)
+		open_gate(gate);
+	CHECK(clFinish(rig.session.queue));
+	free(waits);
+}
+
 /* What host memory grows by while `count` launches queue up for a stand-in's slow device, and the
  * true peak depth. With flush=1 each is flushed. */
 static void lagging(void)
@@ -360,9 +402,9 @@ static void first_uses(void)
 int main(int argc, char **argv)
 {
 	static const struct scenario scenarios[] = {
-		{ "blocked", blocked },       { "finished", finished }, { "watched", watched },
-		{ "threads", threads },       { "waiting", waiting },   { "causes", causes },
-		{ "first-uses", first_uses }, { "lagging", lagging },
+		{ "blocked", blocked }, { "mixed", mixed },           { "finished", finished },
+		{ "watched", watched }, { "threads", threads },       { "waiting", waiting },
+		{ "causes", causes },   { "first-uses", first_uses }, { "lagging", lagging },
 	};
 
 	return scenario_main(argc, argv, scenarios, ARRAY_LENGTH(scenarios));

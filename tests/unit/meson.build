@@ -14,6 +14,8 @@ suites = {
   'pins': [layer_parts],
   'gates': [layer_parts],
   'stacks': [layer_parts],
+  'unwind': [layer_parts],
+  'prices': [layer_parts],
   'site_text': [],
 }
 if is_variable('record_reader')
