@@ -35,10 +35,14 @@ static bool is_cache(const struct profile_pile *pile)
 	return 2 * pile->cached > pile->created;
 }
 
-/* A ring or a bounded cache reaches its size, and then stays there. */
+/* A ring or a bounded cache reaches its size, and then stays there. If none was released on the way
+ * up, a few turns at that size show it. */
 static bool kept_growing(const struct profile_pile *pile)
 {
-	return pile->created_at_peak >= pile->created - pile->created / 8;
+	uint64_t since_peak = excess(pile->created, pile->created_at_peak);
+
+	return since_peak <= pile->created / 8 &&
+	       (since_peak < PILE_FEWEST || pile->created_at_peak > pile->peak_count);
 }
 
 static bool was_never_needed(const struct profile_pile *pile)
@@ -68,6 +72,21 @@ bool piles_explain(const struct profile *profile, const struct profile_refusal *
 			if (pile_explains(pile_at(&profile->objects[kind], i), refusal))
 				return true;
 	return false;
+}
+
+/* A program is used through its kernels, and a context through its queues. */
+static bool serves_others(const struct profile *profile, enum object_kind kind,
+                          const struct profile_pile *pile)
+{
+	const struct profile_objects *users =
+		&profile->objects[kind == OBJECT_PROGRAM ? OBJECT_KERNEL : OBJECT_QUEUE];
+	uint64_t reused = 0;
+
+	if (kind != OBJECT_PROGRAM && kind != OBJECT_CONTEXT)
+		return false;
+	for (size_t i = 0; pile_at(users, i); i++)
+		reused += pile_at(users, i)->ever_reused;
+	return 2 * reused >= pile->peak_count && !is_cache(pile);
 }
 
 /* Several lines may share a leak, so the thresholds are for all the idle piles of a kind. */
@@ -112,6 +131,8 @@ enum pile_verdict pile_judge(const struct profile *profile, enum object_kind kin
 	for (size_t i = 0; i < profile->refusal_count; i++)
 		if (pile_explains(pile, &profile->refusals[i]))
 			return PILE_LEAK;
+	if (serves_others(profile, kind, pile))
+		return PILE_SMALL;
 	if (wasted && pile->bursts >= 2 && 2 * pile->amid_waits > pile->created)
 		return PILE_LATE;
 	if (is_leak(profile, kind, pile))
@@ -127,7 +148,7 @@ enum pile_verdict pile_judge(const struct profile *profile, enum object_kind kin
 	    (pile->peak_count > count_limit || pile->peak_bytes > byte_limit / 16))
 		return PILE_CACHE;
 	return !profile->complete && pile->site.count >= PILE_FEWEST &&
-	                       2 * pile->reused < pile->site.count &&
+	                       2 * pile->reused < pile->site.count && kept_growing(pile) &&
 	                       (pile->site.count > count_limit || pile->site.bytes > byte_limit)
 	               ? PILE_LARGE
 	               : PILE_SMALL;
