@@ -18,6 +18,7 @@ static struct step {
 } steps[128];
 
 static uint64_t first_heaps_bytes;
+static uint64_t commands_so_far;
 static struct profile_outside growth;
 
 static uint64_t bytes_after(uint64_t commands)
@@ -40,6 +41,7 @@ void outside_follow(const struct sample *sample)
 	uint64_t step_bytes = min_u64(excess(now.unseen_bytes, latest.unseen_bytes),
 	                              excess(now.rss_bytes, latest.rss_bytes));
 
+	commands_so_far = now.commands;
 	if (!first.commands) {
 		first = latest = now;
 		first_heaps_bytes = now.commands ? process_malloc_heaps_bytes() : 0;
@@ -57,7 +59,6 @@ void outside_follow(const struct sample *sample)
 	growth.threads = excess(now.threads, first.threads);
 	growth.commands = now.commands - first.commands;
 	steps[growth.steps % ARRAY_LENGTH(steps)] = (struct step){ growth.commands, growth.bytes };
-	growth.late_bytes = bytes_after(growth.commands / 2);
 	growth.duration_ns = now.time_ns - first.time_ns;
 	if (growth.bytes > limits->warn_bytes) {
 		uint64_t heaps_bytes = process_malloc_heaps_bytes();
@@ -71,5 +72,6 @@ void outside_follow(const struct sample *sample)
 
 struct profile_outside outside_growth(void)
 {
+	growth.late_bytes = bytes_after(excess(commands_so_far, first.commands) / 2);
 	return growth;
 }

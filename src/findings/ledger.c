@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+/* Most pools, rings and models are full by then. */
+#define NOTE_PATIENCE_NS (3 * SECOND_NS)
+
 static bool same_text(const char *a, const char *b)
 {
 	return a && b ? strcmp(a, b) == 0 : a == b;
@@ -119,10 +122,18 @@ static bool keep(struct ledger_entry *entry, const struct profile_finding *findi
 	return !arena.failed;
 }
 
-static void consider_announcing(struct ledger_entry *entry)
+static bool is_suspicion(const struct profile_finding *finding)
+{
+	return finding->provisional && !finding->batch && finding->severity == SEVERITY_NOTE;
+}
+
+/* A suspicion is worth printing only if it has stood for a while, and still grows. */
+static void consider_announcing(struct ledger_entry *entry, bool has_grown, uint64_t now_ns)
 {
 	const struct profile_finding *finding = &entry->finding;
 
+	if (is_suspicion(finding) && (!has_grown || now_ns < finding->time_ns + NOTE_PATIENCE_NS))
+		return;
 	if (entry->announced && finding->severity <= entry->announced_severity &&
 	    (finding->severity == SEVERITY_NOTE || finding->figure < 2 * entry->announced_figure ||
 	     !finding->figure))
@@ -153,21 +164,20 @@ bool ledger_update(struct ledger *ledger, struct profile *profile, struct arena 
 
 		if (!entry)
 			continue;
+
+		bool has_grown = finding->figure > entry->finding.figure;
+
 		if (supersedes(finding, &entry->finding))
 			whole &= keep(entry, finding);
 		entry->current = true;
 		entry->latest_batch = finding->batch;
-		consider_announcing(entry);
+		consider_announcing(entry, has_grown, profile->process.elapsed_ns);
 	}
 
-	/* What only looked like a leak while the program ran is no news at its end. */
-	for (size_t i = ledger->count; profile->complete && i-- > 0;) {
-		const struct ledger_entry *entry = &ledger->entries[i];
-
-		if (entry->finding.provisional && !entry->current && !entry->finding.batch &&
-		    entry->finding.severity == SEVERITY_NOTE)
+	/* What only looked like a leak for a while is no news. */
+	for (size_t i = ledger->count; i-- > 0;)
+		if (is_suspicion(&ledger->entries[i].finding) && !ledger->entries[i].current)
 			drop(ledger, i);
-	}
 	profile->findings = arena_array(arena, ledger->count, sizeof *profile->findings);
 	profile->finding_count = profile->findings ? ledger->count : 0;
 	for (size_t i = 0; i < profile->finding_count; i++) {

@@ -77,6 +77,7 @@ void rule_outside_opencl(struct inquiry *inquiry)
 	struct profile_finding *finding = finding_add(inquiry, SEVERITY_NOTE);
 
 	finding->subject = "process";
+	finding->provisional = !profile->complete;
 	finding->figure = finding->bytes = outside->bytes;
 	finding->message = finding_text(inquiry,
 	                                "the process has grown by %s that no OpenCL driver was "
