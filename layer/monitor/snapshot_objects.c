@@ -13,7 +13,10 @@
 #define PILES_LISTED 16
 #define SITES_LISTED 48
 #define KEPT_LISTED 3
+/* What a pile keeps alive is not named if it is less than this part of the pile's bytes. Any
+ * storage keeps its context, which is seldom the point. */
 #define NEGLIGIBLE_PART 2000
+#define NEGLIGIBLE_PART_OF_STORAGE 32
 /* An object weighs this much beyond its bytes, so that very many cheap ones are listed too. */
 #define OBJECT_WEIGHT 256
 
@@ -96,6 +99,9 @@ static void describe_pile(struct profile_pile *out, struct pile *pile)
 {
 	struct pile_view *view = pile->view;
 	bool may_be_used = pile->kind == OBJECT_SVM && svm_is_indirect;
+	uint64_t part = pile->kind == OBJECT_BUFFER || pile->kind == OBJECT_SVM
+	                        ? NEGLIGIBLE_PART_OF_STORAGE
+	                        : NEGLIGIBLE_PART;
 
 	lock_take(&owners_lock, RANK_OWNERS);
 	*out = (struct profile_pile){
@@ -126,7 +132,7 @@ static void describe_pile(struct profile_pile *out, struct pile *pile)
 	lock_drop(&owners_lock);
 	out->peak_bytes = view->peak_bytes = max_u64(out->peak_bytes, out->site.bytes);
 	while (out->kept_count < KEPT_LISTED && view->kept[out->kept_count].id &&
-	       NEGLIGIBLE_PART * view->kept[out->kept_count].bytes > view->bytes)
+	       part * view->kept[out->kept_count].bytes > view->bytes)
 		out->kept_count++;
 }
 
