@@ -236,6 +236,7 @@ static void report_leftovers(struct inquiry *inquiry, const struct group *groups
 		bool reported = groups[kind].verdict != PILE_SMALL;
 		uint64_t live = excess(objects->live, reported ? groups[kind].live : 0);
 		uint64_t bytes = 0;
+		uint64_t reported_bytes = 0;
 
 		if (!live || passed_over[kind])
 			continue;
@@ -243,15 +244,17 @@ static void report_leftovers(struct inquiry *inquiry, const struct group *groups
 			struct profile_site site = objects->piles[i].site;
 
 			if (reported &&
-			    pile_judge(profile, kind, &objects->piles[i]) == groups[kind].verdict)
+			    pile_judge(profile, kind, &objects->piles[i]) == groups[kind].verdict) {
+				reported_bytes += site.bytes;
 				continue;
+			}
 			bytes += site.bytes;
 			site.what = object_kind_words[kind];
 			largest[LINES_NAMED - 1] = site;
 			sort_by_rank(largest, LINES_NAMED, sizeof site, site_rank);
 		}
-		if (!reported)
-			bytes = max_u64(bytes, objects->live_bytes);
+		/* Not every pile is listed. */
+		bytes = max_u64(bytes, excess(objects->live_bytes, reported_bytes));
 		list = finding_text(inquiry, "%s%s%s %s%s%s", list ? list : "", list ? ", " : "",
 		                    COUNT(live), object_kind_words[kind], plural(live),
 		                    bytes ? finding_text(inquiry, " (%s)", SIZE(bytes)) : "");
