@@ -133,7 +133,12 @@ void place_renew_high(struct place *place)
 
 void owner_add(struct owner *owner, struct amount amount)
 {
+	struct place *place = owner->key.place;
+
 	add(owner, amount, amount.bytes);
+	/* An object is counted just after its storage, which may have set the peak. */
+	if (!amount.bytes && PEEK(place->bytes) == PEEK(place->peak_bytes))
+		place->highs++;
 }
 
 void owner_subtract(struct owner *owner, struct amount amount)
