@@ -3,6 +3,8 @@
 #include "profile/causes.h"
 #include "text/sections.h"
 
+#include <string.h>
+
 #define OWNERS_SHOWN 5
 #define DEVICES_SHOWN 4
 #define LINE_COLUMNS 46
@@ -34,8 +36,52 @@ static void add_what(struct table *table, const struct profile_owner *owner)
 		           plural(count));
 }
 
-/* Where there is no room for the functions' names, they are left out before a line is. */
-static void write_line(struct strbuf *line, const struct profile_site *site)
+static bool is_same_frame(const struct profile_frame *a, const struct profile_frame *b)
+{
+	return a->offset == b->offset && a->line == b->line &&
+	       strcmp(or_unknown(a->function), or_unknown(b->function)) == 0;
+}
+
+/* Owners that come through the same helpers are told apart by the caller at which they part. Gives
+ * NULL where the nearest caller does that. */
+static const struct profile_frame *telling_caller(const struct profile_site *site,
+                                                  const struct top *shown)
+{
+	const struct profile_frame *caller = NULL;
+	size_t most_shared = 1;
+
+	for (size_t i = 0; i < shown->count; i++) {
+		const struct profile_owner *other = shown->items[i].item;
+		const struct profile_frame *ours = text_own_frame(site);
+		const struct profile_frame *theirs = text_own_frame(&other->site);
+		size_t shared = 0;
+
+		for (; ours && theirs && is_same_frame(ours, theirs); shared++) {
+			ours = text_next_frame(site, ours);
+			theirs = text_next_frame(&other->site, theirs);
+		}
+		if (ours && shared > most_shared) {
+			most_shared = shared;
+			caller = ours;
+		}
+	}
+	return caller;
+}
+
+static void write_brief(struct strbuf *line, const char *before, const struct profile_frame *frame)
+{
+	struct profile_frame brief = *frame;
+
+	if (brief.file && brief.line)
+		brief.function = NULL;
+	strbuf_puts(line, before);
+	text_frame(line, &brief);
+}
+
+/* Where there is no room for the functions' names, they are left out before a line is. `caller` is
+ * NULL for the nearest. */
+static void write_line(struct strbuf *line, const struct profile_site *site,
+                       const struct profile_frame *caller)
 {
 	const struct profile_frame *frame = text_own_frame(site);
 
@@ -43,29 +89,26 @@ static void write_line(struct strbuf *line, const struct profile_site *site)
 	if (!frame)
 		return;
 	text_site(line, site, 2);
-	if (line->length <= LINE_COLUMNS)
+	if (line->length <= LINE_COLUMNS && !caller)
 		return;
 	strbuf_clear(line);
-	for (size_t i = 0; i < 2 && frame; i++, frame = text_next_frame(site, frame)) {
-		struct profile_frame brief = *frame;
-
-		if (brief.file && brief.line)
-			brief.function = NULL;
-		strbuf_puts(line, i ? ", from " : "");
-		text_frame(line, &brief);
-	}
+	write_brief(line, "", frame);
+	caller = caller ? caller : text_next_frame(site, frame);
+	if (caller)
+		write_brief(line, ", from ", caller);
 }
 
-static void add_owner(struct table *table, const struct profile_owner *owner)
+static void add_owner(struct table *table, const struct profile_owner *owner,
+                      const struct top *shown)
 {
 	struct strbuf line = { 0 };
 
 	table_cell(table, "%s%s", owner->site.sampled ? "~" : "", SIZE(owner->peak_bytes));
 	add_what(table, owner);
-	write_line(&line, &owner->site);
+	write_line(&line, &owner->site, telling_caller(&owner->site, shown));
 	table_cell(table, "%s", strbuf_text(&line));
 	if (owner->keeper.id) {
-		write_line(&line, &owner->keeper);
+		write_line(&line, &owner->keeper, NULL);
 		table_cell(table, "%s", "");
 		table_cell(table, "  kept by %ss", or_unknown(owner->keeper.what));
 		table_cell(table, "%s", strbuf_text(&line));
@@ -95,7 +138,7 @@ static void write_largest(struct strbuf *out, const struct profile *profile, enu
 	for (size_t i = 0; i < top.count; i++) {
 		const struct profile_owner *owner = top.items[i].item;
 
-		add_owner(&table, owner);
+		add_owner(&table, owner, &top);
 		rest_bytes = excess(rest_bytes, owner->peak_bytes);
 	}
 	if (rest_bytes) {
