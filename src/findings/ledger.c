@@ -144,6 +144,19 @@ static void consider_announcing(struct ledger_entry *entry, bool has_grown, uint
 	entry->announced_severity = finding->severity;
 }
 
+/* A wait that ended was no hang, and a pile that was needed after all no leak. */
+static bool sink(struct ledger_entry *entry)
+{
+	struct profile_finding *finding = &entry->finding;
+
+	finding->severity = SEVERITY_NOTE;
+	if (!finding->batch)
+		finding->message = arena_printf(&entry->arena,
+		                                "an earlier warning no longer holds; it read: %s",
+		                                finding->message);
+	return !entry->arena.failed;
+}
+
 static uint64_t finding_order(const void *item)
 {
 	const struct profile_finding *finding = item;
@@ -183,10 +196,9 @@ bool ledger_update(struct ledger *ledger, struct profile *profile, struct arena 
 	for (size_t i = 0; i < profile->finding_count; i++) {
 		struct ledger_entry *entry = &ledger->entries[i];
 
-		/* A wait that ended was no hang, and a pile that was needed after all no leak. */
 		if (entry->finding.provisional && (entry->finding.batch || profile->complete) &&
 		    !entry->current)
-			entry->finding.severity = SEVERITY_NOTE;
+			whole &= sink(entry);
 		profile->findings[i] = entry->finding;
 	}
 	sort_by_rank(profile->findings, profile->finding_count, sizeof *profile->findings,

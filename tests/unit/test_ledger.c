@@ -98,6 +98,58 @@ START_TEST(a_wait_that_ends_was_no_hang)
 }
 END_TEST
 
+static struct profile_pile pile;
+
+/* One line has made `count` buffers of 1 MiB between launches, and has used none again. */
+static size_t review_pile(uint64_t seconds, uint64_t count)
+{
+	pile = (struct profile_pile){
+		.site = { .id = 2, .count = count, .bytes = count * MIB },
+		.reused = pile.reused,
+		.created = count,
+		.amid_work = count - 1,
+		.peak_count = count,
+		.created_at_peak = count,
+	};
+	profile.objects[OBJECT_BUFFER] =
+		(struct profile_objects){ .piles = &pile, .pile_count = 1 };
+	profile.process.elapsed_ns = seconds * SECOND_NS;
+	return review();
+}
+
+START_TEST(a_suspicion_is_printed_once_if_it_lasts_and_still_grows)
+{
+	ck_assert_uint_eq(review_pile(1, 100), 0);
+	ck_assert_uint_eq(profile.finding_count, 1);
+	ck_assert_uint_eq(review_pile(2, 200), 0);
+	ck_assert_uint_eq(review_pile(9, 200), 0);
+	ck_assert_uint_eq(review_pile(10, 201), 1);
+	ck_assert_uint_eq(review_pile(20, 900), 0);
+	ck_assert_str_eq(warnings(), "");
+}
+END_TEST
+
+START_TEST(a_suspicion_goes_once_the_buffers_are_used)
+{
+	review_pile(1, 100);
+	pile.reused = 75;
+	review_pile(2, 100);
+	ck_assert_uint_eq(profile.finding_count, 0);
+}
+END_TEST
+
+START_TEST(a_warning_of_buffers_that_were_needed_after_all_is_taken_back)
+{
+	ck_assert_uint_eq(review_pile(1, 5000), 1);
+	ck_assert_str_eq(warnings(), "object-leak");
+	pile.reused = 4000;
+	profile.complete = true;
+	review_pile(2, 5000);
+	ck_assert_str_eq(warnings(), "");
+	ck_assert_ptr_nonnull(strstr(profile.findings[0].message, "no longer holds"));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_warning_is_due_again_only_as_it_doubles);
@@ -106,4 +158,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, a_better_cause_takes_the_place_of_the_first);
 	tcase_add_test(tests, queues_that_are_fed_from_one_site_share_a_finding);
 	tcase_add_test(tests, a_wait_that_ends_was_no_hang);
+	tcase_add_test(tests, a_suspicion_is_printed_once_if_it_lasts_and_still_grows);
+	tcase_add_test(tests, a_suspicion_goes_once_the_buffers_are_used);
+	tcase_add_test(tests, a_warning_of_buffers_that_were_needed_after_all_is_taken_back);
 }
