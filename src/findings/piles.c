@@ -89,6 +89,16 @@ static bool serves_others(const struct profile *profile, enum object_kind kind,
 	return 2 * reused >= pile->peak_count && !is_cache(pile);
 }
 
+/* The one context or program that they all keep does not grow with them. */
+static uint64_t growing_bytes(const struct profile_pile *pile)
+{
+	uint64_t bytes = pile->site.bytes;
+
+	for (size_t i = 0; i < pile->kept_count; i++)
+		bytes = excess(bytes, pile->kept[i].count == 1 ? pile->kept[i].bytes : 0);
+	return bytes;
+}
+
 /* Several lines may share a leak, so the thresholds are for all the idle piles of a kind. */
 static bool is_leak(const struct profile *profile, enum object_kind kind,
                     const struct profile_pile *pile)
@@ -101,7 +111,7 @@ static bool is_leak(const struct profile *profile, enum object_kind kind,
 
 	for (size_t i = 0; i < objects->pile_count; i++) {
 		count += is_idle(&objects->piles[i]) ? objects->piles[i].site.count : 0;
-		bytes += is_idle(&objects->piles[i]) ? objects->piles[i].site.bytes : 0;
+		bytes += is_idle(&objects->piles[i]) ? growing_bytes(&objects->piles[i]) : 0;
 	}
 	if (!is_idle(pile) || (32 * pile->site.count < count && 32 * pile->site.bytes < bytes))
 		return false;

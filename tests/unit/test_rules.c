@@ -166,6 +166,21 @@ START_TEST(a_few_large_buffers_at_exit_are_no_leak)
 }
 END_TEST
 
+START_TEST(small_leftovers_are_no_leak_for_the_one_context_that_they_keep)
+{
+	struct profile_site kept = { .id = 3, .what = "context", .count = 1, .bytes = 88 * MIB };
+
+	keep_alive(OBJECT_BUFFER, 8, 11 * MIB + KIB);
+	pile.amid_work = 7;
+	pile.kept = &kept;
+	pile.kept_count = 1;
+	profile.complete = true;
+	ck_assert_str_eq(verdict(), "");
+	kept.count = 8;
+	ck_assert_str_eq(verdict(), "object-leak");
+}
+END_TEST
+
 START_TEST(leaked_buffers_that_are_mapped_are_open_mappings)
 {
 	keep_alive(OBJECT_BUFFER, 200, MIB);
@@ -213,6 +228,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, a_driver_that_keeps_up_is_said_to);
 	tcase_add_test(tests, objects_are_a_note_until_they_prove_a_leak);
 	tcase_add_test(tests, a_few_large_buffers_at_exit_are_no_leak);
+	tcase_add_test(tests, small_leftovers_are_no_leak_for_the_one_context_that_they_keep);
 	tcase_add_test(tests, leaked_buffers_that_are_mapped_are_open_mappings);
 	tcase_add_test(tests, host_arrays_count_only_where_the_process_grew);
 	tcase_add_test(tests, one_large_step_is_no_growth_of_the_driver);
