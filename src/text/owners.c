@@ -184,10 +184,8 @@ static void write_device(struct strbuf *out, const struct profile *profile, size
 	strbuf_release(&line);
 }
 
-void text_owners(struct strbuf *out, const struct profile *profile)
+void text_host(struct strbuf *out, const struct profile *profile)
 {
-	size_t shown = 0;
-
 	strbuf_puts(out, "\n");
 	layout_printf(out, 2,
 	              "host: %s allocated%s at its peak, %s into the run; the whole process "
@@ -195,6 +193,12 @@ void text_owners(struct strbuf *out, const struct profile *profile)
 	              SIZE(profile->host.peak_bytes), profile->settings.heap ? "" : " for OpenCL",
 	              DURATION(profile->host.peak_ns), SIZE(profile->process.peak_rss_bytes));
 	write_largest(out, profile, PLACE_HOST, 0);
+}
+
+void text_devices(struct strbuf *out, const struct profile *profile)
+{
+	size_t shown = 0;
+
 	for (size_t i = 0; i < profile->device_count; i++)
 		if (profile->devices[i].needed_bytes && shown++ < DEVICES_SHOWN)
 			write_device(out, profile, i);

@@ -12,8 +12,9 @@ void text_queues(struct strbuf *out, const struct profile *profile);
 void text_kernels(struct strbuf *out, const struct profile *profile);
 void text_resources(struct strbuf *out, const struct profile *profile);
 void text_timing(struct strbuf *out, const struct profile *profile);
-void text_owners(struct strbuf *out, const struct profile *profile);
-/* In place of that, for a record that has none. */
+void text_host(struct strbuf *out, const struct profile *profile);
+void text_devices(struct strbuf *out, const struct profile *profile);
+/* In place of those two, for a record that has no owners. */
 void text_memory(struct strbuf *out, const struct profile *profile);
 void text_freed(struct strbuf *out, const struct profile *profile);
 void text_phases(struct strbuf *out, const struct profile *profile);
