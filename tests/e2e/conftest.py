@@ -5,7 +5,7 @@ import pytest
 
 import drivers
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "owned")
 from harness import LACKING, NEEDS_NVIDIA, Runner  # noqa: E402
 
 

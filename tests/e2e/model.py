@@ -6,7 +6,14 @@ import random
 from collections import Counter
 from dataclasses import dataclass, field
 
-BUFFER_BYTES = 64 * 1024
+# The functions that make buffers, with their sizes. They take the slots in turn.
+BUFFER_LINES = {"make_tile": 64 * 1024, "make_row": 100_000, "make_frame": 1024 * 1024,
+                "make_header": 1000}
+LARGE_BYTES = 64 * 1024
+
+
+def buffer_line(slot):
+    return list(BUFFER_LINES)[slot % len(BUFFER_LINES)]
 
 
 @dataclass(eq=False)
@@ -16,6 +23,7 @@ class Command:
     serial: int = 0
     needs: list = field(default_factory=list)
     done: bool = False
+    line: str = None  # the function that enqueued it, where many come from one
 
     @property
     def submitted(self):
@@ -93,6 +101,7 @@ class Model:
         self.event_references = []  # an event's index, once for each
         self.buffers = [[]]  # of each: the commands that use it
         self.live_buffers = []  # but for the first, which launches use
+        self.peak_storage = Counter()  # by line, when all buffers together took most
         self.current_kernel = 0
         self.script = []
 
@@ -123,7 +132,11 @@ class Model:
     def launch(self, index, count):
         self.queues[index].launches[self.current_kernel] += count
         for _ in range(count):
-            self._enqueue(index)
+            self._enqueue(index).line = "launch_many"
+
+    def copy(self, index, count):
+        for _ in range(count):
+            self._enqueue(index).line = "copy_many"
 
     def write(self, index, _):
         """Does not block, and gives an event."""
@@ -179,6 +192,9 @@ class Model:
     def buffer(self, _, slot):
         self.buffers.append([])
         self.live_buffers.append(slot)
+        storage = bytes_by_line(self.live_buffers + pinned_buffers(self))
+        if storage.total() > self.peak_storage.total():
+            self.peak_storage = storage
 
     def release_buffer(self, _, slot):
         self.live_buffers.remove(slot)
@@ -193,15 +209,21 @@ def blocked_commands(model):
     return {command for command in blocked if command.queue}
 
 
-def pinned_bytes(model):
-    return BUFFER_BYTES * sum(slot not in model.live_buffers and not all(use.done for use in uses)
-                              for slot, uses in enumerate(model.buffers))
+def pinned_buffers(model):
+    return [slot for slot, uses in enumerate(model.buffers)
+            if slot not in model.live_buffers and not all(use.done for use in uses)]
+
+
+def bytes_by_line(slots):
+    counts = Counter(map(buffer_line, slots))
+    return Counter({line: count * BUFFER_LINES[line] for line, count in counts.items()})
 
 
 WEIGHTS = {"launch": 30, "write": 10, "flush": 10, "advance": 10, "wait": 4, "finish": 2, "read": 2,
            "refused": 2, "queue": 2, "release_queue": 1, "retain_event": 2, "release_event": 6,
            "buffer": 3, "use": 8, "release_buffer": 3, "kernel": 4}
 GATED = {"user_event": 6, "after": 12, "set_event": 5}
+OWNING = {"copy": 20, "buffer": 40, "use": 40, "release_buffer": 25}
 CROWDED = {"queue": 60, "release_queue": 25, "kernel": 30}
 
 
@@ -211,7 +233,7 @@ def argument_for(step, model, queue, dice):
         return dice.choice(items) if items else None
 
     held = [(index, model.events[index]) for index in model.event_references]
-    if step in ("launch", "advance"):
+    if step in ("launch", "copy", "advance"):
         return dice.choice([1, 3, 63, 64, 65, dice.randint(1, 400)])
     if step == "wait":
         index = one_of([index for index, event in held if event.queue])
@@ -225,7 +247,11 @@ def argument_for(step, model, queue, dice):
         return one_of([index for index, event in held if not event.queue and not event.done])
     if step in ("retain_event", "release_event"):
         return one_of(model.event_references)
-    if step in ("use", "release_buffer"):
+    if step == "use":
+        # Only large storage is followed to its end; a small buffer's pin ends with a proof.
+        return one_of([slot for slot in model.live_buffers
+                       if BUFFER_LINES[buffer_line(slot)] >= LARGE_BYTES])
+    if step == "release_buffer":
         return one_of(model.live_buffers)
     if step == "release_queue":
         return 0 if len(model.open_queues) > 1 else None

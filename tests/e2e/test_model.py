@@ -3,10 +3,12 @@
 import pytest
 from pytest import approx
 
-from checks import POLLED
+from checks import POLLED, functions
 from drivers import scripted
 from harness import KIB, program
-from model import (CROWDED, GATED, WEIGHTS, Model, blocked_commands, pinned_bytes, random_program)
+from model import (BUFFER_LINES, CROWDED, GATED, LARGE_BYTES, OWNING, WEIGHTS, Model,
+                   blocked_commands, bytes_by_line, pinned_buffers, random_program)
+from owned import adding_up, owned
 
 COST = 2048  # what malloc takes for COST - 8 bytes
 THRESHOLD = 1000
@@ -60,7 +62,7 @@ def check_totals(record, model):
     for count in "commands", "flushes", "unflushed":
         assert sum(row[count] for row in rows) == sum(
             getattr(queue, count) for queue in model.queues), count
-    assert sum(row["pinned_bytes"] for row in rows) == pinned_bytes(model)
+    assert sum(row["pinned_bytes"] for row in rows) == bytes_by_line(pinned_buffers(model)).total()
     assert sum(kernel["launches"] for kernel in record["kernels"]) == sum(
         sum(queue.launches.values()) for queue in model.queues)
     counts = {kind: (objects["created"], objects["live"])
@@ -70,6 +72,28 @@ def check_totals(record, model):
     assert counts["queue"] == (len(model.queues), len(model.open_queues))
     assert record["events"]["finished"] <= sum(
         model.events[index].done for index in set(model.event_references))
+
+
+def check_buffers_by_line(record, model):
+    true = {"buffer": bytes_by_line(model.live_buffers),
+            "pinned": bytes_by_line(pinned_buffers(model))}
+    for line, size in BUFFER_LINES.items():
+        for cause in true:
+            assert owned(record, line, "device", cause) == true[cause][line], (line, cause)
+            assert owned(record, line, "host", cause) == approx(
+                true[cause][line], rel=0.01 if size >= LARGE_BYTES else 0.1), (line, cause)
+        assert owned(record, line, "device", key="peak_bytes") == model.peak_storage[line], line
+
+
+def check_commands_by_line(record, model):
+    for line in "launch_many", "copy_many":
+        its = [command for command in model.commands if command.line == line]
+        sites = [site for site in record["sites"] if line in functions(site)]
+        if 10 * len(its) >= len(model.commands):
+            error = max(0.1 * len(its), 2 * sum(site["count_error"] for site in sites))
+            assert sum(site["count"] for site in sites) == approx(len(its), abs=error), line
+        assert owned(record, line, cause="command") == approx(
+            COST * sum(not command.done for command in its), rel=0.1, abs=128 * KIB), line
 
 
 def check_verdicts(record, model, blocked):
@@ -98,6 +122,8 @@ def check(run, model, polled):
             check_queue(seen, model.queues[seen["id"] - 1], blocked)
             check_depth(seen, model.queues[seen["id"] - 1], polled)
     check_totals(record, model)
+    check_buffers_by_line(adding_up(record), model)
+    check_commands_by_line(record, model)
     check_verdicts(record, model, blocked)
     return record
 
@@ -110,6 +136,11 @@ def test_a_random_program(run, seed):
 @pytest.mark.parametrize("seed", range(60))
 def test_a_random_program_with_user_events(run, seed):
     check(run, random_program(seed, {**WEIGHTS, **GATED}, (20, 400)), polled=seed % 2 == 0)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_random_program_with_many_buffers(run, seed):
+    check(run, random_program(seed, {**WEIGHTS, **GATED, **OWNING}, (100, 600)), seed % 2 == 0)
 
 
 @pytest.mark.parametrize("seed", range(6))

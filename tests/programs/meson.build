@@ -24,6 +24,8 @@ endforeach
 
 subdir('loading')
 
+subdir('owners')
+
 subdir('safety')
 
 shared_module('stack_probe', 'stack_probe.c', dependencies: [core, threads, layer_parts])

@@ -30,13 +30,40 @@ static cl_kernel kernel_numbered(size_t number)
 	return kernels[number];
 }
 
+/* The lines that make buffers. Each has a size of its own, which the model knows. */
+#define BUFFER_LINE(name, bytes)                                           \
+	static __attribute__((noinline)) void name(size_t slot)            \
+	{                                                                  \
+		buffers[slot] = session_buffer(&rig.session, bytes, NULL); \
+	}
+
+BUFFER_LINE(make_tile, 64 * KIB)
+BUFFER_LINE(make_row, 100000)
+BUFFER_LINE(make_frame, MIB)
+BUFFER_LINE(make_header, 1000)
+
+static void (*const buffer_lines[])(size_t) = { make_tile, make_row, make_frame, make_header };
+
+static __attribute__((noinline)) void launch_many(cl_command_queue queue, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		rig_launch_on(&rig, queue, NULL, NULL);
+}
+
+static __attribute__((noinline)) void copy_many(cl_command_queue queue, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		CHECK(clEnqueueCopyBuffer(queue, rig.buffer, rig.buffer, 0, 64, 4, 0, NULL, NULL));
+}
+
 static bool enqueue_step(const char *step, cl_command_queue queue, size_t number)
 {
 	static cl_uint word;
 
 	if (strcmp(step, "launch") == 0) {
-		for (size_t i = 0; i < number; i++)
-			rig_launch_on(&rig, queue, NULL, NULL);
+		launch_many(queue, number);
+	} else if (strcmp(step, "copy") == 0) {
+		copy_many(queue, number);
 	} else if (strcmp(step, "write") == 0) {
 		CHECK(clEnqueueWriteBuffer(queue, rig.buffer, CL_FALSE, 0, sizeof word, &word, 0,
 		                           NULL, &events[event_count++]));
@@ -90,7 +117,7 @@ static bool handle_step(const char *step, size_t queue, size_t number)
 	else if (strcmp(step, "release_event") == 0)
 		CHECK(clReleaseEvent(events[number]));
 	else if (strcmp(step, "buffer") == 0)
-		buffers[number] = session_buffer(&rig.session, 64 * KIB, NULL);
+		buffer_lines[number % ARRAY_LENGTH(buffer_lines)](number);
 	else if (strcmp(step, "release_buffer") == 0)
 		CHECK(clReleaseMemObject(buffers[number]));
 	else
