@@ -242,8 +242,8 @@ static void branch(size_t path, size_t depth, size_t bytes) /* NOLINT(misc-no-re
 {
 	if (!depth)
 		storage_use(storage_make(bytes));
-	else if (path & 1) /* NOLINT(bugprone-branch-clone) */
-		branch(path / 2, depth - 1, bytes);
+	else if (path & 1)
+		branch(path / 2, depth - 1, bytes); /* NOLINT(bugprone-branch-clone) */
 	else
 		branch(path / 2, depth - 1, bytes);
 }
@@ -268,9 +268,8 @@ static void many_sites(void)
 /* Summed over all GPUs, since nvidia-smi may number them otherwise than OpenCL does. */
 static int64_t nvidia_used_bytes(void)
 {
-	/* NOLINTNEXTLINE(cert-env33-c) */
-	FILE *output =
-		popen("nvidia-smi --query-gpu=memory.used --format=csv,noheader,nounits", "r");
+	const char *query = "nvidia-smi --query-gpu=memory.used --format=csv,noheader,nounits";
+	FILE *output = popen(query, "r"); /* NOLINT(cert-env33-c) */
 	char line[64];
 	int64_t mebibytes = 0;
 
