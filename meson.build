@@ -37,5 +37,6 @@ if opencl.found()
     subdir('tests')
   endif
 endif
+subdir('python')
 subdir('man')
 subdir('data')

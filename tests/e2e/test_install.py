@@ -11,6 +11,7 @@ import pytest
 from drivers import SOURCE
 from harness import Runner, need_command
 from loading import LIKE_CUDA, LINKED, clqmem, compile_c
+from python_package import WITH_QUEUE, snapshot_after
 
 BUILD_TIMEOUT_S = 900
 NAMES_A_QUEUE = """#define CL_TARGET_OPENCL_VERSION 120
@@ -72,6 +73,12 @@ def try_installation(run, prefix, libdir, bindir="bin"):
         assert list(prefix.glob(f"share/man/man{source.suffix[1:]}/{source.name}*"))
     assert (prefix / "share/bash-completion/completions/clqmem").is_file()
     assert (prefix / "include/clqmem.h").is_file()
+    (typed,) = prefix.glob("lib/python3*/*-packages/clqmem/py.typed")
+    assert ({file.name for file in typed.parent.glob("*.py")}
+            == {file.name for file in SOURCE.glob("python/clqmem/*.py")})
+    assert snapshot_after(run, "clqmem.enable()", WITH_QUEUE,
+                          f"assert '{layer}' in open('/proc/self/maps').read()",
+                          package=typed.parents[1])["queues"]
     return command
 
 
@@ -107,6 +114,7 @@ def test_a_release_archive_installs_and_pkg_config_finds_the_header(run, clone):
 
 def test_the_debian_package(run, clone):
     need_command("dh", "debhelper")
+    need_command("dh_python3", "dh-python")
     tool(run, "dpkg-buildpackage", "--build=binary", "--no-sign", cwd=clone,
          env={"DEB_BUILD_OPTIONS": f"parallel={min(os.cpu_count(), 8)} noautodbgsym"})
     assert tool(run, "git", "status", "--porcelain", cwd=clone) == ""
@@ -119,4 +127,5 @@ def test_the_debian_package(run, clone):
     triplet = tool(run, "dpkg-architecture", "--query", "DEB_HOST_MULTIARCH")
     command = try_installation(run, run.folder / "root/usr", f"lib/{triplet}")
     assert clqmem(run, "--version", command=command).stdout == f"clqmem {version}\n"
+    assert (run.folder / "root/usr/lib/python3/dist-packages/clqmem").is_dir()
     assert all(re.search(name, depends) for name in ("libdw", "libjansson", "ocl-icd"))
