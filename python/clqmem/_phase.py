@@ -5,6 +5,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from . import _layer
+
 Json = dict[str, Any]
 
 
@@ -29,15 +31,21 @@ class Peak:
 def _counts(owner: Json) -> bool:
     """A build takes hundreds of MiB or none, by the state of the driver's cache. Part of that is
     the program's, and the rest is the driver's own, with no line."""
-    return bool(owner["phase_bytes"] and owner["cause"] != "program"
-                and (owner["cause"] != "driver" or owner["site"]["frames"]))
+    return owner["cause"] != "program" and bool(owner["cause"] != "driver"
+                                                or owner["site"]["frames"])
+
+
+def _is_ours(owner: Json) -> bool:
+    """With CLQMEM_HEAP, the room for the record is seen too."""
+    return any(frame["file"] == _layer.__file__ for frame in owner["site"]["frames"])
 
 
 def peak(record: Json | None) -> Peak:
     """That of the fullest place. Places are not added up: they peak at different moments, and a
     CPU driver's buffer is an owner in two."""
     places = {-1: Peak("the host")}
-    owners = record["owners"] if record else []
+    owners = [owner for owner in (record["owners"] if record else [])
+              if owner["phase_bytes"] and not _is_ours(owner)]
     for owner in filter(_counts, owners):
         index = owner["device_index"] if owner["place"] == "device" else -1
         places.setdefault(index, Peak(f"the device {owner['device']}")).owners.append(owner)

@@ -148,3 +148,13 @@ def test_a_phase_from_native_code_does_not_hide_a_peak(run):
         "    _layer.connect().phase(b'native')\n")
     result = run_suite(run, "--clqmem", "test_native.py", status=1)
     assert "limit cannot be checked" in result.stdout
+
+
+def test_with_the_heap_sampled_an_array_counts_and_the_record_does_not(run):
+    (run.folder / "test_heap.py").write_text(
+        "from test_suite import queue, limit, np\n"
+        "@limit('16M')\ndef test_failed_by_an_array(queue):\n    np.ones(32 << 20, np.uint8)\n"
+        "@limit('48K')\ndef test_passed_with_nothing(queue):\n    pass\n")
+    result = run_suite(run, "--clqmem", "test_heap.py", status=1, env={"CLQMEM_HEAP": 1})
+    check_outcomes(result)
+    assert "32.0 MiB heap, test_heap.py:4" in message(result, "failed_by_an_array")
