@@ -79,13 +79,20 @@ uint64_t owner_at_phase_peak(const struct owner *owner)
 	return gain->highs == owner->key.place->gain.highs ? gain->peak_bytes : gain->bytes;
 }
 
+/* A build takes hundreds of MiB or none, by the state of the driver's cache, and would hide the
+ * rest of a phase's peak. Part of it is the program's, and part the driver's own. */
+static bool counts_as_gain(const struct owner *owner)
+{
+	return owner->key.cause != OWNER_PROGRAM && owner->key.cause != OWNER_DRIVER;
+}
+
 /* Gives how much of a loss was of what the phase had gained. */
 static uint64_t change_gain(struct owner *owner, uint64_t gained_bytes, uint64_t lost_bytes)
 {
 	struct gain *whole = &owner->key.place->gain;
 	struct gain *gain = &owner->gain;
 
-	if (!phase)
+	if (!phase || !counts_as_gain(owner))
 		return 0;
 	if (whole->phase != phase)
 		*whole = (struct gain){ .phase = phase };

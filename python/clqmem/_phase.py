@@ -16,7 +16,6 @@ class Peak:
 
     place: str
     owners: list[Json] = field(default_factory=list)
-    is_lower_bound: bool = False
 
     @property
     def bytes(self) -> int:
@@ -26,13 +25,6 @@ class Peak:
     def is_estimate(self) -> bool:
         sampled = Peak(self.place, [owner for owner in self.owners if owner["site"]["sampled"]])
         return 100 * sampled.bytes > self.bytes
-
-
-def _counts(owner: Json) -> bool:
-    """A build takes hundreds of MiB or none, by the state of the driver's cache. Part of that is
-    the program's, and the rest is the driver's own, with no line."""
-    return owner["cause"] != "program" and bool(owner["cause"] != "driver"
-                                                or owner["site"]["frames"])
 
 
 def _is_ours(owner: Json) -> bool:
@@ -46,14 +38,10 @@ def peak(record: Json | None) -> Peak:
     places = {-1: Peak("the host")}
     owners = [owner for owner in (record["owners"] if record else [])
               if owner["phase_bytes"] and not _is_ours(owner)]
-    for owner in filter(_counts, owners):
+    for owner in owners:
         index = owner["device_index"] if owner["place"] == "device" else -1
         places.setdefault(index, Peak(f"the device {owner['device']}")).owners.append(owner)
-    fullest = max(places.values(), key=lambda place: place.bytes)
-    # If what does not count made the host's peak, what does may have had its own at another time.
-    host = Peak("the host", [owner for owner in owners if owner["place"] == "host"])
-    fullest.is_lower_bound = host.bytes > fullest.bytes + (1 << 20)
-    return fullest
+    return max(places.values(), key=lambda place: place.bytes)
 
 
 class Warnings:

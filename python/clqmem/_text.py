@@ -47,8 +47,7 @@ def _size(size_bytes: int, is_estimate: bool) -> str:
 
 
 def peak(peak: Peak) -> str:
-    bound = "at least " if peak.is_lower_bound else ""
-    return printable(f"{bound}{_size(peak.bytes, peak.is_estimate)} on {peak.place}")
+    return printable(f"{_size(peak.bytes, peak.is_estimate)} on {peak.place}")
 
 
 def over_limit(found: Peak, limit_bytes: int) -> str:

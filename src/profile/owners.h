@@ -42,7 +42,8 @@ struct profile_owner {
 	uint64_t bytes;
 	uint64_t peak_count; /* like the next, at its place's peak */
 	uint64_t peak_bytes;
-	/* What it had gained in the present phase, when its place had gained most. */
+	/* What it had gained in the present phase, when its place had gained most. Programs, and
+	 * the driver's memory that has no line, gain nothing. */
 	uint64_t phase_bytes;
 	bool released;              /* the program has released these, and yet they last */
 	struct profile_site keeper; /* where what keeps them was made; its id is 0 for nothing */

@@ -77,10 +77,6 @@ def test_a_test_that_fails_by_itself_keeps_its_own_error(whole):
     assert re.search(r"Captured clqmem call -+\nthis test's peak of 24", whole.stdout)
 
 
-def test_a_peak_that_a_build_may_hide_is_a_lower_bound(whole):
-    assert "peak of at least 24.0 MiB" in message(whole, "failed_although_it_then_compiles")
-
-
 def test_a_bad_limit_is_named(whole):
     assert "clqmem_limit('64 mega'): not a size" in message(whole, "error_in_its_limit")
 

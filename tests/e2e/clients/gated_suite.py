@@ -118,6 +118,12 @@ def test_failed_on_a_warning(queue, count):
     drain(queue, pile_up(queue, count))
 
 
+@limit("1M")
+def test_failed_by_commands_although_it_then_compiles(queue):
+    drain(queue, pile_up(queue, 6000))
+    cl.Program(queue.context, SOURCE % 3).build()
+
+
 def test_passed_after_a_warning(queue):
     drain(queue, pile_up(queue, 10))
 
