@@ -68,5 +68,5 @@ class Warnings:
 
 def _has_recurred(finding: Json, first: Json, last: Json) -> bool:
     """A few more of what an earlier phase piled up are no new fault."""
-    return bool(finding["batch"] != last["batch"]
+    return bool(finding["episodes"] > last["episodes"]
                 or 2 * (finding["figure"] - last["figure"]) > first["figure"])

@@ -122,6 +122,18 @@ static bool keep(struct ledger_entry *entry, const struct profile_finding *findi
 	return !arena.failed;
 }
 
+/* One that is about no batch may flicker while its cause lasts, so it counts once in a phase, and
+ * not at all in a phase that began with it. */
+static void count_episode(struct ledger_entry *entry, const struct profile_finding *finding)
+{
+	if (finding->severity == SEVERITY_WARNING) {
+		entry->episodes += !entry->counted || (!entry->current && finding->batch &&
+		                                       finding->batch != entry->latest_batch);
+		entry->counted = true;
+	}
+	entry->finding.episodes = entry->episodes;
+}
+
 static bool is_suspicion(const struct profile_finding *finding)
 {
 	return finding->provisional && !finding->batch && finding->severity == SEVERITY_NOTE;
@@ -168,8 +180,13 @@ bool ledger_update(struct ledger *ledger, struct profile *profile, struct arena 
 {
 	bool whole = true;
 
-	for (size_t i = 0; i < ledger->count; i++)
-		ledger->entries[i].current = false;
+	for (size_t i = 0; i < ledger->count; i++) {
+		struct ledger_entry *entry = &ledger->entries[i];
+
+		entry->counted &= entry->current || profile->process.phase == ledger->phase;
+		entry->current = false;
+	}
+	ledger->phase = profile->process.phase;
 	for (size_t i = 0; i < profile->finding_count; i++) {
 		const struct profile_finding *finding = &profile->findings[i];
 		struct ledger_entry *entry =
@@ -182,6 +199,7 @@ bool ledger_update(struct ledger *ledger, struct profile *profile, struct arena 
 
 		if (supersedes(finding, &entry->finding))
 			whole &= keep(entry, finding);
+		count_episode(entry, finding);
 		entry->current = true;
 		entry->latest_batch = finding->batch;
 		consider_announcing(entry, has_grown, profile->process.elapsed_ns);

@@ -8,6 +8,8 @@ struct ledger_entry {
 	struct profile_finding finding;
 	struct arena arena; /* owns what the finding points to */
 	uint64_t latest_batch;
+	uint64_t episodes;
+	bool counted; /* among its episodes, as far as the present phase goes */
 	uint64_t announced_figure;
 	enum severity announced_severity;
 	bool announced;
@@ -19,6 +21,7 @@ struct ledger_entry {
 struct ledger {
 	struct ledger_entry entries[FINDINGS_MAX];
 	size_t count;
+	const char *phase; /* of the latest update; only compared */
 };
 
 /* Takes in the profile's findings, and replaces them with the whole run's, warnings first. These

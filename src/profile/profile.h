@@ -318,9 +318,10 @@ struct profile_finding {
 	const char *fix;
 	uint64_t figure; /* how bad it is, in a unit that is the same within a kind */
 	uint64_t bytes;
-	uint64_t batch;   /* the serial of the batch that it explains, or 0 */
-	bool provisional; /* a warning that sinks to a note if its cause turns out harmless */
-	uint64_t time_ns; /* when it first arose */
+	uint64_t batch;    /* the serial of the batch that it explains, or 0 */
+	bool provisional;  /* a warning that sinks to a note if its cause turns out harmless */
+	uint64_t episodes; /* how often it has arisen anew as a warning */
+	uint64_t time_ns;  /* when it first arose */
 	const char *phase;
 	struct profile_detail *details;
 	size_t detail_count;

@@ -305,6 +305,7 @@ static const struct field finding_fields[] = {
 	NUMBER(bytes),
 	NUMBER(batch),
 	BOOL(provisional),
+	NUMBER(episodes),
 	NUMBER(time_ns),
 	STRING(phase),
 	ARRAY(details, detail_count, detail_schema),

@@ -113,7 +113,7 @@ def test_failed_by_itself_too(queue):
     assert used_buffer(queue, 24 * MIB).size == 0
 
 
-@pytest.mark.parametrize("count", [10_000, 30_000])
+@pytest.mark.parametrize("count", [10_000, 30_000, 20_000])
 def test_failed_on_a_warning(queue, count):
     drain(queue, pile_up(queue, count))
 
@@ -146,6 +146,16 @@ def test_failed_by_keeping_events(queue, turn):
 
 def test_passed_with_a_few_more_events(queue):
     keep_events(queue, 100)
+
+
+@pytest.fixture
+def none_kept():
+    kept.clear()
+
+
+def test_failed_by_keeping_fewer_events_anew(queue, none_kept):
+    for _ in range(10):
+        keep_events(queue, 1000)
 
 
 @pytest.fixture
