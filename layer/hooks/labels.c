@@ -63,6 +63,7 @@ const struct wrapper label_wrappers[] = {
 	{ "clqmemNameQueue", (void *)name_queue, NULL },
 	{ "clqmemNameBuffer", (void *)name_buffer, NULL },
 	{ "clqmemSnapshot", (void *)copy_record, NULL },
+	{ "clqmemPhaseSnapshot", (void *)copy_phase, NULL },
 	{ "clqmemPhase", (void *)mark_phase, NULL },
 	{ NULL, NULL, NULL },
 };

@@ -4,6 +4,8 @@
 #include "core/layer.h"
 #include "os/clock.h"
 #include "os/lock.h"
+#include "profile/json.h"
+#include "stack/site.h"
 
 #include <string.h>
 
@@ -11,48 +13,95 @@
 #define NAP_NS MILLISECOND_NS
 
 static struct lock lock;
-static struct strbuf latest;
-static atomic_uint asked;
-static atomic_uint delivered;
+static struct copy {
+	struct strbuf latest;
+	atomic_uint asked;
+	atomic_uint delivered;
+} copies[COPY_KINDS];
 
-size_t copy_record(char *text, size_t room)
+static size_t fetch(struct copy *copy, char *text, size_t room)
 {
 	if (!layer_measures())
 		return 0;
 
-	unsigned ticket = ++asked;
+	unsigned ticket = ++copy->asked;
 	uint64_t deadline_ns = clock_now_ns() + PATIENCE_NS;
 
 	review_request();
-	for (unsigned seen; (seen = delivered) < ticket; clock_wait(&delivered, seen, NAP_NS))
+	for (unsigned seen; (seen = copy->delivered) < ticket;
+	     clock_wait(&copy->delivered, seen, NAP_NS))
 		if (!layer_on() || reviews_are_ending() || clock_now_ns() > deadline_ns)
 			return 0;
 	lock_take(&lock, RANK_LIST);
 
-	size_t length = latest.length;
+	size_t length = copy->latest.length;
 
 	if (text && length <= room)
-		memcpy(text, latest.data, length);
+		memcpy(text, copy->latest.data, length);
 	lock_drop(&lock);
 	return length;
 }
 
-uint64_t copy_wanted(void)
+size_t copy_record(char *text, size_t room)
 {
-	unsigned ticket = asked;
-
-	return ticket == delivered ? 0 : ticket;
+	return fetch(&copies[COPY_WHOLE], text, room);
 }
 
-void copy_deliver(uint64_t ticket, struct strbuf *json)
+size_t copy_phase(char *text, size_t room)
 {
+	return fetch(&copies[COPY_PHASE], text, room);
+}
+
+struct copy_tickets copy_wanted(void)
+{
+	struct copy_tickets tickets;
+
+	for (size_t i = 0; i < COPY_KINDS; i++) {
+		unsigned ticket = copies[i].asked;
+
+		tickets.of[i] = ticket == copies[i].delivered ? 0 : ticket;
+	}
+	return tickets;
+}
+
+static bool deliver(struct copy *copy, unsigned ticket, const struct profile *profile)
+{
+	struct strbuf json = { 0 };
+
+	json_write_profile(&json, profile);
+	if (json.failed) {
+		strbuf_release(&json);
+		return false;
+	}
 	lock_take(&lock, RANK_LIST);
 
-	struct strbuf old = latest;
+	struct strbuf old = copy->latest;
 
-	latest = *json;
-	delivered = (unsigned)ticket;
+	copy->latest = json;
+	copy->delivered = ticket;
 	lock_drop(&lock);
-	*json = old;
-	clock_wake(&delivered);
+	clock_wake(&copy->delivered);
+	strbuf_release(&old);
+	return true;
+}
+
+bool copy_deliver_record(unsigned ticket, const struct profile *profile)
+{
+	return deliver(&copies[COPY_WHOLE], ticket, profile);
+}
+
+bool copy_deliver_phase(unsigned ticket, const struct profile *profile, struct arena *arena)
+{
+	struct profile part = {
+		.process = profile->process,
+		.findings = profile->findings,
+		.finding_count = profile->finding_count,
+		.owners = arena_array(arena, profile->owner_count, sizeof *part.owners),
+	};
+
+	for (size_t i = 0; part.owners && i < profile->owner_count; i++)
+		if (profile->owners[i].phase_bytes)
+			part.owners[part.owner_count++] = profile->owners[i];
+	sites_describe(&profile_schema, &part, arena);
+	return !arena->failed && deliver(&copies[COPY_PHASE], ticket, &part);
 }

@@ -8,7 +8,6 @@
 #include "monitor/sampler.h"
 #include "monitor/snapshot.h"
 #include "monitor/timeline.h"
-#include "profile/json.h"
 #include "queue/registry.h"
 #include "stack/site.h"
 #include "text/text.h"
@@ -55,23 +54,10 @@ static void write_text(struct strbuf *text, const struct profile *profile)
 		text_report(text, profile, &style);
 }
 
-static bool deliver_copy(const struct profile *profile, uint64_t ticket)
-{
-	struct strbuf json = { 0 };
-
-	json_write_profile(&json, profile);
-
-	bool whole = !json.failed;
-
-	if (whole)
-		copy_deliver(ticket, &json);
-	strbuf_release(&json);
-	return whole;
-}
-
 static void examine(const struct sample *sample, const struct census *census, enum review_kind kind,
-                    uint64_t copy)
+                    struct copy_tickets copies)
 {
+	unsigned copy = copies.of[COPY_WHOLE];
 	static bool recorded;
 	struct profile profile = { .complete = kind == REVIEW_FINAL };
 	struct strbuf text = { 0 };
@@ -90,10 +76,12 @@ static void examine(const struct sample *sample, const struct census *census, en
 	if (whole && (is_due || copy || profile.complete)) {
 		timeline_describe(&profile, &arena);
 		sites_describe(&profile_schema, &profile, &arena);
-		whole = !arena.failed && (!copy || deliver_copy(&profile, copy));
+		whole = !arena.failed && (!copy || copy_deliver_record(copy, &profile));
 	}
 	if (whole)
 		write_text(&text, &profile);
+	if (whole && copies.of[COPY_PHASE])
+		whole = copy_deliver_phase(copies.of[COPY_PHASE], &profile, &arena);
 	/* The record comes first: whoever reads a warning may well kill the program. */
 	if (whole && is_due)
 		whole = recorded = record_write(&profile);
@@ -107,7 +95,7 @@ static void examine(const struct sample *sample, const struct census *census, en
 
 uint64_t review(enum review_kind kind)
 {
-	uint64_t copy = copy_wanted();
+	struct copy_tickets copies = copy_wanted();
 	struct sample sample;
 
 	history_digest();
@@ -117,8 +105,9 @@ uint64_t review(enum review_kind kind)
 	struct census census = census_take(&sample, &arena);
 
 	timeline_add(&sample, &census);
-	if (copy || (queues_made() && (kind != REVIEW_TICK || sample.has_news)))
-		examine(&sample, &census, kind == REVIEW_TICK ? REVIEW_ASKED : kind, copy);
+	if (copies.of[COPY_WHOLE] || copies.of[COPY_PHASE] ||
+	    (queues_made() && (kind != REVIEW_TICK || sample.has_news)))
+		examine(&sample, &census, kind == REVIEW_TICK ? REVIEW_ASKED : kind, copies);
 	if (arena.failed)
 		layer_out_of_memory();
 	arena_release(&arena);

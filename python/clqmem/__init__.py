@@ -5,7 +5,6 @@ Without the layer, every call but enable() does nothing. Any thread may call the
 from __future__ import annotations
 
 import ctypes
-import json
 from typing import Any
 
 from . import _layer
@@ -73,8 +72,7 @@ def name_buffer(buffer: object, name: str) -> None:
 def snapshot() -> dict[str, Any] | None:
     """The process's record, current to this call. None without the layer, or before a context."""
     functions = _layer.functions(may_start=False)
-    text = functions.record() if functions else None
-    return json.loads(text) if text else None
+    return functions.record() if functions else None
 
 
 def _handle(value: object, wanted: str) -> int | None:

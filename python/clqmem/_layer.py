@@ -6,9 +6,11 @@ forked after it cannot use OpenCL. So that call is left to the program wherever 
 from __future__ import annotations
 
 import ctypes
+import json
 import os
 from ctypes import CFUNCTYPE, POINTER, c_char_p, c_size_t, c_uint, c_void_p
 from pathlib import Path
+from typing import Any
 
 from . import _loader
 from ._loader import Error
@@ -16,6 +18,21 @@ from ._loader import Error
 NAME_BYTES = 63
 _FILE = "libclqmem.so"
 _VARIABLE = "OPENCL_LAYERS"
+
+
+class _Reader:
+    def __init__(self, address: int) -> None:
+        self._copy = CFUNCTYPE(c_size_t, c_char_p, c_size_t)(address)
+        self._room_bytes = 1 << 16
+
+    def __call__(self) -> dict[str, Any] | None:
+        """None before the first context. Each try takes a new record, which may be longer."""
+        while True:
+            text = ctypes.create_string_buffer(self._room_bytes)
+            length = self._copy(text, len(text))
+            if length <= len(text):
+                return json.loads(ctypes.string_at(text, length)) if length else None
+            self._room_bytes = length + length // 2
 
 
 class Functions:
@@ -33,8 +50,8 @@ class Functions:
         self.phase = CFUNCTYPE(None, c_char_p)(self._address(b"clqmemPhase"))
         self.name_queue = CFUNCTYPE(None, c_void_p, c_char_p)(self._address(b"clqmemNameQueue"))
         self.name_buffer = CFUNCTYPE(None, c_void_p, c_char_p)(self._address(b"clqmemNameBuffer"))
-        self._snapshot = CFUNCTYPE(c_size_t, c_char_p, c_size_t)(self._address(b"clqmemSnapshot"))
-        self._room_bytes = 1 << 16
+        self.record = _Reader(self._address(b"clqmemSnapshot"))
+        self.phase_record = _Reader(self._address(b"clqmemPhaseSnapshot"))
 
     def _address(self, name: bytes) -> int:
         if address := self._look_up(self._platform, name):
@@ -48,15 +65,6 @@ class Functions:
 
     def check_is_on(self) -> None:
         self._address(b"clqmemPhase")
-
-    def record(self) -> bytes:
-        """Empty before the first context. Each try takes a new record, which may be longer."""
-        while True:
-            text = ctypes.create_string_buffer(self._room_bytes)
-            length = self._snapshot(text, len(text))
-            if length <= len(text):
-                return ctypes.string_at(text, length)
-            self._room_bytes = length + length // 2
 
 
 _functions: Functions | None = None

@@ -127,7 +127,8 @@ class _Profiler:
 
     def _judge(self, item: pytest.Item, when: str) -> str:
         """Empty if the test may pass."""
-        record = clqmem.snapshot()
+        functions = _layer.functions(may_start=False)
+        record = functions.phase_record() if functions else None
         if when == "call" and (reason := self._why_unmeasured(record)):
             return f"this test was not measured: {reason}"
         folder = str(item.config.invocation_params.dir)
