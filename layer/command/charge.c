@@ -204,11 +204,14 @@ static uint64_t price_of(const struct command *command, struct tally *tally, str
 	if (command->request->blocking)
 		return bytes;
 	/* An event that the program did not ask for is our doing. */
-	if (command->own_event && PEEK(tally->has_latest))
-		return price_find(prices, asked_bytes, &found_bytes) && !command->has_settled
-		               ? found_bytes
-		               : min_u64(scope->is_glance ? found_bytes : bytes,
-		                         PEEK(tally->latest_small_bytes));
+	if (command->own_event && PEEK(tally->has_latest)) {
+		if (price_find(prices, asked_bytes, &found_bytes) && !command->has_settled)
+			return found_bytes;
+		counter_add(&tally->guesses, 1);
+		return min_u64(scope->is_glance ? found_bytes : bytes,
+		               PEEK(tally->latest_small_bytes));
+	}
+	counter_set(&tally->guesses, 0);
 	if (scope->is_glance)
 		is_expected = price_find(prices, asked_bytes, &bytes);
 	else if (!command->has_settled && !command->own_event)

@@ -20,21 +20,8 @@
 /* A thread's first commands are all measured, and then one in about this many. */
 #define MEASURED_COMMANDS 256
 #define MEASURING_PERIOD 512
+#define MOST_GUESSES 8
 #define MOST_EXTRA_CHECKPOINTS 65536
-
-/* Out of order, one command says nothing of another, so while events pile up each is asked after.
- */
-static bool is_checkpoint(const struct command *command)
-{
-	struct queue *queue = command->queue;
-
-	if (queue->progress.out_of_order && command->request->event &&
-	    PEEK(object_counts[OBJECT_EVENT].live) > settings.profile.warn_commands / 2 &&
-	    PEEK(queue->checkpoints.count) < MOST_EXTRA_CHECKPOINTS)
-		checkpoints_hurry(&queue->checkpoints);
-	return checkpoint_is_due(&queue->checkpoints, command->before.commands) &&
-	       learn_claim_checkpoint(queue, command->before.commands);
-}
 
 /* NULL for a kernel's first launch, which may compile it. */
 static const struct tally *tally_expected(const struct command *command)
@@ -44,6 +31,27 @@ static const struct tally *tally_expected(const struct command *command)
 	if (command->kernel)
 		return stats && stats->device == command->queue->device ? &stats->tally : NULL;
 	return &command_tallies[command->request->type];
+}
+
+/* Out of order, one command says nothing of another, so while events pile up each is asked after.
+ */
+static bool is_checkpoint(const struct command *command)
+{
+	struct queue *queue = command->queue;
+	const struct tally *tally = tally_expected(command);
+
+	/* Large commands would all be checkpoints, and none be measured without an event of ours.
+	 */
+	if (tally && PEEK(tally->guesses) >= MOST_GUESSES && !command->request->event) {
+		command->thread->commands_to_glance = 0;
+		return false;
+	}
+	if (queue->progress.out_of_order && command->request->event &&
+	    PEEK(object_counts[OBJECT_EVENT].live) > settings.profile.warn_commands / 2 &&
+	    PEEK(queue->checkpoints.count) < MOST_EXTRA_CHECKPOINTS)
+		checkpoints_hurry(&queue->checkpoints);
+	return checkpoint_is_due(&queue->checkpoints, command->before.commands) &&
+	       learn_claim_checkpoint(queue, command->before.commands);
 }
 
 static bool uses_small_new_buffer(const struct command *command)
@@ -122,6 +130,8 @@ void command_begin(struct command *command, const struct request *request)
 		leftovers_release();
 		return;
 	}
+	command->kernel =
+		request->kernel ? object_find(thread, OBJECT_KERNEL, request->kernel) : NULL;
 	if (queue && request->waits) {
 		counts_note_wait_list(&queue->counts);
 		if (PEEK(gates_shut))
@@ -135,8 +145,6 @@ void command_begin(struct command *command, const struct request *request)
 		command->event = &command->own_event;
 	if (settings.profile.timing)
 		timing_begin(command);
-	command->kernel =
-		request->kernel ? object_find(thread, OBJECT_KERNEL, request->kernel) : NULL;
 	open_scope(command);
 	blocking_begin(thread);
 }

@@ -6,6 +6,7 @@
 /* The stacks of the first commands are all taken, and then ever fewer. */
 #define EXACT_COMMANDS 4096
 #define SAMPLES_PER_COMMANDS 2048
+#define FIRST_HINT 32
 #define SPARSE_PERIOD 256
 #define DENSE_PERIOD 16
 /* After this many samples in a row from one line, there is little left to learn. */
@@ -22,6 +23,9 @@ static void choose_next(struct thread *thread, const struct queue *queue)
 	uint64_t longest =
 		behind > settings.profile.warn_commands / 8 ? DENSE_PERIOD : SPARSE_PERIOD;
 
+	/* A program may be over within a few ticks, and a trend needs samples. */
+	if (seen >= FIRST_HINT && seen <= EXACT_COMMANDS && !(seen & (seen - 1)))
+		review_hint();
 	seen *= seen >= EXACT_COMMANDS && thread->samples_alike >= MONOTONY ? 8 : 1;
 	thread->commands_weight =
 		seen < EXACT_COMMANDS ? 1 : min_u64(seen / SAMPLES_PER_COMMANDS, longest);

@@ -16,6 +16,7 @@ static atomic_uint served;
 static atomic_bool is_open;
 static atomic_bool ending;
 static atomic_bool lagging;
+static atomic_bool hinted;
 
 void alarm_rearm(struct alarm *alarm)
 {
@@ -46,6 +47,17 @@ void review_request(void)
 	/* A monitor that is stuck, on a slow disk or a full pipe, is waited for only once. */
 	if (is_open && !ending && layer_on() && !ask(lagging ? 0 : PATIENCE_NS, false))
 		lagging = true;
+}
+
+void review_hint(void)
+{
+	if (is_open && !atomic_exchange(&hinted, true))
+		errands_wake();
+}
+
+bool reviews_take_hint(void)
+{
+	return atomic_exchange(&hinted, false);
 }
 
 void reviews_open(void)

@@ -42,6 +42,9 @@ static inline bool alarm_rings(struct alarm *alarm, uint64_t figure, uint64_t th
 /* Has the present state reviewed, and waits for that, but never for long. */
 void review_request(void);
 
+/* Has a sample taken soon, and does not wait. */
+void review_hint(void);
+
 /* The rest is the monitor's side. Requests are passed over unless it is open. */
 void reviews_open(void);
 
@@ -52,4 +55,5 @@ bool reviews_are_ending(void);
 /* Whether a request is waiting. Then `ticket` is for reviews_serve, once it has been reviewed. */
 bool reviews_due(unsigned *ticket);
 void reviews_serve(unsigned ticket);
+bool reviews_take_hint(void);
 void reviews_close(void);

@@ -110,6 +110,8 @@ static void *run(void *unused)
 			review(REVIEW_ASKED);
 			reviews_serve(ticket);
 		}
+		if (reviews_take_hint())
+			review(REVIEW_TICK);
 		if (clock_now_ns() < tick_ns)
 			continue;
 

@@ -17,6 +17,7 @@ static struct profile_memory peak;
 static struct corrections peak_corrections;
 static uint64_t peak_owned_bytes;
 static uint64_t first_rss_bytes;
+static uint64_t highest_rss_bytes;
 
 static uint64_t level_rank(const struct profile_level *level)
 {
@@ -176,6 +177,9 @@ void sample_take(struct sample *sample, bool is_final)
 		look(sample, is_final);
 		sample->has_news = true;
 	}
+	/* The kernel's own peak lags behind. */
+	highest_rss_bytes = max_u64(highest_rss_bytes, sample->usage.rss_bytes);
+	sample->usage.peak_rss_bytes = max_u64(sample->usage.peak_rss_bytes, highest_rss_bytes);
 	first_rss_bytes = first_rss_bytes ? first_rss_bytes : sample->usage.rss_bytes;
 	trends_follow(sample);
 	outside_follow(sample);

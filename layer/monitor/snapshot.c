@@ -40,9 +40,7 @@ static void describe_process(struct profile_process *process, const struct sampl
 		.started_unix_ms = clock_started_unix_ms(),
 		.elapsed_ns = sample->memory.time_ns,
 		.first_rss_bytes = sample_first_rss_bytes(),
-		.peak_rss_bytes =
-			max_u64(max_u64(sample->usage.peak_rss_bytes, sample->usage.rss_bytes),
-		                sample_peak()->rss_bytes),
+		.peak_rss_bytes = sample->usage.peak_rss_bytes,
 		.available_bytes = available_bytes < 0 ? PROFILE_UNKNOWN
 		                                       : (int64_t)excess((uint64_t)available_bytes +
 		                                                                 rss_then_bytes,

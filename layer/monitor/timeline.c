@@ -146,12 +146,12 @@ void timeline_describe(struct profile *profile, struct arena *arena)
 	profile->point_count = profile->timeline ? count + 1 : 0;
 	for (size_t i = 0; i < profile->point_count; i++) {
 		struct point *point = i < count ? &points[i] : &newest;
-
 		struct holdings *holdings = &point->holdings;
 
+		/* Sampled bytes are rounded anew in each census. */
 		profile->timeline[i] = (struct profile_point){
 			point->memory,      point->levels,
-			point->level_count, holdings->host_bytes,
+			point->level_count, min_u64(holdings->host_bytes, profile->host.peak_bytes),
 			holdings->devices,  min_u64(holdings->device_count, profile->device_count),
 			holdings->owners,   holdings->owner_count,
 		};

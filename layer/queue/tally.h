@@ -17,6 +17,7 @@ struct tally {
 	struct sum bytes;
 	_Atomic uint64_t latest_small_bytes; /* of a command that had no event of ours */
 	atomic_bool has_latest;              /* since a command can cost nothing */
+	_Atomic uint64_t guesses; /* commands since that one, for which it had to stand in */
 	/* The part that says nothing about what a pending command costs. */
 	_Atomic uint64_t unmeasured_count;
 	_Atomic uint64_t unmeasured_bytes;

@@ -22,8 +22,8 @@ def owned(record, function, place="host", cause=None, key="bytes"):
 
 
 def site_in(finding, role):
-    """The functions of the finding's first site that has this role."""
-    return next(functions(site) for site in finding["sites"] if site["role"] == role)
+    """The functions of the finding's sites that have this role."""
+    return [name for site in finding["sites"] if site["role"] == role for name in functions(site)]
 
 
 def notes(result, kind):

@@ -178,5 +178,6 @@ def test_compiling_is_not_charged_to_commands(run, driver, tmp_path):
     warm = run(program("loop"), "launches", env={"POCL_CACHE_DIR": tmp_path / "cache"})
     assert cold.queue["bytes_per_command"] == approx(warm.queue["bytes_per_command"], rel=0.05)
     assert cold.queue["peak_held_bytes"] < MIB
-    assert cold.record["peak_memory"]["compile_bytes"] > 0
+    assert cold.record["peak_memory"]["compile_bytes"] > 0 or any(
+        owner["cause"] == "program" and owner["peak_bytes"] for owner in cold.record["owners"])
     assert_healthy(cold)

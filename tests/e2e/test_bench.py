@@ -46,7 +46,7 @@ def test_pairs_take_turns_to_go_first(pairs):
 def test_rows_and_peers_are_measured(bench, tmp_path):
     rows = ["noise", "launch", "events", "threads", "shared", "beside-7000", "malloc", "new",
             "startup", "timing-onto-0", "pending", "commands", "queues", "flat-user-event",
-            "flat-references", "buffer-4k", "pyopencl-1m", "heap-malloc", "idle"]
+            "flat-references", "buffer-4k", "heap-malloc", "idle"]
     bench("--driver=scripted", "--pairs=2", "--seconds=0.005", "--shrink=1000", "--json=out.json",
           "--peer=nice=nice -n 1", *rows)
     results = json.loads((tmp_path / "out.json").read_text())
@@ -54,6 +54,11 @@ def test_rows_and_peers_are_measured(bench, tmp_path):
     tools = [result["tool"] for result in results if result["row"] == "launch"]
     assert tools == ["clqmem", "floor", "nice"]
     assert all(result["own_bytes"] > 0 for result in results if result["row"] == "queues")
+
+
+def test_a_python_row_is_measured(bench):
+    output = bench("--driver=pocl", "--pairs=1", "--seconds=0.005", "pyopencl-4k").stdout
+    assert [line.split()[1] for line in output.splitlines()[1:]] == ["clqmem", "floor"]
 
 
 @pytest.mark.drivers("intel-integrated")

@@ -36,7 +36,7 @@ def check_labels(record):
     assert record["queues"][0]["name"] == "upload"
     owner = next(owner for owner in record["owners"]
                  if (owner["name"], owner["place"]) == ("weights", "device"))
-    assert owner["bytes"] == 4 * MIB and owner["site"]["frames"][0]["file"].endswith("job.py")
+    assert owner["peak_bytes"] == 4 * MIB and owner["site"]["frames"][0]["file"].endswith("job.py")
     assert {phase["name"]: phase["commands"] for phase in record["phases"]}["copy"] == 1
 
 
@@ -63,7 +63,7 @@ def test_enable_and_snapshot_leave_the_first_call_to_the_program(run):
 def test_under_clqmem_run_a_phase_may_come_before_pyopencl(run):
     job = write_job(run, "clqmem.phase('start')", WITH_QUEUE, LABELS, ENABLE)
     result = clqmem(run, "run", "-o", "out.json", sys.executable, job, env={"PYTHONPATH": PACKAGE})
-    assert result.queue["name"] == "upload"
+    check_labels(result.record)
     assert [mark["name"] for mark in result.record["marks"]] == ["start", "copy", "start"]
 
 
