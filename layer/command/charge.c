@@ -111,6 +111,9 @@ static uint64_t gap_for(struct queue *queue)
 		POKE(queue->costs.coarse_bytes, COARSE_BYTES);
 		return COARSE_BYTES;
 	}
+	/* Its commands' memory is gone long before they are, so the latest few are all there is. */
+	if (queue->device->driver->frees_early && held_bytes < COARSE_BYTES)
+		return HEAP_SAMPLE_BYTES / 2;
 	/* What those stand for is then within the error of the rest. */
 	if (held_bytes > 64 * COARSE_BYTES)
 		POKE(queue->costs.coarse_bytes, 0);

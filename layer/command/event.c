@@ -102,6 +102,22 @@ static __attribute__((noinline)) void count_on_line(struct event *event, uint32_
 		layer_out_of_memory();
 }
 
+/* As thread_sample, with nothing to work out for those that it passes over. */
+static inline uint32_t sample_sparsely(struct thread *thread)
+{
+	if (thread->events_to_skip) {
+		thread->events_to_skip--;
+		return 0;
+	}
+
+	uint32_t weight = thread->events_weight + 1;
+
+	thread->events_seen += weight;
+	thread->events_weight = (uint32_t)min_u64(thread->events_seen / 256, SPARSE_PERIOD - 1);
+	thread->events_to_skip = (uint32_t)thread_random(thread, 2 * thread->events_weight + 1);
+	return weight;
+}
+
 static ALWAYS_INLINE struct event *add(cl_event handle, struct queue *queue, struct mark mark,
                                        const void *host, uint64_t host_bytes)
 {
@@ -122,9 +138,9 @@ static ALWAYS_INLINE struct event *add(cl_event handle, struct queue *queue, str
 	}
 
 	bool piles_up = bytes || live >= settings.profile.warn_commands / 16;
-	uint32_t weight = thread_sample(
-		thread, &thread->events_seen,
-		piles_up ? min_u64(live / 2048 + 1, DENSE_PERIOD) : SPARSE_PERIOD, bytes);
+	uint32_t weight = piles_up ? thread_sample(thread, &thread->events_seen,
+	                                           min_u64(live / 2048 + 1, DENSE_PERIOD), bytes)
+	                           : sample_sparsely(thread);
 
 	if (weight) {
 		count_on_line(event, weight, bytes);

@@ -52,6 +52,8 @@ struct thread {
 	uint64_t surprises; /* how often a glance has met a command like no measured one */
 	uint64_t mappings_seen;
 	uint64_t events_seen;
+	uint32_t events_to_skip;
+	uint32_t events_weight; /* how many others the next sampled one stands for */
 	struct object *cache[1 << THREAD_CACHE_BITS];
 	struct repeat repeats[1 << THREAD_REPEAT_BITS];
 	uint64_t room[THREAD_ROOM_BYTES / sizeof(uint64_t)]; /* where heap/ lists a call's blocks */

@@ -5,6 +5,9 @@
 #include "queue/observe.h"
 #include "store/pool.h"
 
+/* A few small buffers are not worth watching, and stay pinned until the next checkpoint or wait. */
+#define UNWATCHED_BYTES (256 * KIB)
+
 /* It lasts until it has both ended and been told of its storage's end, if it is to be. */
 struct pinning {
 	struct heap_watch watch;
@@ -116,7 +119,9 @@ void storage_release(struct holding *holding, struct uses *uses, uint64_t bytes,
 	 */
 	pinning->awaits_watch = true;
 	pinning->is_starting = true;
-	pinning->pin.is_watched = watch_end(pinning, queue->device->driver, handle);
+	pinning->pin.is_watched =
+		(bytes >= HEAP_LARGE_BYTES || PEEK(all_pinned_bytes) >= UNWATCHED_BYTES) &&
+		watch_end(pinning, queue->device->driver, handle);
 	queue_let_go(queue);
 	lock_take(&pins_lock, RANK_PINS);
 	pinning->is_starting = false;

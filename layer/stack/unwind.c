@@ -5,7 +5,8 @@
 
 #include <execinfo.h>
 
-#define CACHE_BITS 12
+#define CACHE_BITS 11
+#define WAYS 4
 #define KIND_BITS 2
 #define BASE_BITS 4
 #define SIZE_BITS 22
@@ -14,7 +15,7 @@
 
 /* Rules by return address. An entry is one word, with those bits of the address that its place does
  * not tell, so it can be replaced under its readers. */
-static _Atomic uint64_t cache[1 << CACHE_BITS];
+static _Atomic uint64_t cache[1 << CACHE_BITS][WAYS];
 
 /* A kept rule may be of a module that has since been unloaded, and lead anywhere. So kept rules
  * serve only within this part of the stack, which fresh ones have covered. */
@@ -30,17 +31,34 @@ void unwind_start(void)
 	backtrace(&address, 1);
 }
 
-static inline _Atomic uint64_t *place_of(uintptr_t address)
+static inline _Atomic uint64_t *ways_of(uintptr_t address)
 {
-	return &cache[(address ^ address >> CACHE_BITS) % ARRAY_LENGTH(cache)];
+	return cache[(address ^ address >> CACHE_BITS) % ARRAY_LENGTH(cache)];
 }
 
 /* 0 where none is kept. */
 static inline uint64_t kept_rule(uintptr_t address)
 {
-	uint64_t entry = PEEK(*place_of(address));
+	const _Atomic uint64_t *ways = ways_of(address);
 
-	return entry >> TAG_SHIFT == address >> CACHE_BITS ? entry : 0;
+	for (size_t i = 0; i < WAYS; i++) {
+		uint64_t entry = PEEK(ways[i]);
+
+		if (__builtin_expect(entry >> TAG_SHIFT == address >> CACHE_BITS, true))
+			return entry;
+	}
+	return 0;
+}
+
+static void keep(uintptr_t address, uint64_t entry)
+{
+	static _Atomic uint64_t evictions;
+	_Atomic uint64_t *ways = ways_of(address);
+	size_t way = 0;
+
+	while (way < WAYS && PEEK(ways[way]) && (PEEK(ways[way]) ^ entry) >> TAG_SHIFT)
+		way++;
+	counter_set(&ways[way < WAYS ? way : counter_add(&evictions, 1) % WAYS], entry);
 }
 
 static uint64_t fresh_rule(uintptr_t address)
@@ -56,7 +74,7 @@ static uint64_t fresh_rule(uintptr_t address)
 	                 rule.size / WORD_BYTES << (KIND_BITS + BASE_BITS) |
 	                 rule.base_depth / WORD_BYTES << KIND_BITS | rule.kind;
 
-	counter_set(place_of(address), entry);
+	keep(address, entry);
 	return entry;
 }
 
