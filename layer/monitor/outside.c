@@ -1,6 +1,7 @@
 #include "monitor/outside.h"
 
 #include "core/settings.h"
+#include "heap/account.h"
 
 /* At the first sample after a command, and at the latest step. */
 static struct level {
@@ -31,12 +32,25 @@ static uint64_t bytes_after(uint64_t commands)
 	return excess(growth.bytes, before_bytes);
 }
 
+/* Much of what NVIDIA's driver allocates for a context is never resident, and would hide as much of
+ * the program's growth. */
+static uint64_t unseen_bytes(const struct sample *sample)
+{
+	static uint64_t context_bytes;
+	const struct profile_memory *memory = &sample->memory;
+
+	if (!first.commands)
+		context_bytes = PEEK(host_place.parts[OWNER_CONTEXT][STATE_LIVE]);
+	return excess(memory->rss_bytes + context_bytes,
+	              memory->file_bytes + memory->clqmem_bytes + heap_total_bytes());
+}
+
 /* A step is a rise of the resident size too, since what a drained queue has freed only changes
  * hands. While a queue is deep, what grows may be its commands, out of sight. */
 void outside_follow(const struct sample *sample)
 {
 	const struct profile_settings *limits = &settings.profile;
-	struct level now = { sample->unseen_bytes, sample->usage.rss_bytes, sample->commands,
+	struct level now = { unseen_bytes(sample), sample->usage.rss_bytes, sample->commands,
 		             sample->memory.time_ns, sample->usage.threads };
 	uint64_t step_bytes = min_u64(excess(now.unseen_bytes, latest.unseen_bytes),
 	                              excess(now.rss_bytes, latest.rss_bytes));

@@ -20,7 +20,10 @@ void rule_driver_growth(struct inquiry *inquiry)
 	if (!busiest)
 		return;
 
-	struct profile_finding *finding = finding_add(inquiry, SEVERITY_WARNING);
+	/* NVIDIA's driver takes a host copy of a buffer whose sub-buffers are used in turn. */
+	bool may_be_copies = growth->driver_bytes <= profile->memory.device_bytes;
+	struct profile_finding *finding =
+		finding_add(inquiry, may_be_copies ? SEVERITY_NOTE : SEVERITY_WARNING);
 
 	finding->subject = "driver";
 	finding->queue = busiest->id;
@@ -44,4 +47,10 @@ void rule_driver_growth(struct inquiry *inquiry)
 	               SIZE(growth->rss_bytes));
 	finding->fix = "no object or command of the program's was seen to hold it: try another "
 		       "version of the driver, and send its vendor the record (CLQMEM_OUTPUT=FILE)";
+	if (may_be_copies)
+		finding->fix =
+			finding_text(inquiry,
+		                     "it may be host copies of the %s of buffers on the device; if "
+		                     "so, it stops there",
+		                     SIZE(profile->memory.device_bytes));
 }

@@ -168,7 +168,7 @@ static void write_device(struct strbuf *out, const struct profile *profile, size
 	              or_unknown(device->name), SIZE(device->peak_bytes), pretended,
 	              SIZE(device->global_bytes), SIZE(device->largest_bytes));
 	write_largest(out, profile, PLACE_DEVICE, index);
-	if (device->needed_bytes > device->peak_bytes)
+	if (device->needed_bytes > device->peak_bytes + device->peak_bytes / 100)
 		layout_printf(out, 2,
 		              "  A driver that places buffers as they are made would need %s.",
 		              SIZE(device->needed_bytes));
