@@ -12,6 +12,9 @@ void note_free(const void *address)
 {
 	struct heap_scope *scope = &heap_thread.scope;
 
+	/* All that a glance has listed is followed. */
+	if (scope->is_glance && !blocks_may_follow(address))
+		return;
 	for (unsigned i = scope->count; i-- > 0;) {
 		if (scope->blocks[i].address == address) {
 			scope->blocks[i] = scope->blocks[--scope->count];
@@ -76,7 +79,7 @@ static uint64_t weight_of(const struct heap_scope *scope, const struct heap_bloc
 
 	if (block->bytes >= HEAP_LARGE_BYTES)
 		return block->bytes;
-	if (!scope->capacity)
+	if (!scope->capacity || scope->is_thinned)
 		return sample(block, &heap_thread.budget.reserve_bytes);
 	*budget_bytes -= (int64_t)block->requested_bytes;
 	return *budget_bytes < 0 ? sample(block, budget_bytes) : 0;
@@ -142,6 +145,22 @@ bool note_overdraft(size_t requested_bytes)
 	return budget->bytes < 0;
 }
 
+/* NVIDIA's driver takes many thousands of blocks for a context, and each free would search a full
+ * list. Where an account takes a sample of the rest, that may as well stand for them all. */
+static void thin(struct heap_scope *scope, const void *caller)
+{
+	for (unsigned i = scope->count; i-- > 0;) {
+		struct heap_block block = scope->blocks[i];
+
+		if (block.bytes && !heap_follows(scope, &block)) {
+			scope->blocks[i] = scope->blocks[--scope->count];
+			place(&block, false, caller);
+		}
+	}
+	scope->is_glance = scope->is_thinned = true;
+	heap_thread.budget = (struct heap_budget){ 0, HEAP_SAMPLE_BYTES / 2 };
+}
+
 void *note_block(void *address, size_t requested_bytes, enum origin origin, const void *caller)
 {
 	struct heap_scope *scope = &heap_thread.scope;
@@ -163,6 +182,8 @@ void *note_block(void *address, size_t requested_bytes, enum origin origin, cons
 	if (!listed || !is_small || scope->follow_small || scope->small_account ||
 	    blocks_may_follow(address))
 		place(&block, listed, caller);
+	if (!listed && scope->capacity && scope->account && !scope->is_thinned)
+		thin(scope, caller);
 	return address;
 }
 

@@ -47,7 +47,8 @@ struct heap_scope {
 	bool follow_small;    /* the small listed blocks are followed as well */
 	bool is_command;      /* an enqueue or a flush */
 	bool is_glance;       /* it lists only the large blocks */
-	bool has_news;        /* a glance has met more than small blocks that passed */
+	bool is_thinned; /* a glance that samples the small ones, since it had no room for them */
+	bool has_news;   /* a glance has met more than small blocks that passed */
 	bool has_overflowed;
 	bool has_mapped; /* something has gone to `node_account` */
 };

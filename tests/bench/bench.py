@@ -10,6 +10,7 @@ Exit status: 0 measured, 1 a count has risen too far for --gate, 2 could not mea
 import argparse
 import dataclasses
 import fnmatch
+import functools
 import json
 import os
 import shlex
@@ -62,8 +63,10 @@ def measure_time(runner: Runner, row: TimeRow, options: argparse.Namespace) -> I
         sample = runner.run(tool, row.workload, units)
         return sample.process_ns if row.whole_process else sample.loop_ns
 
-    for tool in tools_for(runner, row, units, options.peer):
-        pairs = interleave(lambda: once(BARE), lambda: once(tool), options.pairs)
+    tools = tools_for(runner, row, units, options.peer)
+    rounds = interleave([functools.partial(once, tool) for tool in (BARE, *tools)], options.pairs)
+    for index, tool in enumerate(tools, 1):
+        pairs = [(times[0], times[index]) for times in rounds]
         if row.whole_process:
             found = estimate([(other - bare) / 1e6 for bare, other in pairs])
             text = f"{found.median:+.1f} ms [{found.low:+.1f}, {found.high:+.1f}]"
@@ -72,6 +75,9 @@ def measure_time(runner: Runner, row: TimeRow, options: argparse.Namespace) -> I
             text = found.as_ratio()
         bare_ns = statistics.median(bare for bare, _ in pairs) / units
         text = f"{text:<26} {bare_ns:>13,.0f} ns bare"
+        if tool in options.peer and not row.whole_process:
+            against = estimate([times[1] / times[index] for times in rounds])
+            text += f"  clqmem takes {against.as_ratio()} of this"
         if row.target and tool.name == "clqmem":
             text += f"  {row.target:.3g} {found.against(row.target)}"
         yield {"tool": tool.name, "text": text, "units": units, "median": found.median,
@@ -141,8 +147,8 @@ def measure_flat(runner: Runner, row: FlatRow, options: argparse.Namespace) -> I
     units = calibrate(runner, TimeRow(row.name, row.about, large), options.seconds)
     runner.recorded(runner.layer({}), small, 1)
     for tool in runner.layer({}), BARE:
-        pairs = interleave(lambda: runner.run(tool, small, units).loop_ns,
-                           lambda: runner.run(tool, large, units).loop_ns, options.pairs)
+        pairs = interleave([lambda: runner.run(tool, small, units).loop_ns,
+                            lambda: runner.run(tool, large, units).loop_ns], options.pairs)
         found = estimate([larger / smaller for smaller, larger in pairs])
         small_ns, large_ns = (statistics.median(times) / units for times in zip(*pairs))
         text = f"{found.as_ratio():<26} {small_ns:,.0f} ns, then {large_ns:,.0f} ns"

@@ -1,4 +1,4 @@
-"""Compares two measurements in interleaved pairs, and says how sure the result is."""
+"""Compares measurements in interleaved rounds, and says how sure the result is."""
 
 import math
 import statistics
@@ -38,15 +38,12 @@ def estimate(values: Sequence[float]) -> Estimate:
     return Estimate(statistics.median(ordered), ordered[rank - 1], ordered[-rank])
 
 
-def interleave(bare: Callable[[], float], other: Callable[[], float],
-               count: int) -> list[tuple[float, float]]:
-    """Gives (bare, other) pairs. Taking turns to go first cancels a machine's drift."""
-    pairs = []
+def interleave(runs: Sequence[Callable[[], float]], count: int) -> list[tuple[float, ...]]:
+    """Gives each round's results in the order of `runs`. Taking turns to go first cancels a
+    machine's drift."""
+    rounds = []
     for index in range(count):
-        if index % 2 == 0:
-            first = bare()
-            pairs.append((first, other()))
-        else:
-            first = other()
-            pairs.append((bare(), first))
-    return pairs
+        order = range(len(runs))[::-1 if index % 2 else 1]
+        results = {which: runs[which]() for which in order}
+        rounds.append(tuple(results[which] for which in range(len(runs))))
+    return rounds

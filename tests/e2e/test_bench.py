@@ -40,7 +40,7 @@ def test_a_target_inside_the_interval_is_not_met(pairs):
 
 def test_pairs_take_turns_to_go_first(pairs):
     clock = iter(range(6))
-    assert pairs.interleave(clock.__next__, clock.__next__, 3) == [(0, 1), (3, 2), (4, 5)]
+    assert pairs.interleave([clock.__next__] * 2, 3) == [(0, 1), (3, 2), (4, 5)]
 
 
 def test_rows_and_peers_are_measured(bench, tmp_path):

@@ -22,10 +22,10 @@ def leak(run, scenario, *words, kind="object-leak", **options):
 
 def about(true_bytes, driver, kind="buffer"):
     """Beside a device's memory, its driver may keep a copy on the host. Storage also answers for
-    the context that it keeps alive, which is large on NVIDIA's driver."""
-    if driver.name == "nvidia":
-        return approx(1.5 * true_bytes + 100 * MIB, abs=0.55 * true_bytes + 100 * MIB)
+    the context that it keeps alive, which takes about 100 MiB on NVIDIA's driver."""
     copies = 2 if driver.discrete and kind == "svm" else 1
+    if driver.name == "nvidia":
+        return approx(copies * true_bytes + 100 * MIB, abs=16 * MIB)
     return approx(copies * true_bytes, rel=0.01, abs=256 * KIB)
 
 
