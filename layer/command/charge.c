@@ -3,7 +3,7 @@
 #include "stack/site.h"
 
 #define ONE_OFF_BYTES (8 * KIB)
-#define COARSE_BYTES (256 * KIB)
+#define COARSE_BYTES (512 * KIB)
 #define REGULAR_WAITS 32
 /* After a surprise, this many commands are measured; twice as many for each that a glance has met.
  */
@@ -106,16 +106,16 @@ static uint64_t gap_for(struct queue *queue)
 {
 	uint64_t held_bytes = PEEK(queue->account->bytes);
 
-	if (tally_bytes(&queue->counts.tally) > 32 * COARSE_BYTES &&
-	    held_bytes < 4 * COARSE_BYTES && queue->waits.times.count >= REGULAR_WAITS) {
+	if (tally_bytes(&queue->counts.tally) > 16 * COARSE_BYTES &&
+	    held_bytes < 3 * COARSE_BYTES && queue->waits.times.count >= REGULAR_WAITS) {
 		POKE(queue->costs.coarse_bytes, COARSE_BYTES);
 		return COARSE_BYTES;
 	}
 	/* Its commands' memory is gone long before they are, so the latest few are all there is. */
-	if (queue->device->driver->frees_early && held_bytes < COARSE_BYTES)
+	if (queue->device->driver->frees_early && held_bytes < 8 * HEAP_SAMPLE_BYTES)
 		return HEAP_SAMPLE_BYTES / 2;
 	/* What those stand for is then within the error of the rest. */
-	if (held_bytes > 64 * COARSE_BYTES)
+	if (held_bytes > 32 * COARSE_BYTES)
 		POKE(queue->costs.coarse_bytes, 0);
 	return min_u64(max_u64(HEAP_SAMPLE_BYTES, held_bytes / 1024), GIB);
 }

@@ -19,7 +19,7 @@
 
 /* A thread's first commands are all measured, and then one in about this many. */
 #define MEASURED_COMMANDS 256
-#define MEASURING_PERIOD 512
+#define MEASURING_PERIOD 1024
 #define MOST_GUESSES 8
 #define MOST_EXTRA_CHECKPOINTS 65536
 

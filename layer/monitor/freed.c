@@ -9,7 +9,7 @@
  * fragmented heap. Only the heap's size limits their number, so a larger one is not asked. */
 #define WALKED_BYTES (32 * MIB)
 /* Looking gets this small a part of the time. */
-#define DUTY 200
+#define DUTY 1000
 
 static struct freed ask(const struct process_usage *usage)
 {

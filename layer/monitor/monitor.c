@@ -4,6 +4,7 @@
 #include "core/layer.h"
 #include "core/settings.h"
 #include "heap/heap.h"
+#include "monitor/record.h"
 #include "monitor/review.h"
 #include "os/clock.h"
 #include "os/errand.h"
@@ -29,7 +30,7 @@
 /* A review that took more than these is followed by a rest of many times as long. */
 #define CHEAP_SAMPLE_NS (200 * MICROSECOND_NS)
 #define CHEAP_RECORD_NS (2 * MILLISECOND_NS)
-#define BUSY_REST 200
+#define BUSY_REST 1000
 #define IDLE_REST 2000
 #define LONGEST_REST_NS (30 * SECOND_NS)
 #define NO_THREAD "clqmem's thread could not be started"
@@ -54,6 +55,17 @@ static bool is_idle(void)
 	return !threads_have_called() && seen == before && !PEEK(gates_shut);
 }
 
+static uint64_t rest_after(enum review_kind kind, uint64_t cost_ns, bool has_news)
+{
+	uint64_t cheap_ns = kind == REVIEW_SECOND ? CHEAP_RECORD_NS : CHEAP_SAMPLE_NS;
+
+	if (!has_news)
+		return cost_ns > cheap_ns ? IDLE_REST * cost_ns : 0;
+	if (kind == REVIEW_SECOND && record_is_wanted())
+		return 0;
+	return BUSY_REST * excess(cost_ns, 4 * cheap_ns);
+}
+
 /* With thousands of queues or owners, even a sample is dear. Gives the number of threads, or 0 if
  * it is put off. */
 static uint64_t review_on_time(enum review_kind kind)
@@ -63,16 +75,14 @@ static uint64_t review_on_time(enum review_kind kind)
 		uint64_t cost_ns;
 		bool has_news;
 	} latest[REVIEW_FINAL];
-	bool is_record = kind == REVIEW_SECOND;
 
 	if (!is_idle())
 		latest[REVIEW_TICK].has_news = latest[REVIEW_SECOND].has_news = true;
 
 	uint64_t cost_ns = latest[kind].cost_ns;
-	uint64_t rest = !latest[kind].has_news ? IDLE_REST : is_record ? 0 : BUSY_REST;
+	uint64_t rest_ns = rest_after(kind, cost_ns, latest[kind].has_news);
 
-	if (cost_ns > (is_record ? CHEAP_RECORD_NS : CHEAP_SAMPLE_NS) &&
-	    clock_now_ns() < latest[kind].ended_ns + min_u64(rest * cost_ns, LONGEST_REST_NS))
+	if (clock_now_ns() < latest[kind].ended_ns + min_u64(rest_ns, LONGEST_REST_NS))
 		return 0;
 
 	uint64_t start_ns = clock_thread_cpu_ns();

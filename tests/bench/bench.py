@@ -97,6 +97,8 @@ def measure_instructions(runner: Runner, row: TimeRow,
     """A driver's threads make the whole process's count vary; the layer's own repeats."""
     if row.workload[0] in ("gemm", "opencv", "device") or row.whole_process:
         raise Unavailable("has no meaning as a count of instructions per unit")
+    if row.driver.startswith("intel"):
+        raise Unavailable("valgrind cannot map the memory of Intel's stand-in")
     bare = count_per_unit(runner, BARE, row, options.shrink).process
     for tool in tools_for(runner, row, min(row.least_units, row.most_units), options.peer):
         counts = count_per_unit(runner, tool, row, options.shrink)

@@ -7,12 +7,16 @@ from typing import Iterable
 
 LAYER = "libclqmem.so"
 MONITOR_FUNCTION = "errands_serve"
+LIBC = "libc.so.6"
+# What the hooks pass on is the driver's work.
+FORWARDED = re.compile(r"(__)?(libc_)?([cmv]alloc|realloc|c?free|(posix_)?memalign|aligned_alloc"
+                       r"|strn?dup|m(un)?map(64)?|ioctl)\b")
 
 
 @dataclass(frozen=True)
 class Counts:
     process: float
-    layer: float  # in its own code, on any thread
+    layer: float  # in its own code and in what that calls in libc, on any thread
     monitor: float  # the part of that on its own thread, which goes by the clock
 
     def per_unit_since(self, before: "Counts", units: int) -> "Counts":
@@ -21,18 +25,20 @@ class Counts:
 
 
 def read_thread(text: str) -> Counts:
-    """The line after `calls=` is the cost of a call, which its callee has counted already."""
-    names: dict[str, str] = {}
+    """The line after `calls=` is the whole cost of a call, which its callee has counted too."""
+    names: dict[tuple[str, str], str] = {}
+    latest = {"ob": "", "cob": "", "cfn": ""}
     total = layer = 0
-    in_layer = after_call = False
+    after_call = False
     for line in text.splitlines():
-        if found := re.match(r"(c?)ob=\((\d+)\) ?(.*)", line):
-            name = names.setdefault(found[2], found[3])
-            in_layer = in_layer if found[1] else name.endswith(LAYER)
-        elif re.match(r"[-+*\d]", line) and not after_call:
+        if found := re.match(r"(c?(ob|fn))=\((\d+)\) ?(.*)", line):
+            latest[found[1]] = names.setdefault((found[2], found[3]), found[4])
+        elif re.match(r"[-+*\d]", line):
             cost = int(line.split()[1])
-            total += cost
-            layer += cost * in_layer
+            is_own_call = latest["cob"].endswith(LIBC) and not FORWARDED.match(latest["cfn"])
+            total += 0 if after_call else cost
+            layer += cost if latest["ob"].endswith(LAYER) and (is_own_call or not after_call) else 0
+            latest["cob"] = ""
         after_call = line.startswith("calls=")
     return Counts(total, layer, layer if MONITOR_FUNCTION in text else 0)
 

@@ -73,7 +73,7 @@ SIZES = (("4k", 4096), ("1m", MIB))
 TIME_ROWS = [
     TimeRow("noise", "bare against bare", ("launch",), layered=False),
     TimeRow("launch", "empty kernels, a finish every 256", ("launch",), 1.03, instructions=500,
-            counted=450),
+            counted=465),
     TimeRow("events", "the same, setting arguments and taking events", ("events",), 1.06,
             instructions=900),
     TimeRow("threads", "events, from eight threads with a queue each", ("threads",), 1.06),
