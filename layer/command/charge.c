@@ -7,7 +7,7 @@
 #define REGULAR_WAITS 32
 /* After a surprise, this many commands are measured; twice as many for each that a glance has met.
  */
-#define WARY_COMMANDS 64
+#define WARY_COMMANDS UINT64_C(64)
 #define MOST_SURPRISES 7
 
 struct owner *charge_owner(bool with_event)

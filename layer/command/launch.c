@@ -155,8 +155,9 @@ static ALWAYS_INLINE void count(const struct repeat *repeat, bool is_owner)
 static inline void use_buffers(const struct kernel *kernel, struct queue *queue, uint64_t commands)
 {
 	const struct argument *argument = kernel->arguments;
+	const struct argument *end = argument + kernel->argument_count;
 
-	for (uint32_t left = kernel->buffer_count; left; argument++) {
+	for (uint32_t left = kernel->buffer_count; left && argument < end; argument++) {
 		if (argument->kind != ARGUMENT_BUFFER)
 			continue;
 		left--;

@@ -71,13 +71,14 @@ void nodes_note_mapping(void *address, size_t length, int file, const void *call
 	if (!layer_measures() || PEEK(counted_files) & file_bit(file) ||
 	    fstat(file, &status) != 0 || (!S_ISCHR(status.st_mode) && status.st_nlink != 0))
 		return;
-	if (status.st_rdev == NVIDIA_CONTROL_NODE) {
-		note_new_mapping(address, length, caller);
-	} else if (scope->node_account) {
+
+	bool is_host = status.st_rdev == NVIDIA_CONTROL_NODE;
+
+	if (scope->node_account && !is_host) {
 		if (!extents_add((struct extent){ address, (char *)address + length }))
 			layer_out_of_memory();
 		charge_device(address, length);
-	} else if (PEEK(heap_nodes_are_host) || scope->is_command) {
+	} else if (is_host || PEEK(heap_nodes_are_host) || scope->is_command) {
 		note_new_mapping(address, length, caller);
 	}
 }

@@ -9,7 +9,7 @@
 
 static struct profile_kernel describe_kernel(const struct kernel_stats *stats)
 {
-	struct tally total = { 0 };
+	struct tally total = { .count = { 0 } };
 
 	kernel_stats_sum(stats, &total);
 
@@ -76,7 +76,7 @@ static void describe_types(struct profile *profile, const struct tally *launches
 static uint64_t weight_of(const struct kernel_stats *stats)
 {
 	bool matters = stats->in_batch || PEEK(stats->refused);
-	struct tally total = { 0 };
+	struct tally total = { .count = { 0 } };
 
 	kernel_stats_sum(stats, &total);
 	return tally_count(&total) + (matters ? UINT64_MAX / 2 : 0);

@@ -144,7 +144,9 @@ void snapshot_owners(struct profile *profile, const struct census *census, struc
 
 	profile->has_owners = true;
 	profile->devices = arena_array(arena, DEVICES_COUNTED, sizeof *profile->devices);
-	for (size_t i = 0; profile->devices && device_at(i); i++)
+	if (!profile->devices)
+		return;
+	for (size_t i = 0; device_at(i); i++)
 		describe_device(&profile->devices[profile->device_count++], device_at(i), census,
 		                arena);
 	lock_take(&owners_lock, RANK_OWNERS);

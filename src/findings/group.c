@@ -69,7 +69,7 @@ static uint64_t share_rank(const void *item)
 /* Until now they were indexed by kernel. */
 static void sort_shares(struct profile_batch *batch, size_t kernel_count)
 {
-	for (size_t i = 0; i < kernel_count; i++)
+	for (size_t i = 0; batch->shares && i < kernel_count; i++)
 		if (batch->shares[i].launches)
 			batch->shares[batch->share_count++] =
 				(struct profile_share){ i, batch->shares[i].launches };

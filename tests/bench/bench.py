@@ -175,8 +175,9 @@ def measure_clock(runner: Runner, row: ClockRow, count: int) -> Iterator[Result]
         found = estimate([layer_ns / max(own_ns, 1) for own_ns, layer_ns in pairs])
         own_ms = statistics.median(own_ns for own_ns, _ in pairs) / 1e6
         text = f"{found.as_ratio():<26} {field}, of {own_ms:,.3f} ms"
-        yield {"tool": "clqmem", "text": text + ("  (simulated)" if row.driver == "scripted" else ""),
-               "field": field, "median": found.median, "pairs_ns": pairs}
+        text += "  (simulated)" if row.driver == "scripted" else ""
+        yield {"tool": "clqmem", "text": text, "field": field, "median": found.median,
+               "pairs_ns": pairs}
 
 
 def measure_memory(runner: Runner, row: MemoryRow, shrink: int) -> Iterator[Result]:

@@ -55,8 +55,8 @@ def main() -> None:
         paths = write_job(Path(folder), options.record, options.ranks, options.points)
         mebibytes = sum(path.stat().st_size for path in paths) / 2**20
         pairs = interleave(
-            lambda: time_parsing(paths),
-            lambda: time_report(options.build / "src/cli/clqmem", options.format, paths),
+            [lambda: time_parsing(paths),
+             lambda: time_report(options.build / "src/cli/clqmem", options.format, paths)],
             options.pairs)
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     cpu_s = (usage.ru_utime + usage.ru_stime) / options.pairs

@@ -162,7 +162,7 @@ static void on_signal(int number)
 
 START_TEST(a_signal_s_frame_is_left_to_backtrace)
 {
-	signal(SIGUSR1, on_signal);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = on_signal }, NULL);
 	raise(SIGUSR1);
 	ck_assert_uint_eq(walks, 1);
 #ifndef __SANITIZE_THREAD__ /* which calls the handler itself */
