@@ -116,11 +116,11 @@ END_TEST
 
 START_TEST(past_the_cap_a_stack_keeps_its_inner_frames)
 {
-	struct site *first = NULL;
+	struct site *volatile first = NULL; /* or the first turn may get a call of its own */
 	struct site *last = NULL;
 	bool all_known = true;
 
-	for (unsigned route = 0; route <= 1U << 17; route++) {
+	for (volatile unsigned route = 0; route <= 1U << 17; route++) {
 		last = left(route, 17);
 		all_known &= last->id > 1;
 		first = first ? first : last;

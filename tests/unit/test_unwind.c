@@ -3,6 +3,7 @@
 #include "suite.h"
 
 #include <alloca.h>
+#include <dlfcn.h>
 #include <execinfo.h>
 #include <pthread.h>
 #include <signal.h>
@@ -186,13 +187,20 @@ static void coroutine(void)
 	descend(1234);
 }
 
-START_TEST(a_realigned_frame_and_a_coroutine_s_stack_are_walked_rightly)
+START_TEST(a_realigned_frame_is_walked_rightly)
+{
+	realigned(steps + 77);
+	ck_assert_uint_eq(walks, 1);
+}
+END_TEST
+
+START_TEST(a_coroutine_s_stack_is_walked_rightly)
 {
 	static char stack[MIB];
 	ucontext_t outer;
 	ucontext_t inner;
 
-	realigned(steps + 77);
+	descend(1234);
 	getcontext(&inner);
 	inner.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof stack };
 	inner.uc_link = &outer;
@@ -208,5 +216,8 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, ordinary_frames_are_walked_quickly_on_any_thread);
 	tcase_add_test(tests, a_stack_may_be_deeper_than_the_room);
 	tcase_add_test(tests, a_signal_s_frame_is_left_to_backtrace);
-	tcase_add_test(tests, a_realigned_frame_and_a_coroutine_s_stack_are_walked_rightly);
+	tcase_add_test(tests, a_realigned_frame_is_walked_rightly);
+	/* AddressSanitizer reports any use of swapcontext. */
+	if (!dlsym(RTLD_DEFAULT, "__asan_init"))
+		tcase_add_test(tests, a_coroutine_s_stack_is_walked_rightly);
 }
