@@ -131,7 +131,7 @@ unpack() {
 
 # install_packages LIST...
 install_packages() {
-	local packages=() unpacked=() missing choice
+	local packages=() missing choice for_tests=
 
 	missing=$(missing_packages "$@")
 	[[ $missing ]] || return 0
@@ -141,15 +141,17 @@ install_packages() {
 		fail "there is no sudo here; as root, install these packages: ${missing//$'\n'/ }"
 	say "Installing with apt-get, as root: ${missing//$'\n'/ }"
 	as_root_apt update || say "apt-get update failed; trying the lists at hand"
+	[[ " $* " != *" test "* ]] || for_tests=$(missing_packages test)
 	for choice in $(missing_packages "$@"); do
-		if [[ $(list_lines "$@" | grep "^$choice ") == *unpacked* ]]; then
-			unpacked+=("$choice")
-		else
+		[[ $(list_lines "$@" | grep "^$choice ") == *unpacked* ]] ||
 			packages+=("$(installable "$choice" || echo "${choice##*|}")")
-		fi
 	done
 	as_root_apt install "${packages[@]}" || fail "apt-get could not install: ${packages[*]}"
-	for choice in "${unpacked[@]}"; do
+	# Meson remembers which headers it did not find, and would go on leaving out their programs.
+	if [[ $for_tests && -e $build/build.ninja ]]; then
+		quietly meson setup --wipe "$build"
+	fi
+	for choice in $(missing_packages "$@"); do
 		unpack "$choice"
 	done
 }
