@@ -82,8 +82,11 @@ static uint64_t review_on_time(enum review_kind kind)
 	uint64_t cost_ns = latest[kind].cost_ns;
 	uint64_t rest_ns = rest_after(kind, cost_ns, latest[kind].has_news);
 
-	if (clock_now_ns() < latest[kind].ended_ns + min_u64(rest_ns, LONGEST_REST_NS))
+	if (clock_now_ns() < latest[kind].ended_ns + min_u64(rest_ns, LONGEST_REST_NS)) {
+		if (kind == REVIEW_SECOND)
+			record_touch();
 		return 0;
+	}
 
 	uint64_t start_ns = clock_thread_cpu_ns();
 	uint64_t threads = review(kind);

@@ -12,11 +12,14 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define NOTE_PATH_BYTES (PATH_MAX + 32)
 
 static bool has_runner;
+static char record_path[PATH_MAX];
+static bool is_in_place;
 
 void record_start(void)
 {
@@ -66,21 +69,27 @@ static void choose_path(char *path)
 
 bool record_write(const struct profile *profile)
 {
-	static char path[PATH_MAX];
 	static bool complained;
 	struct strbuf json = { 0 };
 
-	if (!path[0])
-		choose_path(path);
+	if (!record_path[0])
+		choose_path(record_path);
 	json_write_profile(&json, profile);
 
 	bool whole = !json.failed;
-	int error = whole ? file_replace(path, json.data, json.length) : 0;
+	int error = whole ? file_replace(record_path, json.data, json.length) : 0;
 
 	if (error && !complained)
-		log_line("cannot write the record %s: %s; the program runs on", path,
+		log_line("cannot write the record %s: %s; the program runs on", record_path,
 		         error == ENOTSUP ? "not a regular file" : strerror(error));
 	complained |= error != 0;
+	is_in_place = whole && !error;
 	strbuf_release(&json);
 	return whole;
+}
+
+void record_touch(void)
+{
+	if (is_in_place)
+		utimensat(AT_FDCWD, record_path, NULL, 0);
 }

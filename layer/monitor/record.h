@@ -13,3 +13,6 @@ bool record_is_wanted(void);
 
 /* A write that fails gets one line, and is tried again next time. False if memory ran out. */
 bool record_write(const struct profile *profile);
+
+/* Shows readers that the process lives, where writing the record again would be too dear. */
+void record_touch(void);

@@ -7,6 +7,7 @@ import tempfile
 
 import pytest
 
+from drivers import BUILD
 from harness import CLQMEM, MIB, need_command, program, wait_until
 from records import clqmem, finding, frame, owned, owner, prose, queue, write_record
 
@@ -58,6 +59,20 @@ def test_it_waits_for_a_program_follows_it_and_gives_the_terminal_back(run, term
     assert re.search(r"20,000 +- ", terminal.wait_for("silent for"))
     terminal.press("q")
     assert " echo " in terminal.wait_for(r"status 0(.|\n)* icanon (.|\n)*echo")
+
+
+def test_a_process_too_dear_to_review_while_idle_still_shows_that_it_lives(run):
+    running = run.start(BUILD / "tests/bench/enqueue", "idle", "size=10000", "units=600000")
+    touches = set()
+
+    def is_touched_without_being_written():
+        with open(running.record_path, "rb") as record:
+            touches.add((record.read(), os.fstat(record.fileno()).st_mtime_ns))
+        return len(touches) >= len({text for text, _ in touches}) + 2
+
+    wait_until(running.record_path.exists, "a record")
+    wait_until(is_touched_without_being_written, "two touches")
+    assert ", running" in clqmem("top", running.record_path).stdout
 
 
 def test_the_rate_comes_from_two_records_and_a_bad_one_keeps_the_last(tmp_path, terminal):

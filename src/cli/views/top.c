@@ -10,7 +10,7 @@
 #include <inttypes.h>
 #include <time.h>
 
-/* The layer rewrites its record about once a second. */
+/* The layer rewrites or touches its record about once a second. */
 #define STALE_S 5
 #define HISTORY_COLUMNS 48
 #define HISTORY_LEVELS 8
