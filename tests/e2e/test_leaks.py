@@ -20,11 +20,11 @@ def leak(run, scenario, *words, kind="object-leak", **options):
     return the_warning(result, kind), adding_up(result.record)
 
 
-def about(true_bytes, driver, kind="buffer"):
-    """Beside a device's memory, its driver may keep a copy on the host. Storage also answers for
-    the context that it keeps alive, which takes about 100 MiB on NVIDIA's driver."""
+def about(true_bytes, driver, kind="buffer", keeps_context=True):
+    """Beside a device's memory, its driver may keep a copy on the host. One line of storage also
+    answers for a released context that it keeps alive: about 100 MiB on NVIDIA's driver."""
     copies = 2 if driver.discrete and kind == "svm" else 1
-    if driver.name == "nvidia":
+    if driver.name == "nvidia" and keeps_context:
         return approx(copies * true_bytes + 100 * MIB, abs=16 * MIB)
     return approx(copies * true_bytes, rel=0.01, abs=256 * KIB)
 
@@ -70,7 +70,8 @@ def test_views_keep_released_buffers(run, driver):
 def test_kernels_keep_released_programs_and_contexts(run, driver):
     warning, record = leak(run, "kernels", "count=20", env={"CLQMEM_WARN_COMMANDS": 128})
     assert "new_kernel" in site_in(warning, "made at")
-    assert "session_program" in site_in(warning, "keeps alive")
+    heavier = "new_context" if driver.name == "nvidia" else "session_program"
+    assert heavier in site_in(warning, "keeps alive")
     kept = [owner for owner in record["owners"]
             if "new_kernel" in functions(owner["keeper"]) and owner["count"]]
     assert {owner["cause"]: owner["count"] for owner in kept} == {"program": 20, "context": 20}
@@ -112,14 +113,15 @@ def test_what_is_left_at_exit_has_sizes_and_lines(run, driver):
     (note,) = notes(result, "object-leak")
     assert note["message"].startswith("not released at exit: 2 buffers (")
     assert {functions(site)[1]: site["bytes"] for site in note["sites"]} == {
-        "leaked": about(12 * MIB, driver), "temporary": about(2 * MIB, driver)}
+        "leaked": about(12 * MIB, driver, keeps_context=False), "temporary": about(2 * MIB, driver)}
 
 
 @usual_drivers
 def test_a_collector_releases_all_but_late(run, driver):
     warning, record = leak(run, "collector")
     assert "all are released, but late and in bursts" in warning["message"]
-    assert (warning["figure"], warning["bytes"]) == (30, about(120 * MIB, driver))
+    assert (warning["figure"], warning["bytes"]) == (30, about(120 * MIB, driver,
+                                                               keeps_context=False))
     assert record["objects"]["buffer"]["live"] == 0
 
 
@@ -153,8 +155,11 @@ def test_a_failed_allocation_names_the_lines_that_held_the_memory(run, driver):
 
 def check_quiet(result):
     assert_healthy(result)
+    # NVIDIA's driver does take a host copy of a buffer that has sub-buffers.
+    copies = [note for note in notes(result, "driver-growth") if "host copies" in note["fix"]]
     # A pile that takes 3 s to fill gets a note meanwhile.
-    assert "clqmem: note:" not in result.stderr or result.record["process"]["elapsed_ns"] > 3e9
+    assert (result.stderr.count("clqmem: note:") <= len(copies)
+            or result.record["process"]["elapsed_ns"] > 3e9)
     assert all(found["subject"] == "exit" for found in notes(result, "object-leak"))
     adding_up(result.record)
 
