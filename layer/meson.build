@@ -109,6 +109,7 @@ layer_sources = files(
   'os/file.c',
   'os/image.c',
   'os/lock.c',
+  'os/probe.c',
   'os/process.c',
   'os/spawn.c',
   'os/stderr.c',

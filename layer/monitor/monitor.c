@@ -12,6 +12,7 @@
 #include "os/spawn.h"
 #include "os/stderr.h"
 #include "queue/gate.h"
+#include "stack/site.h"
 #include "stack/symbols.h"
 
 #include <unistd.h>
@@ -66,8 +67,8 @@ static uint64_t rest_after(enum review_kind kind, uint64_t cost_ns, bool has_new
 	return BUSY_REST * excess(cost_ns, 4 * cheap_ns);
 }
 
-/* With thousands of queues or owners, even a sample is dear. Gives the number of threads, or 0 if
- * it is put off. */
+/* With thousands of queues or owners, even a sample is dear. Gives the number of threads, or 0
+ * for a tick that is put off. */
 static uint64_t review_on_time(enum review_kind kind)
 {
 	static struct {
@@ -83,9 +84,10 @@ static uint64_t review_on_time(enum review_kind kind)
 	uint64_t rest_ns = rest_after(kind, cost_ns, latest[kind].has_news);
 
 	if (clock_now_ns() < latest[kind].ended_ns + min_u64(rest_ns, LONGEST_REST_NS)) {
-		if (kind == REVIEW_SECOND)
-			record_touch();
-		return 0;
+		if (kind != REVIEW_SECOND)
+			return 0;
+		record_touch();
+		return process_usage().threads;
 	}
 
 	uint64_t start_ns = clock_thread_cpu_ns();
@@ -140,7 +142,8 @@ static void *run(void *unused)
 			review(REVIEW_FINAL);
 			break;
 		}
-		/* The program may have loaded more modules, which no hook tells of. */
+		/* The program may have loaded or unloaded modules, which no hook tells of. */
+		sites_doubt_modules();
 		if (settings.profile.heap)
 			heap_rescans_due = max_u64(heap_rescans_due, 1) & UINT32_MAX;
 		tick_ns = clock_now_ns() + (++ticks < FIRST_TICKS ? FIRST_TICK_NS : TICK_NS);

@@ -60,6 +60,21 @@ bool image_at(struct image *image, const void *address)
 	return dl_iterate_phdr(visit, &(struct search){ image, address }) != 0;
 }
 
+static int count_unloads(struct dl_phdr_info *info, size_t size, void *count)
+{
+	(void)size;
+	*(uint64_t *)count = info->dlpi_subs;
+	return 1;
+}
+
+uint64_t images_unloaded(void)
+{
+	uint64_t count = 0;
+
+	dl_iterate_phdr(count_unloads, &count);
+	return count;
+}
+
 uint64_t image_number(const struct image *image, int64_t tag)
 {
 	for (const ElfW(Dyn) *entry = image->dynamic; entry && entry->d_tag != DT_NULL; entry++)

@@ -25,6 +25,9 @@ void image_read(struct image *image, const struct dl_phdr_info *info);
 /* The module that holds `address`. The caller must know that it stays loaded. */
 bool image_at(struct image *image, const void *address);
 
+/* How many modules the process has unloaded so far. */
+uint64_t images_unloaded(void);
+
 static inline bool image_holds(const struct image *image, const void *address)
 {
 	return (uintptr_t)address >= image->start && (uintptr_t)address < image->end;

@@ -2,17 +2,15 @@
 
 #include "os/atomic.h"
 #include "os/image.h"
+#include "os/probe.h"
 #include "stack/python_decode.h"
 #include "stack/python_layout.h"
 #include "stack/recall.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #define DEEPEST 160
 #define HASHED_BYTES 256
@@ -87,17 +85,6 @@ bool python_present(void)
 	return present;
 }
 
-/* The kernel copies a signal mask in before it refuses an unknown operation. */
-static bool is_mapped(const char *address)
-{
-	int saved_errno = errno;
-	bool mapped = syscall(SYS_rt_sigprocmask, ~0, address, NULL, sizeof(uint64_t)) != 0 &&
-	              errno == EINVAL;
-
-	errno = saved_errno;
-	return mapped;
-}
-
 /* Gives 0 once the walk has failed. */
 static inline uint64_t peek(struct python_walk *walk, const char *object, size_t offset,
                             size_t bytes)
@@ -105,7 +92,7 @@ static inline uint64_t peek(struct python_walk *walk, const char *object, size_t
 	uint64_t value = 0;
 
 	if ((uintptr_t)object < LOWEST_ADDRESS || (uintptr_t)object % sizeof(void *) ||
-	    (walk->probing && !is_mapped(object + offset - offset % sizeof(void *))))
+	    (walk->probing && !probe_readable(object + offset - offset % sizeof(void *))))
 		walk->failed = true;
 	if (!walk->failed)
 		memcpy(&value, object + offset, bytes);

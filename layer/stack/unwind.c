@@ -1,6 +1,7 @@
 #include "stack/unwind.h"
 
 #include "os/atomic.h"
+#include "os/probe.h"
 #include "stack/rule.h"
 
 #include <execinfo.h>
@@ -29,6 +30,12 @@ void unwind_start(void)
 	void *address;
 
 	backtrace(&address, 1);
+}
+
+void unwind_forget(void)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(cache) * WAYS; i++)
+		counter_set(&cache[i / WAYS][i % WAYS], 0);
 }
 
 static inline _Atomic uint64_t *ways_of(uintptr_t address)
@@ -64,8 +71,13 @@ static void keep(uintptr_t address, uint64_t entry)
 static uint64_t fresh_rule(uintptr_t address)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	struct rule rule = rule_at((const char *)address - 1);
+	const char *code = (const char *)address;
+	struct rule rule = rule_at(code - 1);
 
+	/* A coroutine's stack may end in a dummy, where backtrace would look for a signal's return.
+	 */
+	if (rule.kind == RULE_UNKNOWN && !probe_readable(code))
+		return RULE_LAST;
 	if (rule.size % WORD_BYTES || rule.size / WORD_BYTES >> SIZE_BITS ||
 	    rule.base_depth / WORD_BYTES >> BASE_BITS || (rule.kind != RULE_LAST && !rule.size))
 		rule = (struct rule){ RULE_UNKNOWN, 0, 0 };
@@ -76,6 +88,14 @@ static uint64_t fresh_rule(uintptr_t address)
 
 	keep(address, entry);
 	return entry;
+}
+
+static void cover(const void *low, const void *high)
+{
+	bool joins = (uintptr_t)low <= covered.high && (uintptr_t)high >= covered.low;
+
+	covered.low = joins ? min_u64(covered.low, (uintptr_t)low) : (uintptr_t)low;
+	covered.high = joins ? max_u64(covered.high, (uintptr_t)high) : (uintptr_t)high;
 }
 
 enum outcome {
@@ -102,6 +122,8 @@ walk(void *const *frame, void **addresses, size_t most, size_t *count, bool is_f
 		addresses[taken++] = address;
 		if (kind == RULE_LAST)
 			break;
+		if (kind == RULE_UNKNOWN && is_fresh)
+			cover(frame, stack);
 		if (kind == RULE_UNKNOWN)
 			return rule || is_fresh ? NEEDS_BACKTRACE : NEEDS_FRESH_RULES;
 
@@ -114,12 +136,8 @@ walk(void *const *frame, void **addresses, size_t most, size_t *count, bool is_f
 		stack = caller;
 		base = base_depth ? stack[-(ptrdiff_t)base_depth] : base;
 	}
-	if (is_fresh) {
-		bool joins = (uintptr_t)frame <= covered.high && (uintptr_t)stack >= covered.low;
-
-		covered.low = joins ? min_u64(covered.low, (uintptr_t)frame) : (uintptr_t)frame;
-		covered.high = joins ? max_u64(covered.high, (uintptr_t)stack) : (uintptr_t)stack;
-	}
+	if (is_fresh)
+		cover(frame, stack);
 	*count = taken;
 	return WALKED;
 }

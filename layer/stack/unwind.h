@@ -6,6 +6,9 @@
 /* Called once, so that no later walk has to load or allocate anything. */
 void unwind_start(void);
 
+/* Drops the rules that it keeps, once a module has been unloaded. */
+void unwind_forget(void);
+
 /* Return addresses, innermost first, starting within the layer. Gives how many. */
 size_t unwind_stack(void **addresses, size_t most);
 

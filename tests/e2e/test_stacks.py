@@ -61,6 +61,27 @@ cells = cl.Buffer(context, cl.mem_flags.READ_WRITE, 64)
 for _ in range(300):
     cl.enqueue_copy(queue, cells, numpy.zeros(16, numpy.int32))
 """
+PLUGIN = """\
+#include <algebra.hpp>
+extern "C" void make(cl_context context) { clCreateBuffer(context, 0, 1 << 20, 0, 0); }
+"""
+PLUGIN_HOST = """\
+#include <algebra.hpp>
+#include <dlfcn.h>
+#include <unistd.h>
+int main(int argc, char **argv)
+{
+    algebra::device on;
+    cl_context context;
+    clGetCommandQueueInfo(on.queue, CL_QUEUE_CONTEXT, sizeof context, &context, 0);
+    for (int i = 1; i < argc; i++) {
+        void *plugin = dlopen(argv[i], RTLD_NOW);
+        usleep(1000000);
+        ((void (*)(cl_context))dlsym(plugin, "make"))(context);
+        dlclose(plugin);
+    }
+}
+"""
 
 
 def compile_in(folder, compiler, *words):
@@ -110,6 +131,19 @@ def test_the_program_is_reached_through_a_library_deeper_than_a_site(run):
     *inner, step, main = result.warnings[0]["sites"][0]["frames"]
     assert "step" in step["function"] and main["function"] == "main"
     assert 50 < len(inner) <= 62 and all(frame["library"] for frame in inner[1:])
+
+
+def test_a_module_in_the_place_of_an_unloaded_one_has_its_own_name(run):
+    include = f"-I{conda_prefix(run.folder)}/include"
+    (run.folder / "plugin.cpp").write_text(PLUGIN)
+    (run.folder / "host.cpp").write_text(PLUGIN_HOST)
+    for name in "a.so", "b.so":
+        compile_in(run.folder, "c++", include, "-shared", "-fPIC", "plugin.cpp", "-o", name)
+    compile_in(run.folder, "c++", include, "host.cpp", "-o", "host", "-lOpenCL")
+    record = run(run.folder / "host", "./a.so", "./b.so", driver=scripted()).record
+    assert {Path(owner["site"]["frames"][0]["module"]).name: owner["count"]
+            for owner in record["owners"] if (owner["cause"], owner["place"]) == ("buffer", "device")
+            } == {"a.so": 1, "b.so": 1}
 
 
 def test_a_record_of_the_first_release_gets_its_libraries_marked(tmp_path):

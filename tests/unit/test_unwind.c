@@ -211,12 +211,43 @@ START_TEST(a_coroutine_s_stack_is_walked_rightly)
 }
 END_TEST
 
+/* Some coroutine libraries start a stack with such a return address. */
+static __attribute__((noinline, no_sanitize("address"))) size_t walk_below(uintptr_t dummy,
+                                                                           void **found)
+{
+	volatile uintptr_t *return_address = (uintptr_t *)__builtin_frame_address(0) + 1;
+	uintptr_t saved = *return_address;
+
+	*return_address = dummy;
+
+	size_t count = unwind_stack(found, DEPTH);
+
+	*return_address = saved;
+	return count;
+}
+
+START_TEST(a_dummy_return_address_ends_the_walk)
+{
+	static const uintptr_t dummies[] = { 0xdeaddeaddeaddead, 0xdead, UINTPTR_MAX };
+	void *found[DEPTH];
+
+	for (size_t i = 0; i < 2 * ARRAY_LENGTH(dummies); i++) {
+		size_t count = walk_below(dummies[i / 2], found);
+
+		ck_assert_uint_ge(count, 2);
+		ck_assert_uint_eq((uintptr_t)found[count - 1], dummies[i / 2]);
+	}
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, ordinary_frames_are_walked_quickly_on_any_thread);
 	tcase_add_test(tests, a_stack_may_be_deeper_than_the_room);
 	tcase_add_test(tests, a_signal_s_frame_is_left_to_backtrace);
 	tcase_add_test(tests, a_realigned_frame_is_walked_rightly);
+	if (HAS_RULES)
+		tcase_add_test(tests, a_dummy_return_address_ends_the_walk);
 	/* AddressSanitizer reports any use of swapcontext. */
 	if (!dlsym(RTLD_DEFAULT, "__asan_init"))
 		tcase_add_test(tests, a_coroutine_s_stack_is_walked_rightly);

@@ -1,0 +1,7 @@
+/* Asks the kernel about an address, so that a bad one cannot fault. Any thread. */
+#pragma once
+
+#include "base/util.h"
+
+/* Whether the eight bytes at `address` can be read. */
+bool probe_readable(const void *address);
