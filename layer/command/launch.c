@@ -56,7 +56,6 @@ static void learn(const struct command *command)
 	     repeat->epoch != epoch) &&
 	    !fill(repeat, command, stats, epoch))
 		return;
-	repeat->sizes = sizes_hash(request->dimensions, request->global_size, request->local_size);
 	repeat->left_bytes = HEAP_BUDGET_BYTES - (int64_t)asked_bytes;
 	repeat->bytes = bytes;
 }
@@ -102,7 +101,7 @@ static SELDOM cl_int end_fully(const struct repeat *repeat, const struct mark *b
 	return end(&command, error);
 }
 
-static SELDOM void reshape(struct repeat *repeat, cl_uint dimensions, const size_t *global,
+static SELDOM void reshape(const struct repeat *repeat, cl_uint dimensions, const size_t *global,
                            const size_t *local)
 {
 	const struct kernel *kernel = repeat->kernel;
@@ -117,7 +116,6 @@ static SELDOM void reshape(struct repeat *repeat, cl_uint dimensions, const size
 	for (uint32_t i = 0; i < kernel->argument_count; i++)
 		shape.buffer_bytes += kernel->arguments[i].buffer_bytes;
 	kernel_stats_note_shape(repeat->stats, &shape);
-	repeat->sizes = sizes_hash(dimensions, global, local);
 }
 
 static inline bool is_for(const struct repeat *repeat, cl_command_queue queue, cl_kernel kernel)
@@ -202,7 +200,7 @@ cl_int CL_API_CALL launch_kernel(cl_command_queue queue, cl_kernel kernel, cl_ui
 
 	if (blocked_ns)
 		counts_note_blocked(&repeat->queue->counts, blocked_ns);
-	if (sizes_hash(dimensions, global, local) != repeat->sizes)
+	if (sizes_hash(dimensions, global, local) != PEEK(repeat->stats->sizes))
 		reshape(repeat, dimensions, global, local);
 	use_buffers(repeat->kernel, repeat->queue, before.commands + 1);
 	if (repeat->owns_queue)

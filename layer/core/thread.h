@@ -20,7 +20,6 @@ struct repeat {
 	struct kernel_stats *stats;
 	struct lane *lane;
 	struct share *share;
-	uint64_t sizes;     /* a hash of the work sizes */
 	int64_t left_bytes; /* of a glance's budget */
 	uint64_t bytes;
 	uint32_t device_bit;

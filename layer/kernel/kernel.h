@@ -86,7 +86,10 @@ static inline bool kernel_has_argument(cl_kernel handle, cl_uint index, size_t b
 	if (bytes != sizeof word)
 		return argument->kind == ARGUMENT_VALUE;
 	memcpy(&word, value, sizeof word);
-	return argument->kind == ARGUMENT_VALUE
-	               ? !buffer_may_be(word)
-	               : word == argument->handle && argument_buffer(argument);
+	if (argument->kind == ARGUMENT_VALUE)
+		return !buffer_may_be(word);
+	/* A new buffer may have both the handle and the record of a released one. */
+	return word == argument->handle && argument_buffer(argument) &&
+	       argument->buffer->holding.bytes == argument->buffer_bytes &&
+	       !(PEEK(kernel->settled_on) & ~buffer_settled_on(argument->buffer));
 }

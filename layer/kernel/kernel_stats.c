@@ -177,5 +177,6 @@ void kernel_stats_reshape(struct kernel_stats *stats, struct launch_shape shape,
 	counter_raise(&stats->buffer_bytes, shape.buffer_bytes);
 	counter_raise(&stats->dynamic_local_bytes, shape.dynamic_local_bytes);
 	POKE(stats->latest_dynamic_local_bytes, shape.dynamic_local_bytes);
+	POKE(stats->sizes, sizes_hash(shape.dimensions, shape.global, shape.local));
 	POKE(stats->shape, hash);
 }

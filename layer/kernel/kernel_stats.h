@@ -30,7 +30,8 @@ struct kernel_stats {
 	struct tally tally; /* without its lanes */
 	struct lane *_Atomic lanes;
 	struct prices prices;
-	_Atomic uint64_t shape; /* a hash of the latest launch's sizes */
+	_Atomic uint64_t shape; /* a hash of the latest launch's sizes, with its arguments' */
+	_Atomic uint64_t sizes; /* and without */
 	_Atomic uint64_t refused;
 	_Atomic uint64_t dimensions;
 	_Atomic uint64_t global_size[3];

@@ -30,6 +30,19 @@ def test_bytes_by_line(run, driver):
     assert record["devices"][0]["own_memory"] == driver.discrete
 
 
+def test_a_new_buffer_with_an_old_handle_is_a_new_argument(run):
+    result = run(LINES, "one-handle", driver=scripted())
+    assert result.facts["is_same"]
+    assert result.record["kernels"][0]["buffer_bytes"] == 32 * MIB
+    assert result.record["devices"][0]["largest_bytes"] == 32 * MIB
+
+
+@pytest.mark.parametrize("count", [1000, 1013, 1026])
+def test_a_kernel_has_the_sizes_of_its_latest_launch_on_any_queue(run, count):
+    record = run(LINES, "two-sizes", f"count={count}", driver=scripted()).record
+    assert record["kernels"][0]["global_size"][0] == 2
+
+
 def check_peak(run, kind):
     record = adding_up(run(LINES, "peak", f"kind={KINDS[kind]}").record)
     places = {"host": kind == "host-usm" or not run.driver.discrete, "device": kind != "host-usm"}

@@ -295,6 +295,39 @@ static void on_nvidia(void)
 	fact("rise", nvidia_used_bytes() - before);
 }
 
+/* A driver gives each buffer the handle of the one before. One is large, long after the first. */
+static void one_handle(void)
+{
+	cl_mem before = NULL;
+
+	work_begin();
+	for (size_t i = 0; i < 1500; i++) {
+		cl_mem buffer = storage_make(i == 1200 ? 32 * MIB : 4 * KIB);
+
+		if (i == 1200)
+			fact("is_same", buffer == before);
+		rig_set_buffer(&rig, buffer);
+		rig_launch(&rig, NULL, NULL);
+		finish();
+		storage_release(before = buffer);
+	}
+	work_end();
+}
+
+/* Each of two queues keeps to a size of its own. The second has the last launch. */
+static void two_sizes(void)
+{
+	work_begin();
+
+	cl_command_queue queues[] = { rig.session.queue, session_queue(&rig.session, 0) };
+
+	for (size_t i = 0; i < 2 * parameter("count", 1000); i++)
+		CHECK(clEnqueueNDRangeKernel(queues[i % 2], rig.kernel, 1, NULL,
+		                             &(size_t){ 1 + i % 2 }, NULL, 0, NULL, NULL));
+	CHECK(clFinish(queues[1]));
+	work_end();
+}
+
 int main(int argc, char **argv)
 {
 	static const struct scenario scenarios[] = {
@@ -307,6 +340,8 @@ int main(int argc, char **argv)
 		{ "three-lines", three_lines },
 		{ "very-many", very_many },
 		{ "many-sites", many_sites },
+		{ "one-handle", one_handle },
+		{ "two-sizes", two_sizes },
 		{ "on-nvidia", on_nvidia },
 	};
 
