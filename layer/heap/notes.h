@@ -18,11 +18,12 @@ struct heap_allocator {
 
 extern struct heap_allocator heap_allocator;
 
-/* Whether a block of this size needs no note. To be asked once for each. */
+/* Whether a block of this size needs no note. To be asked once for each. An absurd size, which
+ * wraps round and would add to the budget, does not pass either. */
 static inline bool note_passes(size_t requested_bytes)
 {
 	heap_thread.budget.bytes = (int64_t)((uint64_t)heap_thread.budget.bytes - requested_bytes);
-	return __builtin_expect(heap_thread.budget.bytes >= 0, true);
+	return __builtin_expect((uint64_t)heap_thread.budget.bytes <= HEAP_BUDGET_BYTES, true);
 }
 
 static inline bool note_free_passes(const void *address)

@@ -48,6 +48,11 @@ static void heap(void)
 	bool fixed = parameter("fixed", 0);
 
 	work_begin();
+	if (parameter("absurd", 0)) {
+		void *volatile refused = malloc(0 - parameter("absurd", 0));
+
+		free(refused);
+	}
 	for (size_t i = 0; i < STEPS; i++) {
 		void *table = tables();
 
