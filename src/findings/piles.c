@@ -148,8 +148,9 @@ enum pile_verdict pile_judge(const struct profile *profile, enum object_kind kin
 	if (is_leak(profile, kind, pile))
 		return PILE_LEAK;
 	/* Temporaries that are released after the one wait that they were all needed for are none.
-	 */
-	if (wasted && profile->complete && pile->peak_count > count_limit &&
+	 * Python releases even a leak as it ends, so there a few are enough. */
+	if (wasted && profile->complete &&
+	    (pile->peak_count > count_limit || profile->process.python) &&
 	    pile->amid_waits >= FEWEST_WITHOUT_WORK && kept_growing(pile) &&
 	    8 * pile->launches_at_peak >= 7 * profile->launches)
 		return PILE_HOARDED;

@@ -9,6 +9,7 @@ from drivers import scripted
 from harness import KIB, MIB
 from owned import (CAUSES, GROWING, HEALTHY, INTEL, KINDS, LEAKS, adding_up, notes, owned, owners,
                    site_in)
+from python_package import WITH_QUEUE, script
 
 usual_drivers = pytest.mark.drivers("pocl", "intel-discrete")
 
@@ -133,6 +134,27 @@ def test_a_pool_that_is_never_drawn_from(run, driver):
     assert record["objects"]["buffer"]["live"] == 0
 
 
+SESSIONS = """
+    sessions = {}
+    for user in range(200):
+        sessions[user % KEPT] = cl.Buffer(context, cl.mem_flags.READ_WRITE, 512 << 10)
+        kernel(queue, (1,), None, sessions[user % KEPT]).wait()
+"""
+KERNEL = """
+    kernel = cl.Program(context, "kernel void k(global int *a) { *a = 1; }").build().k
+"""
+
+
+def test_python_releasing_a_leak_as_it_ends_does_not_hide_it(run):
+    def serve(kept):
+        return script(run, WITH_QUEUE, KERNEL, f"KEPT = {kept}", SESSIONS, layer=True)
+
+    warning = the_warning(serve(1000), "object-leak")
+    assert (warning["figure"], warning["bytes"]) == (200, approx(100 * MIB, rel=0.01))
+    assert "drop the reference" in warning["fix"]
+    assert_healthy(serve(150))
+
+
 @usual_drivers
 def test_a_leak_and_the_failure_that_it_causes_are_one_warning(run, driver):
     result = run(LEAKS, "fills-device", env={"CLQMEM_DEVICE_MEMORY": "41M"})
@@ -222,6 +244,12 @@ def test_with_heap_its_lines_are_named(run, driver):
     assert owned(record, "records", cause="heap") == approx(RECORDS_BYTES, rel=0.1)
     (note,) = notes(result, "outside-opencl")
     assert [functions(site)[1] for site in note["sites"]] == ["tables", "records"]
+
+
+def test_a_refused_allocation_of_a_negative_size_hides_nothing(run):
+    record = run(GROWING, "heap", "absurd=1000000000", driver=scripted(),
+                 env={"CLQMEM_HEAP": 1}).record
+    assert owned(record, "tables", cause="heap") == approx(TABLES_BYTES, rel=0.01)
 
 
 def test_growth_in_mappings_is_told_from_the_heap(run):
