@@ -15,8 +15,6 @@ def peak_rss(result):
 
 @with_standins()
 def test_released_buffers_stay_near_the_corrected_peak(run, driver):
-    if not driver.piles_buffers:
-        pytest.skip("released buffers do not pile up on this driver")
     command, slow = (run, "pinned-buffers", "--count"), kernels_take(10000)
     run_checked(*command, 1)  # fills the driver's cache of compiled kernels
     corrected = run_checked(*command, 60, "--fixed", "--batch", 2, env=slow)
@@ -24,9 +22,10 @@ def test_released_buffers_stay_near_the_corrected_peak(run, driver):
     assert limited.stdout == corrected.stdout
     assert peak_rss(limited) <= peak_rss(corrected) + 48 * MIB
     assert limited.queue["peak_pinned_bytes"] <= 40 * MIB
-    assert limited.queue["limit_waits"] > 0 and limited.queue["limit_wait_ns"] > 0
     assert limited.queue["limit_stalls"] == 0
-    assert "CLQMEM_LIMIT" in limited.stderr
+    if driver.piles_buffers:
+        assert limited.queue["limit_waits"] > 0 and limited.queue["limit_wait_ns"] > 0
+        assert "CLQMEM_LIMIT" in limited.stderr
     assert_healthy(limited)
 
 
