@@ -49,7 +49,7 @@ static inline struct heap_scope *heap_enter(struct heap_scope *scope, struct acc
 	};
 	/* A scope that does not list goes on with the sample of the thread around it. */
 	if (open->capacity || scope->frame)
-		heap_thread.budget = (struct heap_budget){ -1, 1 };
+		heap_thread.budget = (struct heap_budget){ 0 };
 	return open;
 }
 

@@ -136,13 +136,11 @@ bool note_overdraft(size_t requested_bytes)
 	}
 
 	int64_t left_bytes = budget->bytes + budget->reserve_bytes;
-	bool lists = scope->capacity && !scope->is_glance;
+	bool is_noted = (scope->capacity && !scope->is_glance) || left_bytes < 0;
 
-	budget->bytes = lists || left_bytes < 0
-	                        ? -1
-	                        : (int64_t)min_u64((uint64_t)left_bytes, HEAP_BUDGET_BYTES);
+	budget->bytes = is_noted ? 0 : (int64_t)min_u64((uint64_t)left_bytes, HEAP_BUDGET_BYTES);
 	budget->reserve_bytes = left_bytes - budget->bytes;
-	return budget->bytes < 0;
+	return is_noted;
 }
 
 /* NVIDIA's driver takes many thousands of blocks for a context, and each free would search a full

@@ -18,12 +18,21 @@ struct heap_allocator {
 
 extern struct heap_allocator heap_allocator;
 
-/* Whether a block of this size needs no note. To be asked once for each. An absurd size, which
- * wraps round and would add to the budget, does not pass either. */
+/* Whether a block of this size needs no note. To be asked once for each. The comparison is
+ * unsigned, or an absurd size would add to the budget. */
 static inline bool note_passes(size_t requested_bytes)
 {
+	bool passes;
+
+#ifdef __x86_64__ /* Compilers take four instructions for this one, in every hook. */
+	__asm__("subq %2, %0"
+	        : "+m"(heap_thread.budget.bytes), "=@cca"(passes)
+	        : "r"(requested_bytes));
+#else
+	passes = (uint64_t)heap_thread.budget.bytes > requested_bytes;
 	heap_thread.budget.bytes = (int64_t)((uint64_t)heap_thread.budget.bytes - requested_bytes);
-	return __builtin_expect((uint64_t)heap_thread.budget.bytes <= HEAP_BUDGET_BYTES, true);
+#endif
+	return __builtin_expect(passes, true);
 }
 
 static inline bool note_free_passes(const void *address)

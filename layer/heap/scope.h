@@ -17,7 +17,7 @@ struct heap_block {
 };
 
 /* Blocks pass unseen while `bytes` lasts. What overdraws it refills it from `reserve_bytes`, until
- * that is spent too. */
+ * that is spent too. Between allocations, `bytes` is never negative. */
 struct heap_budget {
 	int64_t bytes;
 	int64_t reserve_bytes;
@@ -56,7 +56,7 @@ struct heap_scope {
 /* It holds no pointer into the stack: cancellation, longjmp or an exception can end a call without
  * its heap_leave. */
 struct heap_thread {
-	struct heap_budget budget; /* a scope that lists small blocks keeps it overdrawn */
+	struct heap_budget budget; /* a scope that lists small blocks keeps it empty */
 	struct heap_scope scope;
 	const void *latest;
 	int64_t listed_budget_bytes; /* until the next that such a scope samples */
