@@ -11,6 +11,8 @@
 #include <dlfcn.h>
 
 #define DRIVERS_MAX 32
+/* A driver has called its allocator by the time that it has been given a command. */
+#define MOST_SECOND_LOOKS 256
 
 struct module {
 	struct image image;
@@ -183,37 +185,44 @@ static unsigned program_families(void)
 	return (settings.profile.heap ? allocators : 0) | (heap_on_exit ? 1U << FAMILY_EXIT : 0);
 }
 
-/* Opening the module waits out a dlopen that is still relocating it. */
-static void hook(struct module *module, bool of_driver)
+/* Opening the module waits out a dlopen that is still relocating it. False if it needs a second
+ * look. */
+static bool hook(struct module *module, bool of_driver)
 {
 	unsigned families =
 		(of_driver ? ~(1U << FAMILY_EXIT) : program_families()) & ~module->hooked;
 
 	if (!families)
-		return;
+		return true;
 
 	void *handle =
 		dlopen(*module->image.path ? module->image.path : NULL, RTLD_LAZY | RTLD_NOLOAD);
 	struct link_map *map = NULL;
+	bool is_done = true;
 
 	module->hooked |= families;
 	if (!handle) {
 		dlerror();
-		return;
+		return true;
 	}
 	if (dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && map->l_ld == module->image.dynamic &&
 	    image_at(&module->image, map->l_ld)) {
 		if (of_driver)
 			callers_classify(&module->image);
 		if (of_driver || may_hook_as_program(&module->image))
-			slots_hook(&module->image, handle, families);
+			is_done = slots_hook(&module->image, handle, families);
 	}
 	dlclose(handle);
+	if (!is_done)
+		module->hooked &= ~families;
+	return is_done;
 }
 
 static void rescan(void)
 {
+	static unsigned second_looks;
 	struct scan scan = { 0 };
+	bool is_done = true;
 
 	dl_iterate_phdr(count_module, &scan.capacity);
 	scan.modules = arena_array(&scan.arena, scan.capacity, sizeof *scan.modules);
@@ -236,7 +245,14 @@ static void rescan(void)
 	for (size_t i = 0; i < scan.count; i++) {
 		struct module *module = &scan.modules[i];
 
-		hook(module, module->reached && (!module->shared || is_driver(module)));
+		/* Many a library never allocates; those wait for the next module to be loaded. */
+		is_done &=
+			hook(module, module->reached && (!module->shared || is_driver(module))) ||
+			!is_driver(module);
+	}
+	if (!is_done && second_looks++ < MOST_SECOND_LOOKS) {
+		drivers_changed = true;
+		heap_rescans_due++;
 	}
 	arena_release(&previous.arena);
 	previous = scan;

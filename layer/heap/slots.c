@@ -240,34 +240,42 @@ static bool is_foreign(const struct slot *slot)
 	return real && real != slot->target;
 }
 
+enum binding {
+	BINDS_GLOBALLY,
+	BINDS_TO_RIVAL,
+	BINDING_UNSHOWN,
+};
+
 /* Under RTLD_DEEPBIND, as Intel opens its compiler, a module passes over a preloaded allocator.
  * Only a slot that is already bound shows that it does not. */
-static bool binds_globally(const struct slot *slots, size_t count)
+static enum binding binding_of(const struct slot *slots, size_t count)
 {
+	bool has_rival = false;
 	bool shown = false;
 
 	for (size_t i = 0; i < count; i++) {
 		if (slots[i].binds_to_rival)
-			return false;
+			return BINDS_TO_RIVAL;
+		has_rival |= slots[i].has_rival;
 		shown |= slots[i].is_bound && slots[i].has_rival;
 	}
-	return shown;
+	return has_rival && !shown ? BINDING_UNSHOWN : BINDS_GLOBALLY;
 }
 
-void slots_hook(const struct image *image, void *handle, unsigned families)
+bool slots_hook(const struct image *image, void *handle, unsigned families)
 {
 	static struct slot slots[SLOTS_MAX];
 	static bool learned;
 	bool foreign[FAMILIES] = { false };
 	size_t count = collect(slots, image, handle, families);
-	bool global = binds_globally(slots, count);
+	enum binding binding = binding_of(slots, count);
 
 	if (!learned)
 		learn_allocator();
 	learned = true;
 	for (size_t i = 0; i < count; i++)
 		foreign[slots[i].hook->family] |=
-			is_foreign(&slots[i]) || (slots[i].has_rival && !global);
+			is_foreign(&slots[i]) || (slots[i].has_rival && binding != BINDS_GLOBALLY);
 	for (size_t i = 0; i < count; i++) {
 		const struct heap_hook *hook = slots[i].hook;
 
@@ -279,4 +287,5 @@ void slots_hook(const struct image *image, void *handle, unsigned families)
 		}
 		write_slot(image, &slots[i]);
 	}
+	return binding != BINDING_UNSHOWN;
 }

@@ -108,9 +108,10 @@ def test_a_program_built_with_address_sanitizer(run, driver):
     assert cost == pytest.approx(cost_of_blocked_launches(run), rel=0.4)
 
 
-@every_driver
+@pytest.mark.drivers(*every_driver.args, "scripted")
 def test_jemalloc_preloaded(run, driver):
-    """Its size classes are not glibc's, so the figures agree only roughly."""
+    """Its size classes are not glibc's, so the figures agree only roughly. The scripted driver has
+    not called it yet when the layer first looks."""
     listed = re.search(r"=> (\S*libjemalloc\S*)", run("/sbin/ldconfig", "-p", layer=False).stdout)
     cost = cost_of_blocked_launches(run, env=driver.preloading(need(listed, "libjemalloc2")[1]))
     assert cost == pytest.approx(cost_of_blocked_launches(run), rel=0.4)
