@@ -104,7 +104,8 @@ def measure_instructions(runner: Runner, row: TimeRow,
         counts = count_per_unit(runner, tool, row, options.shrink)
         text = f"{counts.process - bare:+,.0f} in the process, on {bare:,.0f} bare"
         if tool.name == "clqmem":
-            text = f"{counts.layer:,.0f} in the layer ({counts.monitor:,.0f} the monitor's); {text}"
+            text = (f"{counts.layer:,.0f} in the layer ({counts.monitor:,.0f} the monitor's, "
+                    f"{counts.timing:,.0f} timing calls); {text}")
         if tool.name == "clqmem" and row.instructions and options.driver == "pocl":
             text += f"  {row.instructions} "
             text += "met" if counts.layer <= row.instructions else "MISSED"
@@ -116,7 +117,7 @@ def measure_gate(runner: Runner, row: TimeRow, shrink: int) -> Iterator[Result]:
     if not row.counted:
         raise BenchError("it has no count to be held to")
     counts = count_per_unit(runner, runner.layer(row.settings), row, shrink)
-    count = counts.layer - counts.monitor
+    count = counts.layer - counts.monitor - counts.timing
     if count <= 0:
         raise BenchError("the layer did not load")
     has_risen = count >= GATE * row.counted

@@ -1,12 +1,14 @@
 """Reads callgrind's profiles, one for each thread."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 from typing import Iterable
 
 LAYER = "libclqmem.so"
 MONITOR_FUNCTION = "errands_serve"
+# Calls are timed when they are slow, which under valgrind depends on the machine.
+CLOCK_FUNCTION = re.compile(r"blocking_(start|stop)_clock|clock_now_ns")
 LIBC = "libc.so.6"
 # What the hooks pass on is the driver's work.
 FORWARDED = re.compile(r"(__)?(libc_)?([cmv]alloc|realloc|c?free|(posix_)?memalign|aligned_alloc"
@@ -18,17 +20,17 @@ class Counts:
     process: float
     layer: float  # in its own code and in what that calls in libc, on any thread
     monitor: float  # the part of that on its own thread, which goes by the clock
+    timing: float  # the part on other threads that reads the clock
 
     def per_unit_since(self, before: "Counts", units: int) -> "Counts":
-        return Counts((self.process - before.process) / units, (self.layer - before.layer) / units,
-                      (self.monitor - before.monitor) / units)
+        return Counts(*((now - then) / units for now, then in zip(astuple(self), astuple(before))))
 
 
 def read_thread(text: str) -> Counts:
     """The line after `calls=` is the whole cost of a call, which its callee has counted too."""
     names: dict[tuple[str, str], str] = {}
-    latest = {"ob": "", "cob": "", "cfn": ""}
-    total = layer = 0
+    latest = {"ob": "", "fn": "", "cob": "", "cfn": ""}
+    total = layer = timing = 0
     after_call = False
     for line in text.splitlines():
         if found := re.match(r"(c?(ob|fn))=\((\d+)\) ?(.*)", line):
@@ -37,13 +39,16 @@ def read_thread(text: str) -> Counts:
             cost = int(line.split()[1])
             is_own_call = latest["cob"].endswith(LIBC) and not FORWARDED.match(latest["cfn"])
             total += 0 if after_call else cost
-            layer += cost if latest["ob"].endswith(LAYER) and (is_own_call or not after_call) else 0
+            if latest["ob"].endswith(LAYER) and (is_own_call or not after_call):
+                layer += cost
+                timing += cost if CLOCK_FUNCTION.match(latest["fn"]) else 0
             latest["cob"] = ""
         after_call = line.startswith("calls=")
-    return Counts(total, layer, layer if MONITOR_FUNCTION in text else 0)
+    if MONITOR_FUNCTION in text:
+        return Counts(total, layer, layer, 0)
+    return Counts(total, layer, 0, timing)
 
 
 def read_profiles(paths: Iterable[Path]) -> Counts:
-    threads = [read_thread(path.read_text(errors="replace")) for path in paths]
-    return Counts(sum(each.process for each in threads), sum(each.layer for each in threads),
-                  sum(each.monitor for each in threads))
+    threads = (astuple(read_thread(path.read_text(errors="replace"))) for path in paths)
+    return Counts(*map(sum, zip(*threads)))

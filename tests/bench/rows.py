@@ -21,7 +21,7 @@ class TimeRow:
     most_units: int = 1 << 40  # for work that takes memory in proportion
     driver: str = ""  # in place of the one that was asked for
     instructions: Optional[int] = None  # the target on PoCL
-    counted: Optional[int] = None  # on PoCL 3.1 with gcc 12, without the monitor's; for --gate
+    counted: Optional[int] = None  # for --gate: on PoCL 3.1 with gcc 12, less what goes by time
 
 
 @dataclass(frozen=True)

@@ -79,9 +79,10 @@ def test_a_profile_is_divided_among_the_layer_its_monitor_and_the_rest(monkeypat
                                 "cfn=(2) hook\ncalls=1 7\n* 25\n+1 1\nob=(2)\nfn=(2)\n7 25\n"
                                 "cob=(3) /x/libc.so.6\ncfn=(3) malloc\ncalls=1 1\n8 100\n"
                                 "cob=(3)\ncfn=(4) memcpy\ncalls=1 1\n9 6\n"
+                                "fn=(5) clock_now_ns\n2 3\n"
                                 "ob=(3)\nfn=(3)\n1 100\nfn=(4)\n1 6\n")
     (tmp_path / "2").write_text("ob=(1) /x/libclqmem.so\nfn=(1) errands_serve\n9 4\n")
-    assert profiles.read_profiles(tmp_path.glob("[12]")) == profiles.Counts(146, 35, 4)
+    assert profiles.read_profiles(tmp_path.glob("[12]")) == profiles.Counts(149, 38, 4, 3)
 
 
 def test_the_gate_fails_a_launch_that_takes_more_instructions(bench):
