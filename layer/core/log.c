@@ -80,16 +80,28 @@ static bool to_log_file(const char *text, size_t length)
 	return entry.written;
 }
 
-void log_text(const char *text, size_t length)
+static void log_through(void (*to_stderr)(const char *, size_t), const char *text, size_t length)
 {
 	int saved = errno;
 	int cancel_state;
 
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 	if (length && !to_log_file(text, length))
-		stderr_write(text, length);
+		to_stderr(text, length);
 	pthread_setcancelstate(cancel_state, NULL);
 	errno = saved;
+}
+
+void log_text(const char *text, size_t length)
+{
+	log_through(stderr_write, text, length);
+}
+
+void log_last_line(const char *text)
+{
+	char line[LINE_BYTES];
+
+	log_through(stderr_write_here, line, format_line(line, text));
 }
 
 void log_line(const char *format, ...)

@@ -14,5 +14,8 @@ void log_text(const char *text, size_t length);
 /* One line that starts "clqmem: ", made printable. It allocates nothing. */
 void log_line(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* The same, for a thread that a signal may have interrupted while it held a lock. */
+void log_last_line(const char *text);
+
 /* Whether text goes to a terminal that wants colour. */
 bool log_has_colour(void);

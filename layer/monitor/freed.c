@@ -4,6 +4,7 @@
 #include "os/clock.h"
 
 #include <malloc.h>
+#include <signal.h>
 
 /* mallinfo2 walks every free chunk under the allocator's locks, which takes seconds in a large and
  * fragmented heap. Only the heap's size limits their number, so a larger one is not asked. */
@@ -11,14 +12,31 @@
 /* Looking gets this small a part of the time. */
 #define DUTY 1000
 
+static atomic_bool may_be_locked;
+
+/* A handler runs with its signal blocked. It may have interrupted malloc, whose lock is then held
+ * for good. */
+void freed_note_exit(void)
+{
+	struct sigaction action;
+	sigset_t blocked;
+
+	pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+	for (int number = 1; number < NSIG; number++)
+		if (sigismember(&blocked, number) == 1 && sigaction(number, NULL, &action) == 0 &&
+		    action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN)
+			may_be_locked = true;
+}
+
 static struct freed ask(const struct process_usage *usage)
 {
 	uint64_t heaps_bytes = excess(usage->rss_bytes, usage->file_bytes);
 
-	if (!usage->rss_bytes || heaps_bytes > WALKED_BYTES)
+	if (!usage->rss_bytes || heaps_bytes > WALKED_BYTES || may_be_locked)
 		heaps_bytes = process_malloc_heaps_bytes();
 	/* What commands hold is in use, and so has no free chunks in it. */
-	if (excess(heaps_bytes, PEEK(heap_accounts[ACCOUNT_COMMANDS].bytes)) > WALKED_BYTES)
+	if (may_be_locked ||
+	    excess(heaps_bytes, PEEK(heap_accounts[ACCOUNT_COMMANDS].bytes)) > WALKED_BYTES)
 		return (struct freed){ heaps_bytes, true };
 	return (struct freed){ mallinfo2().fordblks, false };
 }

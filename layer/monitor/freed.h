@@ -9,3 +9,6 @@ struct freed {
 };
 
 struct freed freed_now(const struct process_usage *usage, bool is_final);
+
+/* For the thread that ends the process, before it asks for the last review. */
+void freed_note_exit(void);

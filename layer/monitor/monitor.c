@@ -2,8 +2,10 @@
 
 #include "core/alarm.h"
 #include "core/layer.h"
+#include "core/log.h"
 #include "core/settings.h"
 #include "heap/heap.h"
+#include "monitor/freed.h"
 #include "monitor/record.h"
 #include "monitor/review.h"
 #include "os/clock.h"
@@ -193,15 +195,27 @@ void monitor_start(void)
 	clock_wait(&begun, false, START_PATIENCE_NS);
 }
 
+static bool begin_finishing(void)
+{
+	if (owner != getpid() || pthread_equal(writer, pthread_self()) || reviews_are_ending())
+		return false;
+	freed_note_exit();
+	return true;
+}
+
 void monitor_finish(void)
 {
-	if (owner == getpid() && !pthread_equal(writer, pthread_self()) &&
-	    reviews_request_last(FINISH_PATIENCE_NS))
+	if (!begin_finishing())
+		return;
+	if (reviews_request_last(FINISH_PATIENCE_NS))
 		spawn_reap(writer);
+	else
+		log_last_line("gave up on the last report after 5 s; a signal handler that calls "
+		              "exit, or a disk that does not answer, can cause that");
 }
 
 void monitor_finish_at_once(void)
 {
-	if (owner == getpid() && !pthread_equal(writer, pthread_self()))
+	if (begin_finishing())
 		reviews_request_last(START_PATIENCE_NS);
 }

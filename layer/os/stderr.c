@@ -85,7 +85,7 @@ static size_t write_some(const char *text, size_t length, int patience_ms)
 	return length;
 }
 
-static void write_here(const char *text, size_t length)
+void stderr_write_here(const char *text, size_t length)
 {
 	for (size_t done = 0; done < length;) {
 		done += write_some(text + done, length - done, full ? 0 : PATIENCE_MS);
@@ -123,7 +123,7 @@ void stderr_write(const char *text, size_t length)
 	uint64_t deadline_ns = clock_now_ns() + PATIENCE_MS * MILLISECOND_NS;
 
 	if (!keep(text, min_u64(length, WAITING_BYTES))) {
-		write_here(text, length);
+		stderr_write_here(text, length);
 		return;
 	}
 	ring();

@@ -10,6 +10,8 @@ void stderr_start(void);
 /* Any thread. It waits for the text to go out, but never for long; text may then come late, or be
  * lost. */
 void stderr_write(const char *text, size_t length);
+/* On this thread and with no lock, ahead of any text that waits. */
+void stderr_write_here(const char *text, size_t length);
 bool stderr_is_terminal(void);
 
 /* Text is kept for stderr_serve from now on. */

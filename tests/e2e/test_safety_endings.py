@@ -41,6 +41,16 @@ def test_exit_in_the_middle_of_an_enqueue(run, scenario, settings):
     assert max(counts) == 1 and sum(counts) >= (7 if scenario == "exit-from-handler" else 10)
 
 
+def test_a_report_that_a_signal_handler_prevents_is_said_to_be_missing(run):
+    for after_us in range(500, 30_500, 100):
+        result = run(ENDINGS, "exit-from-handler", "churn=1", f"after_us={after_us}",
+                     driver=SCRIPTED, status=CHOSEN_STATUS, timeout=30)
+        assert reports(result) + result.stderr.count("gave up on the last report") == 1
+        if not reports(result):
+            return
+    pytest.fail("no signal came while a lock was held")
+
+
 @every_driver
 def test_underscore_exit_leaves_an_unfinished_record(run, driver):
     result = run(ENDINGS, "exit-at-once", "linger_ms=1500", status=CHOSEN_STATUS)

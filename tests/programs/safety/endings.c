@@ -106,7 +106,8 @@ static void exit_on_signal(int signal_number)
 	exit(CHOSEN_STATUS); /* NOLINT(bugprone-signal-handler,cert-sig30-c): programs do */
 }
 
-/* With busy=1 the signal lands anywhere in an enqueue, also where the layer holds a lock. */
+/* With busy=1 the signal lands anywhere in an enqueue. With churn=1 it lands among queues that come
+ * and go, where the layer holds a lock for about a sixth of the time. */
 static void exit_from_handler(void)
 {
 	struct itimerval soon = { .it_value.tv_usec = (long)parameter("after_us", 1000) };
@@ -114,7 +115,9 @@ static void exit_from_handler(void)
 	open_and_work();
 	signal(SIGALRM, exit_on_signal);
 	setitimer(ITIMER_REAL, &soon, NULL);
-	while (parameter("busy", 0)) {
+	while (parameter("busy", 0))
+		work();
+	while (parameter("churn", 0)) {
 		CHECK(clReleaseCommandQueue(session_queue(&rig.session, 0)));
 		rig_launch(&rig, NULL, NULL);
 		CHECK(clFinish(rig.session.queue));
