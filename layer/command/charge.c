@@ -114,6 +114,10 @@ static uint64_t gap_for(struct queue *queue)
 	/* Its commands' memory is gone long before they are, so the latest few are all there is. */
 	if (queue->device->driver->frees_early && held_bytes < 8 * HEAP_SAMPLE_BYTES)
 		return HEAP_SAMPLE_BYTES / 2;
+	/* A queue's first few MiB would give too few samples to share out among lines. */
+	if (tally_bytes(&queue->counts.tally) <= 16 * COARSE_BYTES &&
+	    held_bytes >= 8 * HEAP_SAMPLE_BYTES)
+		return HEAP_SAMPLE_BYTES / 4;
 	/* What those stand for is then within the error of the rest. */
 	if (held_bytes > 32 * COARSE_BYTES)
 		POKE(queue->costs.coarse_bytes, 0);
