@@ -141,9 +141,10 @@ def test_a_module_in_the_place_of_an_unloaded_one_has_its_own_name(run):
         compile_in(run.folder, "c++", include, "-shared", "-fPIC", "plugin.cpp", "-o", name)
     compile_in(run.folder, "c++", include, "host.cpp", "-o", "host", "-lOpenCL")
     record = run(run.folder / "host", "./a.so", "./b.so", driver=scripted()).record
+    buffers = [owner for owner in record["owners"]
+               if (owner["cause"], owner["place"]) == ("buffer", "device")]
     assert {Path(owner["site"]["frames"][0]["module"]).name: owner["count"]
-            for owner in record["owners"] if (owner["cause"], owner["place"]) == ("buffer", "device")
-            } == {"a.so": 1, "b.so": 1}
+            for owner in buffers} == {"a.so": 1, "b.so": 1}
 
 
 def test_a_record_of_the_first_release_gets_its_libraries_marked(tmp_path):
