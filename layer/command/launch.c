@@ -8,8 +8,9 @@
 
 static struct repeat *slot_of(struct thread *thread, cl_command_queue queue, cl_kernel kernel)
 {
-	return &thread->repeats[table_hash((uintptr_t)queue + (uintptr_t)kernel) >>
-	                        (64 - THREAD_REPEAT_BITS)];
+	uintptr_t key = (uintptr_t)queue + (uintptr_t)kernel;
+
+	return &thread->repeats[table_index(key, THREAD_REPEAT_BITS)];
 }
 
 static bool fill(struct repeat *repeat, const struct command *command, struct kernel_stats *stats,
@@ -152,15 +153,13 @@ static ALWAYS_INLINE void count(const struct repeat *repeat, bool is_owner)
 
 static inline void use_buffers(const struct kernel *kernel, struct queue *queue, uint64_t commands)
 {
-	const struct argument *argument = kernel->arguments;
-	const struct argument *end = argument + kernel->argument_count;
+	const struct argument *end = kernel->buffers_end;
 
-	for (uint32_t left = kernel->buffer_count; left && argument < end; argument++) {
-		if (argument->kind != ARGUMENT_BUFFER)
-			continue;
-		left--;
-		if (argument_buffer(argument))
-			uses_note(&buffer_storage(argument->buffer)->uses, queue, commands);
+	for (const struct argument *argument = kernel->arguments; argument < end; argument++) {
+		struct buffer *buffer = argument_buffer(argument);
+
+		if (buffer)
+			uses_note(&buffer_storage(buffer)->uses, queue, commands);
 	}
 }
 

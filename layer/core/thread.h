@@ -39,9 +39,9 @@ struct thread {
 	uint64_t calls_to_skip;
 	uint64_t vigil_end_ns;
 	uint64_t random;
-	uint64_t launches;         /* that it has yet to add to the process's */
 	uint64_t commands_to_skip; /* before the next whose stack is taken */
 	uint64_t commands_weight;
+	uint64_t launches; /* that it has yet to add to the process's */
 	const struct site *latest_site;
 	uint64_t samples_alike;
 	uint64_t commands_to_measure; /* in a row, from now */

@@ -64,11 +64,13 @@ void kernel_add(cl_kernel handle, struct creation *creation, cl_program program,
 		return;
 	}
 	kernel->argument_count = count;
+	kernel->buffers_end = kernel->arguments;
 	kernel->identity = source ? source->identity : 0;
 	if (twin && twin->argument_count == count) {
 		memcpy(kernel->arguments, twin->arguments, count * sizeof *twin->arguments);
 		kernel->identity = twin->identity;
 		kernel->buffer_count = twin->buffer_count;
+		kernel->buffers_end += twin->buffers_end - twin->arguments;
 		kernel->argument_bytes = twin->argument_bytes;
 		kernel->dynamic_local_bytes = twin->dynamic_local_bytes;
 	}
@@ -110,6 +112,8 @@ static void set(struct kernel *kernel, cl_uint index, struct argument value)
 		     PEEK(kernel->settled_on) & buffer_settled_on(value.buffer));
 		/* A repeated launch leaves this out. */
 		buffer_note_need(value.buffer);
+		if (argument >= kernel->buffers_end)
+			kernel->buffers_end = argument + 1;
 	}
 	*argument = value;
 }

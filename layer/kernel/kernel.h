@@ -29,6 +29,7 @@ struct kernel {
 	struct argument *arguments;
 	uint32_t argument_count;
 	uint32_t buffer_count;
+	struct argument *buffers_end; /* no argument from here on has ever been a buffer */
 	uint64_t argument_bytes;
 	uint64_t dynamic_local_bytes;
 	/* It is 0 from when the size of any argument changes, until the next launch. */
@@ -60,11 +61,12 @@ static inline struct kernel_stats *kernel_stats_on(struct kernel *kernel, cl_ker
 
 static inline struct buffer *argument_buffer(const struct argument *argument)
 {
-	return argument->kind == ARGUMENT_BUFFER &&
-	                       object_is(&argument->buffer->holding.object, argument->handle) &&
-	                       buffer_is_ready(argument->buffer)
-	               ? argument->buffer
-	               : NULL;
+	struct buffer *buffer = argument->buffer;
+
+	if (argument->kind != ARGUMENT_BUFFER ||
+	    !object_is(&buffer->holding.object, argument->handle))
+		return NULL;
+	return buffer_is_ready(buffer) ? buffer : NULL;
 }
 
 /* Whether setting this would change nothing here, as a new number or the same buffer does not. It
@@ -88,8 +90,10 @@ static inline bool kernel_has_argument(cl_kernel handle, cl_uint index, size_t b
 	memcpy(&word, value, sizeof word);
 	if (argument->kind == ARGUMENT_VALUE)
 		return !buffer_may_be(word);
+
+	struct buffer *buffer = word == argument->handle ? argument_buffer(argument) : NULL;
+
 	/* A new buffer may have both the handle and the record of a released one. */
-	return word == argument->handle && argument_buffer(argument) &&
-	       argument->buffer->holding.bytes == argument->buffer_bytes &&
-	       !(PEEK(kernel->settled_on) & ~buffer_settled_on(argument->buffer));
+	return buffer && buffer->holding.bytes == argument->buffer_bytes &&
+	       !(PEEK(kernel->settled_on) & ~buffer_settled_on(buffer));
 }

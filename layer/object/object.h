@@ -84,7 +84,7 @@ static inline bool object_is(const struct object *object, const void *handle)
 
 static inline struct object **object_cache_at(struct thread *thread, const void *handle)
 {
-	return &thread->cache[table_hash((uintptr_t)handle) >> (64 - THREAD_CACHE_BITS)];
+	return &thread->cache[table_index((uintptr_t)handle, THREAD_CACHE_BITS)];
 }
 
 /* NULL unless the thread has met it lately. */

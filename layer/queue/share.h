@@ -27,7 +27,7 @@ struct share *share_find_slowly(struct shares *shares, const void *key, size_t s
 /* Makes it the first time. NULL only if memory runs out. */
 static inline struct share *share_find(struct shares *shares, const void *key)
 {
-	size_t slot = table_hash((uintptr_t)key) >> (64 - SHARES_CACHE_BITS);
+	size_t slot = table_index((uintptr_t)key, SHARES_CACHE_BITS);
 	struct share *share = atomic_load_explicit(&shares->cache[slot], memory_order_acquire);
 
 	return share && share->key == key ? share : share_find_slowly(shares, key, slot);

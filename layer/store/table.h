@@ -30,9 +30,15 @@ struct table {
 	struct table_shard shards[1 << TABLE_SHARD_BITS];
 };
 
+/* A place among 2^bits. */
+static inline uint64_t table_index(uintptr_t key, unsigned bits)
+{
+	return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+}
+
 static inline uint64_t table_hash(uintptr_t key)
 {
-	uint64_t hash = key * UINT64_C(0x9e3779b97f4a7c15);
+	uint64_t hash = table_index(key, 64);
 
 	return hash ^ hash >> 32;
 }
@@ -45,7 +51,7 @@ static inline uintptr_t table_pair(const void *a, const void *b)
 
 static inline struct table_shard *table_lock(struct table *table, uintptr_t key)
 {
-	struct table_shard *shard = &table->shards[table_hash(key) >> (64 - TABLE_SHARD_BITS)];
+	struct table_shard *shard = &table->shards[table_index(key, TABLE_SHARD_BITS)];
 
 	lock_take(&shard->lock, RANK_TABLE);
 	return shard;

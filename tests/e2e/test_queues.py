@@ -37,6 +37,13 @@ def test_a_buffer_is_pinned_by_whichever_queue_is_behind(run, driver):
     assert [queue["peak_pinned_bytes"] for queue in result.record["queues"]] == [100 * MIB, 0]
 
 
+@pytest.mark.drivers("pocl")
+@pytest.mark.parametrize("clone", [0, 1], ids=["kernel", "clone"])
+def test_a_repeated_launch_pins_its_buffer(run, driver, clone):
+    result = run(QUEUES, "pins-by-habit", f"clone={clone}")
+    assert result.queue["peak_pinned_bytes"] == 16 * MIB
+
+
 def test_queues_under_the_threshold_are_judged_together(run):
     result = run(QUEUES, "crowd", "each=1000", driver=scripted(bytes=2040))
     warning = the_warning(result, "unflushed-batch")

@@ -161,12 +161,40 @@ static void drains_unseen(void)
 	CHECK(clFinish(other));
 }
 
+/* Of a thousand like launches only the last is slow, and its buffer is released while it runs. */
+static void pins_by_habit(void)
+{
+	static const char source[] = "kernel void late(uint rounds, volatile global uint *cells)"
+				     "{ for (uint i = 0; i < rounds; i++) cells[0]++; }";
+	struct rig rig = { .session = session_open(NULL) };
+	cl_mem buffer = session_buffer(&rig.session, 16 * MIB, NULL);
+	cl_event last_quick = NULL;
+	cl_uint rounds = 0;
+	cl_int error = CL_SUCCESS;
+
+	rig.kernel = session_kernel(&rig.session, source, "late");
+	CHECK(clSetKernelArg(rig.kernel, 0, sizeof rounds, &rounds));
+	CHECK(clSetKernelArg(rig.kernel, 1, sizeof(cl_mem), &buffer));
+	if (parameter("clone", 0))
+		rig.kernel = clCloneKernel(rig.kernel, &error);
+	CHECK(error);
+	for (size_t i = 0; i < 1000; i++)
+		rig_launch(&rig, NULL, i == 999 ? &last_quick : NULL);
+	rounds = 1000000000;
+	CHECK(clSetKernelArg(rig.kernel, 0, sizeof rounds, &rounds));
+	rig_launch(&rig, NULL, NULL);
+	CHECK(clWaitForEvents(1, &last_quick));
+	CHECK(clReleaseMemObject(buffer));
+	CHECK(clFinish(rig.session.queue));
+}
+
 int main(int argc, char **argv)
 {
 	static const struct scenario scenarios[] = {
 		{ "out-of-order", out_of_order },       { "forgets-one-gate", forgets_one_gate },
 		{ "shares-buffers", shares_buffers },   { "crowd", crowd },
 		{ "long-wait-lists", long_wait_lists }, { "drains-unseen", drains_unseen },
+		{ "pins-by-habit", pins_by_habit },
 	};
 
 	return scenario_main(argc, argv, scenarios, ARRAY_LENGTH(scenarios));
