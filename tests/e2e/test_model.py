@@ -172,3 +172,14 @@ def test_a_second_and_smaller_episode_is_reported(run):
         model.do(*step)
     kinds = [found["kind"] for found in check(run, model, polled=True)["findings"]]
     assert kinds[:2] == ["blocked-queue", "unflushed-batch"]
+
+
+@pytest.mark.parametrize("out_of_order", [0, 1])
+@pytest.mark.parametrize("count", [20, 75, 110, 300])
+def test_a_batch_that_drains_unseen_after_its_flush_is_whole_in_the_peak(run, count, out_of_order):
+    model = Model()
+    for step in [("queue", 1, out_of_order), ("launch", 1, count), ("flush", 1),
+                 ("advance", 1, count)]:
+        model.do(*step)
+    seen, = [row for row in replay(run, model)["queues"] if row["id"] == 2]
+    assert seen["peak_held_bytes"] == approx(count * COST, rel=0.02)
