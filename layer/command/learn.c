@@ -202,11 +202,8 @@ void learn_by_polling(struct queue *queue)
 	    !(queue->device->driver->query_submits || queue_may_be_asked(queue, 0)))
 		return;
 	/* Such a driver is asked seldom, so its peak lies just before a poll. */
-	if (!queue->device->pollable) {
-		lock_take(&queue->lock, RANK_QUEUE);
+	if (!queue->device->pollable)
 		queue_raise_peaks(queue);
-		lock_drop(&queue->lock);
-	}
 	while (poll_one(queue, false))
 		;
 	for (uint64_t misses = 0;

@@ -138,9 +138,7 @@ static cl_int flush_by(struct queue *queue, cl_int(CL_API_CALL *call)(cl_command
 		queue_observe(queue, STEP_ANY);
 	} else if (excess(mark.commands, flushed) > 1) {
 		/* A batch is at its largest now, and may be gone by the next checkpoint. */
-		lock_take(&queue->lock, RANK_QUEUE);
 		queue_raise_peaks(queue);
-		lock_drop(&queue->lock);
 	}
 
 	struct heap_scope *open = heap_enter(&scope, NULL, heap_room(thread));

@@ -117,13 +117,20 @@ struct levels queue_levels(const struct queue *queue)
 	return levels;
 }
 
-struct levels queue_raise_peaks(struct queue *queue)
+static struct levels raise_peaks(struct queue *queue)
 {
 	struct levels levels = queue_levels(queue);
 
 	peaks_raise(&queue->peaks, &levels, PEEK(queue->counts.blocked_ns));
 	counter_raise(&phase_peak_held_bytes, levels.held_bytes);
 	return levels;
+}
+
+void queue_raise_peaks(struct queue *queue)
+{
+	lock_take(&queue->lock, RANK_QUEUE);
+	raise_peaks(queue);
+	lock_drop(&queue->lock);
 }
 
 static bool ring_alarms(struct queue *queue, const struct levels *levels, enum alarm_step step)
@@ -155,7 +162,7 @@ struct levels queue_observe(struct queue *queue, enum alarm_step step)
 
 	lock_take(&queue->lock, RANK_QUEUE);
 
-	struct levels levels = queue_raise_peaks(queue);
+	struct levels levels = raise_peaks(queue);
 
 	/* A smaller step is the last look before a wait, when the batch has stopped growing. */
 	if (levels.pending_bytes + levels.pinned_bytes <= limits->warn_bytes / 16 &&
