@@ -128,6 +128,8 @@ static void pair(void)
 	}
 	for (size_t i = 0; i < 2; i++)
 		CHECK(clFinish(queues[i]));
+	/* After a flush, rusticl 22.3's clFinish may not wait, and an exit then can crash it. */
+	CHECK(clWaitForEvents((cl_uint)count, events));
 	for (size_t i = 0; i < count; i++)
 		print_times(events[i], i);
 	for (size_t i = 0; i < 2; i++) {
