@@ -63,25 +63,22 @@ static void witness(struct profile_refusal *refusal, const struct device *device
 		refusal->on_device && settings.profile.device_bytes ? &placement->unused : NULL;
 
 	refusal->in_use_bytes = PEEK(place->bytes) + (besides ? PEEK(besides->bytes) : 0);
-	for (const struct owner *owner = owners_newest(); owner; owner = owner->older) {
+	lock_take(&owners_lock, RANK_OWNERS);
+	for (const struct owner *owner = owners_newest(&(size_t){ 0 }); owner;
+	     owner = owner->older) {
 		const struct pile *keeper = owner->key.keeper;
 		const struct site *site = keeper ? keeper->owner->key.site : owner->key.site;
 
-		if (!site || (owner->key.place != place && owner->key.place != besides))
-			continue;
-		lock_take(&owners_lock, RANK_OWNERS);
-
-		struct amount amount = owner->now;
-
-		lock_drop(&owners_lock);
-		if (amount.bytes <= holders[HOLDERS - 1].bytes)
+		if (!site || (owner->key.place != place && owner->key.place != besides) ||
+		    owner->now.bytes <= holders[HOLDERS - 1].bytes)
 			continue;
 		holders[HOLDERS - 1] = (struct profile_site){ .id = site->id,
 			                                      .role = ROLE_HOLDER,
-			                                      .count = amount.count,
-			                                      .bytes = amount.bytes };
+			                                      .count = owner->now.count,
+			                                      .bytes = owner->now.bytes };
 		sort_by_rank(holders, HOLDERS, sizeof *holders, site_rank);
 	}
+	lock_drop(&owners_lock);
 }
 
 static bool is_listed(const struct profile_refusal *refusal, enum refusal_cause cause,

@@ -7,14 +7,26 @@ struct lock owners_lock;
 struct place host_place;
 struct place counted_place;
 
+/* A record lists 1,024 owners, so no more empty pairs than that are worth keeping. */
+#define EMPTY_PAIRS_KEPT 1024
+#define FEWEST_PAIRS_FOLDED 4096
+
 static struct table_shard table;
-static struct owner *_Atomic newest;
+static struct owner *newest;
+static size_t record_count;
+static size_t pair_count;
 static _Atomic uint64_t changes;
 static uint64_t phase; /* 0 until the program names one */
+
+static bool is_pair(const struct owner_key *key)
+{
+	return key->name || key->keeper || (key->state == STATE_RETAINED && key->site);
+}
 
 struct owner *owner_find(const struct owner_key *key)
 {
 	static struct owner stand_in = { .key.place = &counted_place };
+	static uint64_t latest_id;
 	uintptr_t hash = table_pair(key->site, key->pile) * 3 + table_pair(key->keeper, key->name);
 
 	hash = table_hash(hash ^ (uintptr_t)key->place) +
@@ -25,6 +37,10 @@ struct owner *owner_find(const struct owner_key *key)
 
 	if (owner)
 		return owner;
+
+	bool is_new = !table.spare;
+	struct owner *older = is_new ? newest : ((struct owner *)table.spare)->older;
+
 	owner = table_add(&table, hash * 2 | 1, sizeof *owner);
 	if (!owner) {
 		layer_out_of_memory();
@@ -32,9 +48,11 @@ struct owner *owner_find(const struct owner_key *key)
 	}
 	owner->key = *key;
 	owner->high = key->place->highs;
-	owner->older = newest;
-	owner->id = owner->older ? owner->older->id + 1 : 1;
-	newest = owner;
+	owner->older = older;
+	owner->id = ++latest_id;
+	newest = is_new ? owner : newest;
+	record_count += is_new;
+	pair_count += is_pair(key);
 	return owner;
 }
 
@@ -77,6 +95,70 @@ uint64_t owner_at_phase_peak(const struct owner *owner)
 	if (gain->phase != phase)
 		return 0;
 	return gain->highs == owner->key.place->gain.highs ? gain->peak_bytes : gain->bytes;
+}
+
+/* The number of binary digits in the most that a record would show of it. */
+static unsigned weight_class(const struct owner *owner)
+{
+	uint64_t bytes =
+		owner_at_peak(owner).bytes | owner_at_phase_peak(owner) | owner->charted_bytes;
+
+	return bytes ? 64 - (unsigned)__builtin_clzll(bytes) : 0;
+}
+
+static bool is_empty_pair(const struct owner *owner)
+{
+	return owner->id && is_pair(&owner->key) && !owner->now.count && !owner->now.bytes;
+}
+
+/* What it had at the peaks stays on its line. */
+static void fold(struct owner *pair)
+{
+	struct owner_key key = pair->key;
+	struct amount at_peak = owner_at_peak(pair);
+	uint64_t phase_bytes = owner_at_phase_peak(pair);
+
+	table_remove(&table, &pair->node);
+	pair->id = 0;
+	pair_count--;
+	if (!at_peak.bytes && !phase_bytes)
+		return;
+	key.name = NULL;
+	key.keeper = NULL;
+
+	struct owner *plain = owner_find(&key);
+
+	change(plain, 0, 0);
+	plain->at_peak.count += at_peak.count;
+	plain->at_peak.bytes += at_peak.bytes;
+	if (phase_bytes)
+		plain->gain =
+			(struct gain){ .phase = phase,
+			               .bytes = plain->gain.phase == phase ? plain->gain.bytes : 0,
+			               .peak_bytes = owner_at_phase_peak(plain) + phase_bytes,
+			               .highs = key.place->gain.highs };
+}
+
+void owners_fold(void)
+{
+	static size_t most_pairs = FEWEST_PAIRS_FOLDED;
+	size_t counts[65] = { 0 };
+	unsigned lightest_kept = ARRAY_LENGTH(counts);
+
+	if (pair_count < most_pairs)
+		return;
+	for (const struct owner *owner = newest; owner; owner = owner->older)
+		counts[weight_class(owner)] += is_empty_pair(owner);
+	for (size_t kept = 0;
+	     lightest_kept > 1 && (kept += counts[lightest_kept - 1]) <= EMPTY_PAIRS_KEPT;)
+		lightest_kept--;
+	for (struct owner *owner = newest; owner; owner = owner->older) {
+		memset(owner->variants, 0, sizeof owner->variants);
+		if (is_empty_pair(owner) && weight_class(owner) < lightest_kept)
+			fold(owner);
+	}
+	/* In proportion to the walk, so that each new pair pays for a constant part of it. */
+	most_pairs = pair_count + max_u64(FEWEST_PAIRS_FOLDED, record_count / 4);
 }
 
 /* A build takes hundreds of MiB or none, by the state of the driver's cache, and would hide the
@@ -180,8 +262,10 @@ struct owner *owner_of_line(struct place *place, enum cause cause, enum owner_st
 	return owner;
 }
 
-struct owner *owners_newest(void)
+struct owner *owners_newest(size_t *count)
 {
+	HOLDS_LOCK(RANK_OWNERS);
+	*count = record_count;
 	return newest;
 }
 

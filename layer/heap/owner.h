@@ -1,6 +1,9 @@
 /* Owners: whose the memory is. Every byte that clqmem knows of is in exactly one, so the owners of
- * a place add up to it. Each owner is kept once and for good. One lock guards them all, and the
- * caller has it unless a function says otherwise; anyone may read the atomic members.
+ * a place add up to it. One lock guards them all, and the caller has it unless a function says
+ * otherwise; anyone may read the atomic members.
+ *
+ * A plain owner is kept for good. One that also has a name, a keeper or a second line is a pair, of
+ * which there can be too many for that: once it is empty, its record may go to another owner.
  *
  * A place numbers its highs. An owner that is about to change first saves its amount if a new high
  * has come since it last did, so the peak is exact at a constant cost. The same is done for what
@@ -58,8 +61,8 @@ struct amount {
 
 struct owner {
 	struct table_node node;
-	struct owner *older;
-	uint64_t id;
+	struct owner *older; /* constant: the list of all records, spare ones too */
+	uint64_t id;         /* 0 while the record is spare */
 	struct owner_key key;
 	struct amount now;
 	struct amount at_peak;
@@ -78,6 +81,10 @@ extern struct place counted_place;
 
 /* Never NULL: if memory runs out, the layer is turned off and this gives a stand-in. */
 struct owner *owner_find(const struct owner_key *key);
+
+/* Where pairs have grown many, folds the smallest of the empty ones into their plain owners. To be
+ * called before a pair is looked for, while the caller refers to no owner that is empty. */
+void owners_fold(void);
 
 /* The same owner in another place or state, without a keeper unless it is kept. */
 struct owner *owner_variant(struct owner *owner, struct place *place, enum owner_state state);
@@ -102,10 +109,12 @@ uint64_t owner_at_phase_peak(const struct owner *owner);
 /* It takes the lock itself. */
 void owners_begin_phase(void);
 
-/* These two take the lock themselves. The second gives the first of the list that `older` makes. */
+/* It takes the lock itself. */
 struct owner *owner_of_line(struct place *place, enum cause cause, enum owner_state state,
                             const struct site *site);
-struct owner *owners_newest(void);
+
+/* Gives the first of the list that `older` makes, and sets `count` to its length. */
+struct owner *owners_newest(size_t *count);
 
 /* It rises with every change. */
 uint64_t owners_changes(void);

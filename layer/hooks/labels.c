@@ -9,7 +9,7 @@
 #include <string.h>
 
 #define NAME_BYTES 64
-/* Each name makes owners that last. Names beyond this many are likely serial numbers. */
+/* Names are kept for good. Those beyond this many are likely serial numbers. */
 #define NAMES_MAX 4096
 
 struct name {

@@ -24,7 +24,24 @@ static enum cause cause_of(const struct owner_key *key)
 
 static bool is_of_commands(const struct census_row *row)
 {
-	return row->cause == OWNER_COMMAND && row->owner->key.place == &host_place;
+	return row->cause == OWNER_COMMAND && row->key.place == &host_place;
+}
+
+static uint64_t charted_bytes(const struct owner *owner, size_t row)
+{
+	return owner->charted_rows >> row & 1 ? owner->charted_bytes : 0;
+}
+
+void census_note_charted(const struct census_row *row)
+{
+	struct owner *owner = row->owner;
+
+	lock_take(&owners_lock, RANK_OWNERS);
+	if (owner->id == row->id / ROWS_PER_OWNER) {
+		owner->charted_bytes = max_u64(owner->charted_bytes, row->now.bytes);
+		owner->charted_rows |= 1U << row->id % ROWS_PER_OWNER;
+	}
+	lock_drop(&owners_lock);
 }
 
 static void add_row(struct census *census, struct owner *owner)
@@ -34,6 +51,8 @@ static void add_row(struct census *census, struct owner *owner)
 
 	*row = (struct census_row){
 		.owner = owner,
+		.key = owner->key,
+		.charted_bytes = charted_bytes(owner, 0),
 		.place = owner->key.place,
 		.id = ROWS_PER_OWNER * owner->id,
 		.cause = cause_of(&owner->key),
@@ -70,7 +89,7 @@ static void move_finished(struct census *census, bool at_peak, uint64_t bytes, s
 			struct amount *amount = amount_of(row, at_peak);
 
 			if (!is_of_commands(row) ||
-			    (needs_event && row->owner->key.state != STATE_WITH_EVENT))
+			    (needs_event && row->key.state != STATE_WITH_EVENT))
 				continue;
 
 			struct amount moved = part_of(*amount, min_u64(bytes, total), total);
@@ -123,6 +142,13 @@ static void correct(struct census *census, bool at_peak, struct corrections corr
 	}
 }
 
+static bool is_blank(const struct owner *owner)
+{
+	return !(owner->now.count | owner->now.bytes | owner_at_peak(owner).bytes |
+	         owner_at_phase_peak(owner) | owner->charted_bytes) &&
+	       owner != heap_accounts[ACCOUNT_DRIVER].owner;
+}
+
 static void add_twins(struct census *census)
 {
 	const struct census_row *row = &census->rows[census->count - 1];
@@ -131,6 +157,8 @@ static void add_twins(struct census *census)
 	for (size_t i = 1; i < (is_counted ? 2 : ROWS_PER_OWNER); i++)
 		census->rows[census->count++] = (struct census_row){
 			.owner = row->owner,
+			.key = row->key,
+			.charted_bytes = charted_bytes(row->owner, i),
 			.place = &host_place,
 			.id = row->id + i,
 			.cause = is_counted ? OWNER_COMMAND
@@ -158,7 +186,7 @@ static void settle(struct census *census)
 		if (now_bytes > peak_bytes && row.place == &host_place)
 			row.at_peak = row.now;
 		if (row.now.count || row.now.bytes || row.at_peak.bytes || row.phase_bytes ||
-		    census_charted_bytes(&row))
+		    row.charted_bytes)
 			census->rows[kept++] = row;
 	}
 	census->count = kept;
@@ -166,14 +194,22 @@ static void settle(struct census *census)
 
 struct census census_take(const struct sample *sample, struct arena *arena)
 {
-	struct owner *owner = owners_newest();
-	struct census census = {
-		arena_array(arena, ROWS_PER_OWNER * (owner ? owner->id : 1), sizeof *census.rows), 0
-	};
+	size_t count;
+
+	lock_take(&owners_lock, RANK_OWNERS);
+
+	struct owner *owner = owners_newest(&count);
+
+	lock_drop(&owners_lock);
+
+	struct census census = { arena_array(arena, ROWS_PER_OWNER * count, sizeof *census.rows),
+		                 0 };
 
 	while (owner && census.rows) {
 		lock_take(&owners_lock, RANK_OWNERS);
 		for (size_t i = 0; owner && i < ROWS_PER_LOCK; i++, owner = owner->older) {
+			if (!owner->id || is_blank(owner))
+				continue;
 			add_row(&census, owner);
 			if (owner->key.cause == OWNER_COMMAND)
 				add_twins(&census);
@@ -188,7 +224,7 @@ struct census census_take(const struct sample *sample, struct arena *arena)
 
 struct profile_site census_site(const struct census_row *row, const char *role)
 {
-	const struct site *site = row->owner->key.site;
+	const struct site *site = row->key.site;
 
 	return (struct profile_site){
 		.id = site ? site->id : 0,

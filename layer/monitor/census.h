@@ -8,13 +8,15 @@
 #define ROWS_PER_OWNER 3
 
 struct census_row {
-	struct owner *owner;
+	struct owner *owner; /* its record, which may have gone to another since */
+	struct owner_key key;
 	const struct place *place;
 	uint64_t id;
 	enum cause cause; /* as a record has it */
 	struct amount now;
 	struct amount at_peak;
 	uint64_t phase_bytes;
+	uint64_t charted_bytes; /* the most that it has had in the timeline */
 	uint64_t variance;
 	bool is_sampled;
 };
@@ -30,12 +32,8 @@ struct census census_take(const struct sample *sample, struct arena *arena);
 /* The index of the device that holds the row's bytes, or SIZE_MAX. */
 size_t census_device(const struct census_row *row);
 
-/* The most that it has had in the timeline. */
-static inline uint64_t census_charted_bytes(const struct census_row *row)
-{
-	return row->owner->charted_rows >> row->id % ROWS_PER_OWNER & 1 ? row->owner->charted_bytes
-	                                                                : 0;
-}
+/* The timeline refers to this row, which later records must therefore list. */
+void census_note_charted(const struct census_row *row);
 
 /* Its site, with what it has now. */
 struct profile_site census_site(const struct census_row *row, const char *role);

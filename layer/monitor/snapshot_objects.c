@@ -49,7 +49,7 @@ static void add_kept(struct pile_view *view, const struct census_row *row)
 
 static void view_row(const struct census_row *row)
 {
-	const struct owner_key *key = &row->owner->key;
+	const struct owner_key *key = &row->key;
 	const struct pile *pile = key->state == STATE_KEPT ? key->keeper : key->pile;
 	const struct device *device = device_at(census_device(row));
 	struct pile_view *view = pile ? pile->view : NULL;
@@ -196,7 +196,7 @@ static uint64_t counted_total(const struct census *census, enum cause cause, enu
 
 	for (struct census_row *row = census->rows; row < census->rows + census->count; row++) {
 		if (row->place != &counted_place || row->cause != cause ||
-		    row->owner->key.state != state || !row->now.count)
+		    row->key.state != state || !row->now.count)
 			continue;
 		total += row->now.count;
 		top_offer(top, row, row->now.bytes + row->now.count);

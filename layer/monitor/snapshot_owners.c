@@ -17,7 +17,7 @@ struct listing {
 
 static const char *role_of(const struct census_row *row)
 {
-	enum cause cause = row->owner->key.cause;
+	enum cause cause = row->key.cause;
 
 	return cause == OWNER_COMMAND ? ROLE_ENQUEUED
 	       : cause == OWNER_HEAP  ? ROLE_ALLOCATED
@@ -49,7 +49,7 @@ static void add_amounts(struct profile_owner *owner, const struct census_row *ro
 static struct profile_owner describe_owner(const struct profile *profile,
                                            const struct census_row *row)
 {
-	const struct owner_key *key = &row->owner->key;
+	const struct owner_key *key = &row->key;
 	struct profile_owner owner = describe_place(profile, row);
 
 	add_amounts(&owner, row);
@@ -159,7 +159,7 @@ void snapshot_owners(struct profile *profile, const struct census *census, struc
 	for (struct census_row *row = census->rows;
 	     listing.folds && row < census->rows + census->count; row++) {
 		uint64_t weight = max_u64(max_u64(row->now.bytes, row->at_peak.bytes),
-		                          max_u64(row->phase_bytes, census_charted_bytes(row)));
+		                          max_u64(row->phase_bytes, row->charted_bytes));
 		const struct census_row *left_out =
 			add_to_place(profile, row) ? top_offer(&top, row, weight) : NULL;
 

@@ -120,8 +120,7 @@ static void take_holdings(struct holdings *holdings, const struct census *census
 			continue;
 		holdings->owners[holdings->owner_count++] =
 			(struct profile_holding){ row->id, row->now.bytes };
-		row->owner->charted_bytes = max_u64(row->owner->charted_bytes, row->now.bytes);
-		row->owner->charted_rows |= 1U << row->id % ROWS_PER_OWNER;
+		census_note_charted(row);
 	}
 }
 

@@ -178,6 +178,7 @@ static void move(struct holding *holding, struct owner *to)
 void holding_set_name(struct holding *holding, const char *name)
 {
 	lock_take(&owners_lock, RANK_OWNERS);
+	owners_fold();
 
 	struct owner_key key = holding->object.owner->key;
 
@@ -210,6 +211,7 @@ static void move_to_keeper(struct holding *holding)
 	const struct holding *keeper = holding->first_keeper;
 	struct owner_key key = holding->object.owner->key;
 
+	owners_fold();
 	while (keeper && state_of(keeper) != STATE_LIVE)
 		keeper = keeper->first_keeper;
 	key.keeper = keeper ? keeper->object.owner->key.pile : NULL;

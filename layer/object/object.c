@@ -96,6 +96,7 @@ void objects_watch(enum object_kind kind, enum alarm_step step)
 static void count_retention(struct object *object, const struct site *site)
 {
 	lock_take(&owners_lock, RANK_OWNERS);
+	owners_fold();
 	if (object->retention)
 		owner_count_sample(object->retention, -1, object->weight, 0);
 	object->retention = site ? owner_find(&(struct owner_key){ .place = &counted_place,

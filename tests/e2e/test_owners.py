@@ -7,7 +7,8 @@ from pytest import approx
 from checks import functions, the_warning
 from drivers import scripted
 from harness import KIB, MIB, NEEDS_NVIDIA, need_command
-from owned import CAUSES, INTEL, KINDS, LEAKS, LINES, adding_up, owned, owners, site_in
+from owned import (CAUSES, GROWING, INTEL, KINDS, LEAKS, LINES, adding_up, owned, owners,
+                   site_in)
 
 # Of the scenario "sizes": how many buffers each line makes, and their size.
 SIZES = {"large": (3, 20 * MIB), "medium": (30, 1_000_000), "least_large": (200, 64 * KIB),
@@ -41,6 +42,15 @@ def test_a_new_buffer_with_an_old_handle_is_a_new_argument(run):
 def test_a_kernel_has_the_sizes_of_its_latest_launch_on_any_queue(run, count):
     record = run(LINES, "two-sizes", f"count={count}", driver=scripted()).record
     assert record["kernels"][0]["global_size"][0] == 2
+
+
+def test_pairs_of_stacks_and_names_are_folded_and_the_peak_keeps_its_lines(run):
+    record = adding_up(run(GROWING, "pairs", "turns=60000").record)
+    # Kept for good, that many pairs take over 50 MiB.
+    assert max(point["memory"]["clqmem_bytes"] for point in record["timeline"]) < 16 * MIB
+    assert owned(record, "named_peak", "device", key="peak_bytes") == 32 * MIB + 3000 * 8 * KIB
+    assert [owner["peak_bytes"] for owner in owners(record, "named_peak", "device")
+            if owner["name"] == "large"] == [32 * MIB]
 
 
 def check_peak(run, kind):

@@ -1,6 +1,7 @@
 /* Processes that grow outside OpenCL, that fork, or that end abruptly; and a service. */
 #include "work.h"
 
+#include <clqmem.h>
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -146,6 +147,86 @@ static void service(void)
 	}
 }
 
+static void (*leaf)(void);
+static cl_mem whole;
+static cl_mem part;
+
+/* Calls `leaf` from one of 2^depth stacks. */
+static void descend(size_t path, size_t depth) /* NOLINT(misc-no-recursion) */
+{
+	if (!depth) {
+		leaf();
+		return;
+	}
+	if (path & 1) {
+		descend(path >> 1, depth - 1);
+		return;
+	}
+	descend(path >> 1, depth - 1);
+}
+
+static void make_whole(void)
+{
+	whole = storage_make(8 * KIB);
+}
+
+static void make_part(void)
+{
+	cl_int error;
+
+	part = clCreateSubBuffer(whole, 0, CL_BUFFER_CREATE_TYPE_REGION,
+	                         &(cl_buffer_region){ 0, KIB }, &error);
+	CHECK(error);
+}
+
+static void retain_whole(void)
+{
+	CHECK(clRetainMemObject(whole));
+	storage_release(whole);
+}
+
+/* Small names that are all alive at the peak, around one that is large. */
+static void named_peak(void)
+{
+	void **small = handles(3000);
+	void *large = storage_make(32 * MIB);
+	char name[32];
+
+	clqmem_name_buffer(large, "large");
+	for (size_t i = 0; i < 3000; i++) {
+		small[i] = storage_make(8 * KIB);
+		snprintf(name, sizeof name, "tensor %zu", i);
+		clqmem_name_buffer(small[i], name);
+	}
+	release_all(small, 3000);
+	storage_release(large);
+}
+
+/* One buffer at a time, in ever new pairs of a stack and a name, a keeper or a retain. */
+static void pairs(void)
+{
+	uint64_t draw = 1;
+	char name[32];
+
+	work_begin();
+	named_peak();
+	for (size_t i = parameter("turns", 0); i > 0; i--) {
+		draw = hash_bytes(draw, &i, sizeof i);
+		leaf = make_whole;
+		descend(draw >> 8, 9);
+		snprintf(name, sizeof name, "tensor %zu", (size_t)(draw >> 40) % 4000);
+		clqmem_name_buffer(whole, name);
+		leaf = retain_whole;
+		descend(draw >> 18, 9);
+		leaf = make_part;
+		descend(draw >> 28, 9);
+		storage_release(whole);
+		storage_release(part);
+	}
+	show_layer();
+	work_end();
+}
+
 int main(int argc, char **argv)
 {
 	static const struct scenario scenarios[] = {
@@ -155,6 +236,7 @@ int main(int argc, char **argv)
 		{ "forks", forks },
 		{ "ends-abruptly", ends_abruptly },
 		{ "service", service },
+		{ "pairs", pairs },
 	};
 
 	return scenario_main(argc, argv, scenarios, ARRAY_LENGTH(scenarios));
