@@ -139,6 +139,22 @@ void timeline_add(const struct sample *sample, const struct census *census)
 	memcpy(newest.levels, sample->levels, sizeof newest.levels);
 }
 
+/* An owner that has been folded since is left to the rest of its place. */
+static void name_listed(struct profile_point *point, const struct holdings *holdings,
+                        const struct profile *profile, struct arena *arena)
+{
+	point->owners = arena_array(arena, holdings->owner_count, sizeof *point->owners);
+	for (size_t i = 0; point->owners && i < holdings->owner_count; i++) {
+		size_t at = 0;
+
+		while (at < profile->owner_count &&
+		       profile->owners[at].id != holdings->owners[i].owner)
+			at++;
+		if (at < profile->owner_count)
+			point->owners[point->owner_count++] = holdings->owners[i];
+	}
+}
+
 void timeline_describe(struct profile *profile, struct arena *arena)
 {
 	profile->timeline = arena_array(arena, count + 1, sizeof *profile->timeline);
@@ -149,10 +165,13 @@ void timeline_describe(struct profile *profile, struct arena *arena)
 
 		/* Sampled bytes are rounded anew in each census. */
 		profile->timeline[i] = (struct profile_point){
-			point->memory,      point->levels,
-			point->level_count, min_u64(holdings->host_bytes, profile->host.peak_bytes),
-			holdings->devices,  min_u64(holdings->device_count, profile->device_count),
-			holdings->owners,   holdings->owner_count,
+			.memory = point->memory,
+			.levels = point->levels,
+			.level_count = point->level_count,
+			.host_bytes = min_u64(holdings->host_bytes, profile->host.peak_bytes),
+			.devices = holdings->devices,
+			.device_count = min_u64(holdings->device_count, profile->device_count),
 		};
+		name_listed(&profile->timeline[i], holdings, profile, arena);
 	}
 }

@@ -42,8 +42,7 @@ def adding_up(record):
             assert sum(owner[key] for owner in its) == place[key], (kind, key)
         assert place["bytes"] <= place["peak_bytes"]
     listed = {owner["id"] for owner in record["owners"]}
-    any_folded = any(owner["folded"] for owner in record["owners"])
     for point in record["timeline"]:
-        assert any_folded or {held["owner"] for held in point["owners"]} <= listed
+        assert {held["owner"] for held in point["owners"]} <= listed
         assert point["host_bytes"] <= record["host"]["peak_bytes"]
     return record
