@@ -35,6 +35,7 @@ layer_sources = files(
   'command/timing.c',
   'command/wait.c',
   'core/alarm.c',
+  'core/beacon.c',
   'core/blocking.c',
   'core/forked.c',
   'core/layer.c',

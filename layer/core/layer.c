@@ -1,5 +1,6 @@
 #include "core/layer.h"
 
+#include "core/beacon.h"
 #include "core/log.h"
 #include "os/atomic.h"
 
@@ -23,6 +24,8 @@ void layer_fail(const char *reason)
 	if (!layer_stop())
 		return;
 	failed_in = getpid();
+	/* Queues go unseen from here on, so the command must not take them all for released. */
+	beacon->open_queues = INT64_MAX;
 	log_line("profiling is off from here on: %s", reason);
 }
 
@@ -40,6 +43,7 @@ bool layer_start(void)
 {
 	if (!layer_on() || atomic_exchange(&started, true))
 		return false;
+	beacon_take();
 	layer_measuring = true;
 	return true;
 }

@@ -1,5 +1,6 @@
 #include "monitor/record.h"
 
+#include "core/beacon.h"
 #include "core/log.h"
 #include "core/pattern.h"
 #include "core/settings.h"
@@ -27,6 +28,8 @@ void record_start(void)
 
 	snprintf(note, sizeof note, "%s/loaded", settings.run);
 	has_runner = settings.run[0] && file_write(note, 0, "", 0) == 0;
+	if (has_runner)
+		beacon_open(settings.run);
 }
 
 bool record_has_runner(void)

@@ -38,7 +38,12 @@ bool session_open(struct arena *arena, struct session *session)
 	session->started_unix_ms =
 		(uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / MILLISECOND_NS;
 	session->directory = make_directory(arena);
-	return session->directory != NULL;
+	if (!session->directory)
+		return false;
+	session->channel = channel_open(arena, session->directory);
+	if (session->channel < 0)
+		rmdir(session->directory);
+	return session->channel >= 0;
 }
 
 bool session_enter(struct arena *arena, const struct session *session, const struct plan *plan,
@@ -115,5 +120,6 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 
 void session_close(const struct session *session)
 {
+	close(session->channel);
 	nftw(session->directory, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }

@@ -3,12 +3,14 @@
  * thread only. */
 #pragma once
 
+#include "cli/launch/channel.h"
 #include "cli/launch/plan.h"
 #include "cli/record/set.h"
 
 struct session {
 	const char *directory;
 	uint64_t started_unix_ms;
+	int channel; /* for channel_read */
 };
 
 /* False with errno set. */
