@@ -179,9 +179,10 @@ def check_quiet(result):
     assert_healthy(result)
     # NVIDIA's driver does take a host copy of a buffer that has sub-buffers.
     copies = [note for note in notes(result, "driver-growth") if "host copies" in note["fix"]]
-    # A pile that takes 3 s to fill gets a note meanwhile.
-    assert (result.stderr.count("clqmem: note:") <= len(copies)
-            or result.record["process"]["elapsed_ns"] > 3e9)
+    # A pile that fills slowly gets this note meanwhile; tests/unit/test_ledger.c shows when.
+    printed = [text for text in result.prose.split("clqmem: note:")[1:]
+               if "have not been used again so far" not in text.split("[")[0]]
+    assert len(printed) <= len(copies), printed
     assert all(found["subject"] == "exit" for found in notes(result, "object-leak"))
     adding_up(result.record)
 

@@ -37,8 +37,10 @@ def test_a_release_behind_a_user_event_returns(run, driver):
 @pytest.mark.drivers("intel-integrated")
 def test_buffers_that_the_driver_frees_at_once_are_not_pinned(run, driver):
     command = PASSIVE, "busy-buffers", "count=40", f"bytes={4 * MIB}"
-    assert_healthy(run(*command, "pause_ms=20"))
-    the_warning(run(*command, env={"STANDIN_KERNEL_US": 100_000}), "pinned-buffers")
+    assert_healthy(run(*command, "idle=1"))
+    busy = run(*command, "stalled=1")
+    assert busy.facts["releases_after_their_launch"] == 0
+    the_warning(busy, "pinned-buffers")
 
 
 @pytest.mark.drivers("pocl", "rusticl", *ON_STANDINS)
@@ -84,8 +86,9 @@ def test_a_thread_is_cancelled_in_a_wait(run, how):
 
 def test_a_wait_outlasts_its_queue(run):
     record = as_bare(run, PASSIVE, "outlived", driver=scripted()).record
-    assert [queue["waits"] for queue in record["queues"] if queue["id"] > 202] == [0] * (
-        sum(queue["id"] > 202 for queue in record["queues"]))
+    assert sum(max(queue["folded"], 1) for queue in record["queues"]) == 402
+    assert {queue["id"]: queue["waits"] for queue in record["queues"] if queue["waits"]} == {
+        1: 1, 2: 1}
     assert sum(queue["commands"] for queue in record["queues"]) == 2
 
 

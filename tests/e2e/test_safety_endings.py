@@ -28,27 +28,35 @@ def test_exit_keeps_its_status_and_reports_once(run, driver, scenario, expected)
     assert commands(result) == expected
 
 
-@pytest.mark.parametrize("settings", [{}, EVERY_OPTION], ids=["default", "every-option"])
-@pytest.mark.parametrize("scenario", ["exit-from-handler", "exit-amid-enqueues"])
-def test_exit_in_the_middle_of_an_enqueue(run, scenario, settings):
-    counts = []
+settings = pytest.mark.parametrize("env", [{}, EVERY_OPTION], ids=["default", "every-option"])
+
+
+def reported_and_gave_up(run, *words, env=None):
+    result = run(ENDINGS, *words, driver=SCRIPTED, env=env, status=CHOSEN_STATUS)
+    return reports(result), result.stderr.count("gave up on the last report")
+
+
+@settings
+def test_exit_while_other_threads_enqueue(run, env):
+    for _ in range(10):
+        assert reported_and_gave_up(run, "exit-amid-enqueues", env=env) == (1, 0)
+
+
+@settings
+def test_exit_in_the_middle_of_an_enqueue(run, env):
+    """The handler may have interrupted the holder of one of the layer's locks."""
     for after_us in range(500, 5500, 500):
-        result = run(ENDINGS, scenario, "busy=1", f"after_us={after_us}", driver=SCRIPTED,
-                     env=settings, status=CHOSEN_STATUS, timeout=30)
-        counts.append(reports(result))
-    # A signal handler that exits may have interrupted the holder of one of the layer's locks, and
-    # then no report can be made. That is a few instructions in each command.
-    assert max(counts) == 1 and sum(counts) >= (7 if scenario == "exit-from-handler" else 10)
+        assert reported_and_gave_up(run, "exit-from-handler", "busy=1", f"after_us={after_us}",
+                                    env=env) in [(1, 0), (0, 1)]
+
+
+@settings
+def test_a_signal_handler_that_interrupts_malloc_leaves_the_report(run, env):
+    assert reported_and_gave_up(run, "exit-inside-malloc", env=env) == (1, 0)
 
 
 def test_a_report_that_a_signal_handler_prevents_is_said_to_be_missing(run):
-    for after_us in range(500, 30_500, 100):
-        result = run(ENDINGS, "exit-from-handler", "churn=1", f"after_us={after_us}",
-                     driver=SCRIPTED, status=CHOSEN_STATUS, timeout=30)
-        assert reports(result) + result.stderr.count("gave up on the last report") == 1
-        if not reports(result):
-            return
-    pytest.fail("no signal came while a lock was held")
+    assert reported_and_gave_up(run, "exit-inside-layer") == (0, 1)
 
 
 @every_driver

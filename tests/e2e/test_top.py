@@ -30,8 +30,13 @@ class Terminal:
     def screen(self, *options):
         return self.tmux("capture-pane", "-p", *options)
 
-    def wait_for(self, pattern):
-        return wait_until(lambda: re.search(pattern, self.screen(), re.MULTILINE), pattern).string
+    def wait_for(self, *patterns, without=None):
+        """A screen may be caught half drawn, so all that is asked of it must be waited for."""
+        def shows_all():
+            screen = self.screen()
+            return (all(re.search(pattern, screen, re.MULTILINE) for pattern in patterns)
+                    and not (without and without in screen))
+        wait_until(shows_all, patterns)
 
     def press(self, key):
         self.tmux("send-keys", key)
@@ -51,14 +56,13 @@ def test_it_waits_for_a_program_follows_it_and_gives_the_terminal_back(run, term
     terminal.wait_for("waiting for")
     running = run.start(program("loop"), "launches", "count=20000", "gated=1", "linger_ms=600000",
                         env={"CLQMEM_OUTPUT": record})
-    screen = terminal.wait_for(r"^  1 +20,000 +0 +20,000 +20,000 ")
-    assert re.search(f"pid {running.process.pid} at .*, running", screen)
-    assert "warning: blocked-queue" in screen
+    terminal.wait_for(r"^  1 +20,000 +0 +20,000 +20,000 ",
+                      f"pid {running.process.pid} at .*, running", "warning: blocked-queue")
     running.kill()
     os.utime(record, (0, 0))
-    assert re.search(r"20,000 +- ", terminal.wait_for("silent for"))
+    terminal.wait_for("silent for", r"^  1 +20,000 +- ")
     terminal.press("q")
-    assert " echo " in terminal.wait_for(r"status 0(.|\n)* icanon (.|\n)*echo")
+    terminal.wait_for(r"status 0(.|\n)* icanon (.|\n)*\secho\s")
 
 
 def test_a_process_too_dear_to_review_while_idle_still_shows_that_it_lives(run):
@@ -88,14 +92,14 @@ def test_the_rate_comes_from_two_records_and_a_bad_one_keeps_the_last(tmp_path, 
     publish(5, 3000)
     terminal.wait_for(r"^  1 +3,000 +500 ")
     (tmp_path / "r.json").write_text("{")
-    assert "3,000" in terminal.wait_for(r"cut\s+short")
+    terminal.wait_for(r"cut\s+short", "3,000", "q quits")
 
 
 def test_it_scrolls_and_follows_the_size_of_the_window(tmp_path, terminal):
     terminal.start(*(write_record(tmp_path / f"{rank}.json", {"rank": rank}) for rank in range(9)))
-    assert "rank 8" not in terminal.wait_for("rank 0 at 0 ns, exited")
+    terminal.wait_for("rank 0 at 0 ns, exited", "arrows scroll", without="rank 8")
     terminal.press("End")
-    assert "rank 0" not in terminal.wait_for("rank 8")
+    terminal.wait_for("rank 8", without="rank 0")
     terminal.tmux("resize-window", "-x", "10", "-y", "2")
     terminal.tmux("resize-window", "-x", "100", "-y", "90")
     terminal.wait_for(r"rank 0(.|\n)*rank 8")
@@ -130,9 +134,9 @@ def test_an_owners_growth_comes_from_two_records(tmp_path, terminal):
     terminal.wait_for(r"1.0 MiB +- +1 +buffer +app.py:12")
     publish_owners(tmp_path / "r.json", 5, pool, owner(9 * MIB, frame(12)),
                    owner(4 * MIB, frame(14)))
-    screen = prose(terminal.wait_for(r"9.0 MiB +\+2.0 MiB +1 +buffer +app.py:12"))
-    assert "200 MiB 0 B 1 buffer app.py:8" in screen
-    assert "4.0 MiB +1.0 MiB 1 buffer app.py:14" in screen
+    terminal.wait_for(r"9.0 MiB +\+2.0 MiB +1 +buffer +app.py:12",
+                      r"200 MiB +0 B +1 +buffer +app.py:8",
+                      r"4.0 MiB +\+1.0 MiB +1 +buffer +app.py:14")
 
 
 def test_the_largest_owners_are_listed_for_each_place_with_memory_of_its_own(tmp_path):

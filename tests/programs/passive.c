@@ -59,14 +59,16 @@ static void launches(void)
 	rig_close(&rig);
 }
 
-/* Each buffer is released while a launch needs it: behind a user event, or on a slow device. */
+/* Each buffer is released while a launch needs it: behind a user event, or on a slow or stalled
+ * device. With idle=1 it is released once the device has run the launch, which no call tells. */
 static void busy_buffers(void)
 {
 	struct rig rig = warm_rig();
 	cl_event gate = parameter("gated", 0) ? session_user_event(&rig.session) : NULL;
 	size_t count = parameter("count", 20);
-	size_t pause_ms = parameter("pause_ms", 0);
-	int64_t before = standin_count("standin_retired");
+	bool idle = parameter("idle", 0);
+	int64_t before =
+		standin_count(parameter("stalled", 0) ? "standin_stall" : "standin_retired");
 	int64_t waited = 0;
 
 	for (size_t i = 1; i <= count; i++) {
@@ -75,11 +77,13 @@ static void busy_buffers(void)
 		rig_set_buffer(&rig, scratch);
 		rig_launch(&rig, i == 1 ? gate : NULL, NULL);
 		rig_set_buffer(&rig, rig.buffer);
-		sleep_ms((unsigned)pause_ms);
+		while (idle && standin_count("standin_retired") - before < (int64_t)i)
+			sleep_ms(1);
 		CHECK(clReleaseMemObject(scratch));
 		waited += standin_count("standin_retired") - before >= (int64_t)i;
 	}
 	fact("releases_after_their_launch", waited);
+	standin_count("standin_resume");
 	if (gate)
 		open_gate(gate);
 	CHECK(clFinish(rig.session.queue));
@@ -154,6 +158,7 @@ static void outlived(void)
 {
 	struct rig rig = warm_rig();
 	cl_event gate = session_user_event(&rig.session);
+	scripted_truth_fn truth = (scripted_truth_fn)rig_extension(&rig, "clScriptedTruth");
 	cl_command_queue queues[PASSING_QUEUES];
 	cl_command_queue first = session_queue(&rig.session, 0);
 	pthread_t thread;
@@ -161,7 +166,8 @@ static void outlived(void)
 
 	rig_launch_on(&rig, first, gate, &done);
 	pthread_create(&thread, NULL, wait_for_event, &done);
-	sleep_ms(200);
+	while (truth(first).unsubmitted) /* until the wait has reached the driver */
+		sleep_ms(1);
 	CHECK(clReleaseCommandQueue(first));
 	for (size_t i = 0; i < PASSING_QUEUES; i++)
 		CHECK(clReleaseCommandQueue(session_queue(&rig.session, 0)));

@@ -11,6 +11,7 @@
 #include <time.h>
 
 static uint64_t kernel_ns;
+static atomic_bool stalled;
 static _Atomic uint64_t retired;
 static _Atomic uint64_t submissions;
 static _Atomic int64_t object_bytes;
@@ -62,6 +63,8 @@ void device_run_kernel(uint64_t *busy_until_ns)
 		prctl(PR_SET_TIMERSLACK, 1000); /* the usual 50 us is longer than many kernels */
 		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &end, NULL);
 	}
+	while (stalled)
+		nanosleep(&(struct timespec){ .tv_nsec = DEVICE_SECOND_NS / 1000 }, NULL);
 	*busy_until_ns = end_ns;
 	retired++;
 }
@@ -92,6 +95,18 @@ void device_fail(const char *why)
 
 uint64_t standin_retired(void)
 {
+	return retired;
+}
+
+uint64_t standin_stall(void)
+{
+	stalled = true;
+	return retired;
+}
+
+uint64_t standin_resume(void)
+{
+	stalled = false;
 	return retired;
 }
 

@@ -14,6 +14,10 @@
 /* How many kernels have ended, counting those by which the driver fills and copies. */
 STANDIN_EXPORT uint64_t standin_retired(void);
 
+/* Between these two no kernel ends. Each gives what standin_retired does. */
+STANDIN_EXPORT uint64_t standin_stall(void);
+STANDIN_EXPORT uint64_t standin_resume(void);
+
 /* How many times the driver has handed work to the device: execbuffer calls, or doorbell rings. */
 STANDIN_EXPORT uint64_t standin_submissions(void);
 

@@ -1,10 +1,14 @@
 /* The ways in which a process ends, forks or replaces itself while it has OpenCL work. */
 #include "rig.h"
 
+#include <clqmem.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -106,8 +110,7 @@ static void exit_on_signal(int signal_number)
 	exit(CHOSEN_STATUS); /* NOLINT(bugprone-signal-handler,cert-sig30-c): programs do */
 }
 
-/* With busy=1 the signal lands anywhere in an enqueue. With churn=1 it lands among queues that come
- * and go, where the layer holds a lock for about a sixth of the time. */
+/* With busy=1 the signal lands anywhere in an enqueue. */
 static void exit_from_handler(void)
 {
 	struct itimerval soon = { .it_value.tv_usec = (long)parameter("after_us", 1000) };
@@ -117,13 +120,36 @@ static void exit_from_handler(void)
 	setitimer(ITIMER_REAL, &soon, NULL);
 	while (parameter("busy", 0))
 		work();
-	while (parameter("churn", 0)) {
-		CHECK(clReleaseCommandQueue(session_queue(&rig.session, 0)));
-		rig_launch(&rig, NULL, NULL);
-		CHECK(clFinish(rig.session.queue));
-	}
 	for (;;)
 		pause();
+}
+
+static ssize_t raise_alarm(void *cookie, const char *text, size_t length)
+{
+	(void)cookie;
+	(void)text;
+	raise(SIGALRM);
+	return (ssize_t)length;
+}
+
+/* malloc_stats writes to stderr while it holds malloc's lock. */
+static void exit_inside_malloc(void)
+{
+	open_and_work();
+	signal(SIGALRM, exit_on_signal);
+	stderr = fopencookie(NULL, "w", (cookie_io_functions_t){ .write = raise_alarm });
+	setvbuf(stderr, NULL, _IONBF, 0);
+	malloc_stats();
+}
+
+/* The layer reads a queue's new name while it holds that queue's lock. */
+static void exit_inside_layer(void)
+{
+	char *unreadable = mmap(NULL, KIB, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	open_and_work();
+	signal(SIGSEGV, exit_on_signal);
+	clqmem_name_queue(rig.session.queue, unreadable);
 }
 
 /* The process ends only when its last thread does. */
@@ -197,6 +223,8 @@ int main(int argc, char **argv)
 		{ "exit-from-thread", exit_from_thread },
 		{ "exit-amid-enqueues", exit_amid_enqueues },
 		{ "exit-from-handler", exit_from_handler },
+		{ "exit-inside-malloc", exit_inside_malloc },
+		{ "exit-inside-layer", exit_inside_layer },
 		{ "main-thread-leaves", main_thread_leaves },
 		{ "work-in-exit-handler", work_in_exit_handler },
 		{ "fork-and-exit", fork_and_exit },
