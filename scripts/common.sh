@@ -141,7 +141,8 @@ install_packages() {
 		fail "there is no sudo here; as root, install these packages: ${missing//$'\n'/ }"
 	say "Installing with apt-get, as root: ${missing//$'\n'/ }"
 	as_root_apt update || say "apt-get update failed; trying the lists at hand"
-	[[ " $* " != *" test "* ]] || for_tests=$(missing_packages test)
+	[[ " $* " != *" harness "* ]] || for_tests=$(missing_packages harness)
+	[[ " $* " != *" test "* ]] || for_tests+=$(missing_packages test)
 	for choice in $(missing_packages "$@"); do
 		[[ $(list_lines "$@" | grep "^$choice ") == *unpacked* ]] ||
 			packages+=("$(installable "$choice" || echo "${choice##*|}")")
@@ -163,6 +164,18 @@ configure() {
 	[[ -e $build/build.ninja ]] && again=(--reconfigure)
 	say "Configuring $build"
 	quietly meson setup "${again[@]}" "$build" "$@"
+}
+
+# end_to_end [PYTEST ARGUMENT]...
+end_to_end() {
+	# Many tests wait more than they compute, so there is one more at a time than there are cores.
+	local cores workers
+
+	cores=$(nproc)
+	workers=("--numprocesses=$((cores < 4 ? cores + 1 : 4))")
+	# A real device is left to one test at a time.
+	[[ ! ${CLQMEM_TEST_DRIVER-} ]] || workers=()
+	CLQMEM_BUILD=$(realpath "$build") env --chdir=tests/e2e "$python" -m pytest -q "${workers[@]}" "$@"
 }
 
 # Shows a command's output only if it fails.

@@ -1,6 +1,4 @@
 """A test that takes `driver` runs once on each of its drivers, and `run` then uses that one."""
-import os
-
 import pytest
 
 import drivers
@@ -8,8 +6,15 @@ import drivers
 pytest.register_assert_rewrite("harness", "owned")
 from harness import LACKING, NEEDS_NVIDIA, Runner  # noqa: E402
 
+# These depend most on the versions of the drivers, the compiler, glibc and Python.
+DISTRIBUTION_FILES = {"test_accuracy.py", "test_depth.py", "test_safety_harm.py",
+                      "test_safety_loading.py", "test_stacks.py"}
+
 
 def pytest_addoption(parser):
+    parser.addoption("--distribution", action="store_true",
+                     help="run only what a second distribution adds: all on ROCm, and the tests "
+                          "that depend most on versions")
     parser.addoption("--strict-skips", action="store_true",
                      help="fail on a skip, unless for want of an NVIDIA GPU or of a package that "
                           "this distribution lacks")
@@ -29,11 +34,16 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("driver", cases or [absent])
 
 
+def differs_by_distribution(item):
+    driver = item.callspec.params.get("driver") if hasattr(item, "callspec") else None
+    return driver is drivers.ROCM or item.path.name in DISTRIBUTION_FILES
+
+
 def pytest_collection_modifyitems(config, items):
-    if os.environ.get("THIRD_PARTY") != "all":
-        slow = [item for item in items if item.get_closest_marker("slow")]
-        config.hook.pytest_deselected(items=slow)
-        items[:] = [item for item in items if item not in slow]
+    if config.getoption("distribution"):
+        config.hook.pytest_deselected(
+            items=[item for item in items if not differs_by_distribution(item)])
+        items[:] = filter(differs_by_distribution, items)
 
 
 def refuse_skip(config, report):

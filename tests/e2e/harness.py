@@ -34,9 +34,9 @@ def sample(name):
 
 @functools.cache
 def lacking_packages():
-    """The packages that scripts/packages/test calls optional, and that are not to be had here."""
-    listed = subprocess.run(["bash", "-c", "source scripts/common.sh && lacking_packages test"],
-                            cwd=SOURCE, check=True, stdout=subprocess.PIPE, text=True).stdout
+    """The packages that the tests' lists call optional, and that are not to be had here."""
+    command = ["bash", "-c", "source scripts/common.sh && lacking_packages harness test"]
+    listed = subprocess.check_output(command, cwd=SOURCE, text=True)
     return listed.replace("|", " ").split()
 
 

@@ -94,6 +94,7 @@ def test_a_clone_installs_to_any_prefix_and_can_be_moved(run, clone):
     assert "install clqmem again" in clqmem(run, "run", LINKED, command=command, status=2).prose
 
 
+@pytest.mark.slow
 def test_a_release_archive_installs_and_pkg_config_finds_the_header(run, clone):
     tool(run, "meson", "setup", "work/dist", clone, "-Dtests=disabled")
     tool(run, "meson", "dist", "-C", "work/dist", "--no-tests", "--formats=gztar")
@@ -112,6 +113,7 @@ def test_a_release_archive_installs_and_pkg_config_finds_the_header(run, clone):
     assert run(user, env={"OPENCL_LAYERS": layer}).queue["name"] == "installed"
 
 
+@pytest.mark.slow
 def test_the_debian_package(run, clone):
     need_command("dh", "debhelper")
     need_command("dh_python3", "dh-python")

@@ -1,9 +1,5 @@
-"""Other people's programs give the same results under the layer, and get no false warning.
-
-THIRD_PARTY=all adds those that take minutes.
-"""
+"""Other people's programs give the same results under the layer, and get no false warning."""
 import importlib.util
-import os
 import re
 import sys
 from pathlib import Path
@@ -15,7 +11,6 @@ from harness import need, need_command
 from safety import as_bare, commands, drivers_that_compute, every_driver
 
 CLIENTS = Path(__file__).with_name("clients")
-ALL = os.environ.get("THIRD_PARTY") == "all"
 LONG_S = 1800
 slow = pytest.mark.slow
 # Compiled kernels are kept from run to run, but not in the user's home.
@@ -87,13 +82,15 @@ def test_hashcat_benchmark(run):
 
 
 @drivers_that_compute
-def test_piglit_ends_the_same(run, driver):
+@pytest.mark.parametrize("quick", [True, pytest.param(False, marks=slow)], ids=["quick", "all"])
+def test_piglit_ends_the_same(run, driver, quick):
     """Drivers fail some of these, and crash in some. Only a difference counts."""
     def ending(test, layer):
         result = run(test, layer=layer, status=None)
         return result.returncode, re.findall(r"^PIGLIT: .*", result.stdout, re.MULTILINE)
 
-    tests = [test for test in need(PIGLIT, "piglit") if ALL or PIGLIT_QUICK.search(test.name)]
+    tests = [test for test in need(PIGLIT, "piglit")
+             if not quick or PIGLIT_QUICK.search(test.name)]
     bare, layered = ({test.name: ending(test, layer) for test in tests} for layer in (False, True))
     assert layered == bare
     # That the driver ran at all. Oclgrind, which checks few arguments, passes about half.
