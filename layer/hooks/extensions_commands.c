@@ -11,18 +11,18 @@ static const struct object_class command_buffer_class = { OBJECT_COMMAND_BUFFER,
 	                                                  sizeof(struct command_buffer),
 	                                                  holding_release };
 
-#define LIFETIME(name, kind)                                        \
-	WRAPPER(cl_int, retain_##name, void *handle)                \
-	{                                                           \
-		cl_int error = REAL(retain_##name, handle)(handle); \
-		if (error == CL_SUCCESS)                            \
-			object_retain(kind, handle);                \
-		return error;                                       \
-	}                                                           \
-	WRAPPER(cl_int, release_##name, void *handle)               \
-	{                                                           \
-		object_release(kind, handle);                       \
-		return REAL(release_##name, handle)(handle);        \
+#define LIFETIME(name, kind)                          \
+	WRAPPER(cl_int, retain_##name, void *handle)  \
+	{                                             \
+		cl_int error = real(handle);          \
+		if (error == CL_SUCCESS)              \
+			object_retain(kind, handle);  \
+		return error;                         \
+	}                                             \
+	WRAPPER(cl_int, release_##name, void *handle) \
+	{                                             \
+		object_release(kind, handle);         \
+		return real(handle);                  \
 	}
 
 /* clang-format off */
@@ -46,8 +46,7 @@ WRAPPER(cl_command_queue, create_queue, cl_context context, cl_device_id device,
 	struct creation creation;
 
 	creation_begin(&creation, OBJECT_QUEUE, OWNER_QUEUE, true);
-	return queue_made(&creation,
-	                  REAL(create_queue, context)(context, device, properties, error));
+	return queue_made(&creation, real(context, device, properties, error));
 }
 
 /* It takes a number of work-groups in place of a global size. */
@@ -61,8 +60,8 @@ WRAPPER(cl_int, launch_groups, cl_command_queue queue, cl_kernel kernel, cl_uint
 		global[i] = groups[i] * (local ? local[i] : 1);
 	COMMAND_BEGIN(&command, COMMAND_KERNEL, .kernel = kernel, .dimensions = dimensions,
 	              .global_size = global, .local_size = local);
-	return command_end(&command, REAL(launch_groups, queue)(queue, kernel, dimensions, offset,
-	                                                        groups, local, FORWARD(command)));
+	return command_end(
+		&command, real(queue, kernel, dimensions, offset, groups, local, FORWARD(command)));
 }
 
 WRAPPER(void *, create_semaphore, cl_context context, const void *properties, cl_int *error)
@@ -71,7 +70,7 @@ WRAPPER(void *, create_semaphore, cl_context context, const void *properties, cl
 
 	creation_begin(&creation, OBJECT_SEMAPHORE, OWNER_DRIVER, false);
 
-	void *handle = REAL(create_semaphore, context)(context, properties, error);
+	void *handle = real(context, properties, error);
 
 	plain_add(OBJECT_SEMAPHORE, handle, &creation, context);
 	return handle;
@@ -85,7 +84,7 @@ WRAPPER(void *, create_command_buffer, cl_uint count, const cl_command_queue *qu
 
 	creation_begin(&creation, OBJECT_COMMAND_BUFFER, OWNER_COMMAND_BUFFER, true);
 
-	void *handle = REAL(create_command_buffer, queue)(count, queues, properties, error);
+	void *handle = real(count, queues, properties, error);
 
 	creation_end(&creation);
 
@@ -111,14 +110,11 @@ WRAPPER(cl_int, run_command_buffer, cl_uint count, cl_command_queue *queues, voi
 	if (known)
 		object_note_use(&known->holding.object);
 	COMMAND_BEGIN(&command, COMMAND_BUFFER);
-	return command_end(&command,
-	                   REAL(run_command_buffer, count && queues ? (void *)queue : handle)(
-				   count, queues, handle, FORWARD(command)));
+	return command_end(&command, real(count, queues, handle, FORWARD(command)));
 }
 
 /* The calls that record differ between versions, but each takes the command buffer and then at most
- * 15 integers or pointers. On x86-64 and AArch64 such a call can be passed on without knowing them.
- */
+ * 15 integers or pointers. */
 /* clang-format off */
 #define WORDS(type) type a, type b, type c, type d, type e, type f, type g, type h, type i, type j, \
 	type k, type l, type m, type n, type o
@@ -127,7 +123,7 @@ WRAPPER(cl_int, run_command_buffer, cl_uint count, cl_command_queue *queues, voi
 	{ \
 		struct heap_scope scope; \
 		holding_enter(object_find_slowly(OBJECT_COMMAND_BUFFER, handle), &scope); \
-		cl_int error = REAL(record_##name, handle)(handle, WORDS()); \
+		cl_int error = real(handle, WORDS()); \
 		heap_leave(&scope); \
 		return error; \
 	}
@@ -155,6 +151,6 @@ const struct wrapper command_wrappers[] = {
 	WRAPS("clReleaseCommandBufferKHR", release_command_buffer),
 	WRAPS("clEnqueueCommandBufferKHR", run_command_buffer),
 	RECORDERS(WRAPS_RECORDER)
-	{ NULL, NULL, NULL },
+	{ NULL, NULL, 0 },
 };
 /* clang-format on */

@@ -11,27 +11,26 @@
 	creation_begin(&creation, OBJECT_SVM, cause, false);                               \
 	return pointer_made(&creation, &origin, error, room_take(&origin) ? (call) : no_room(error))
 
-#define DEVICE_ALLOCATOR(name)                                                                     \
-	WRAPPER(void *, name, cl_context context, cl_device_id device, const void *properties,     \
-	        size_t bytes, cl_uint alignment, cl_int *error)                                    \
-	{                                                                                          \
-		MAKE_POINTER(                                                                      \
-			OWNER_USM,                                                                 \
-			REAL(name, context)(context, device, properties, bytes, alignment, error), \
-			.device = device);                                                         \
+#define DEVICE_ALLOCATOR(name)                                                                 \
+	WRAPPER(void *, name, cl_context context, cl_device_id device, const void *properties, \
+	        size_t bytes, cl_uint alignment, cl_int *error)                                \
+	{                                                                                      \
+		MAKE_POINTER(OWNER_USM,                                                        \
+		             real(context, device, properties, bytes, alignment, error),       \
+		             .device = device);                                                \
 	}
 
 #define DEALLOCATOR(name)                                        \
 	WRAPPER(cl_int, name, cl_context context, void *address) \
 	{                                                        \
 		svm_free(address, NULL);                         \
-		return REAL(name, context)(context, address);    \
+		return real(context, address);                   \
 	}
 
 #define POINTER_SETTER(name)                                                        \
 	WRAPPER(cl_int, name, cl_kernel kernel, cl_uint index, const void *address) \
 	{                                                                           \
-		cl_int error = REAL(name, kernel)(kernel, index, address);          \
+		cl_int error = real(kernel, index, address);                        \
 		if (error == CL_SUCCESS)                                            \
 			kernel_set_pointer(kernel, index, address);                 \
 		return error;                                                       \
@@ -67,24 +66,21 @@ ENQUEUE(arm_unmap, (void *address), (address), COMMAND_SVM)
 WRAPPER(void *, usm_allocate_host, cl_context context, const void *properties, size_t bytes,
         cl_uint alignment, cl_int *error)
 {
-	MAKE_POINTER(OWNER_USM,
-	             REAL(usm_allocate_host, context)(context, properties, bytes, alignment, error),
+	MAKE_POINTER(OWNER_USM, real(context, properties, bytes, alignment, error),
 	             .is_host_only = true);
 }
 
 WRAPPER(void *, unified_allocate, cl_context context, const void *properties, cl_uint type,
         size_t bytes, cl_int *error)
 {
-	MAKE_POINTER(OWNER_SVM,
-	             REAL(unified_allocate, context)(context, properties, type, bytes, error),
-	             .flags = 0);
+	MAKE_POINTER(OWNER_SVM, real(context, properties, type, bytes, error), .flags = 0);
 }
 
 WRAPPER(cl_int, unified_free, cl_context context, const void *properties, cl_bitfield flags,
         void *address)
 {
 	svm_free(address, NULL);
-	return REAL(unified_free, context)(context, properties, flags, address);
+	return real(context, properties, flags, address);
 }
 
 WRAPPER(void *, arm_allocate, cl_context context, cl_bitfield flags, size_t bytes,
@@ -92,14 +88,13 @@ WRAPPER(void *, arm_allocate, cl_context context, cl_bitfield flags, size_t byte
 {
 	cl_int *error = NULL;
 
-	MAKE_POINTER(OWNER_SVM, REAL(arm_allocate, context)(context, flags, bytes, alignment),
-	             .flags = flags);
+	MAKE_POINTER(OWNER_SVM, real(context, flags, bytes, alignment), .flags = flags);
 }
 
 WRAPPER(void, arm_free, cl_context context, void *address)
 {
 	svm_free(address, NULL);
-	REAL(arm_free, context)(context, address);
+	real(context, address);
 }
 
 WRAPPER(cl_int, arm_free_later, cl_command_queue queue, cl_uint count, void *addresses[],
@@ -110,48 +105,43 @@ WRAPPER(cl_int, arm_free_later, cl_command_queue queue, cl_uint count, void *add
 	for (cl_uint i = 0; addresses && !function && i < count; i++)
 		svm_free(addresses[i], queue);
 	COMMAND_BEGIN(&command, COMMAND_SVM);
-	return command_end(&command, REAL(arm_free_later, queue)(queue, count, addresses, function,
-	                                                         data, FORWARD(command)));
+	return command_end(&command,
+	                   real(queue, count, addresses, function, data, FORWARD(command)));
 }
 
 WRAPPER(cl_int, arm_set_execution_info, cl_kernel kernel, cl_uint name, size_t bytes,
         const void *value)
 {
 	svm_is_indirect = true;
-	return REAL(arm_set_execution_info, kernel)(kernel, name, bytes, value);
+	return real(kernel, name, bytes, value);
 }
 
 WRAPPER(cl_mem, arm_import, cl_context context, cl_mem_flags flags, const void *properties,
         void *memory, size_t bytes, cl_int *error)
 {
-	MAKE_MEMORY(OWNER_BUFFER,
-	            REAL(arm_import, context)(context, flags, properties, memory, bytes, error),
+	MAKE_MEMORY(OWNER_BUFFER, real(context, flags, properties, memory, bytes, error),
 	            .context = context, .is_foreign = true);
 }
 
 WRAPPER(cl_mem, intel_buffer, cl_context context, const void *properties, cl_mem_flags flags,
         size_t bytes, void *host, cl_int *error)
 {
-	MAKE_MEMORY(OWNER_BUFFER,
-	            REAL(intel_buffer, context)(context, properties, flags, bytes, host, error),
+	MAKE_MEMORY(OWNER_BUFFER, real(context, properties, flags, bytes, host, error),
 	            .context = context, .flags = flags, .bytes = bytes, .is_plain = true);
 }
 
 WRAPPER(cl_mem, intel_image, cl_context context, const void *properties, cl_mem_flags flags,
         const cl_image_format *format, const cl_image_desc *shape, void *host, cl_int *error)
 {
-	MAKE_MEMORY(
-		OWNER_IMAGE,
-		REAL(intel_image, context)(context, properties, flags, format, shape, host, error),
-		.context = context, .flags = flags, .parent = shape ? shape->buffer : NULL);
+	MAKE_MEMORY(OWNER_IMAGE, real(context, properties, flags, format, shape, host, error),
+	            .context = context, .flags = flags, .parent = shape ? shape->buffer : NULL);
 }
 
 /* The first of NVIDIA's flags puts the buffer on the host. */
 WRAPPER(cl_mem, nvidia_buffer, cl_context context, cl_mem_flags flags, cl_bitfield nvidia_flags,
         size_t bytes, void *host, cl_int *error)
 {
-	MAKE_MEMORY(OWNER_BUFFER,
-	            REAL(nvidia_buffer, context)(context, flags, nvidia_flags, bytes, host, error),
+	MAKE_MEMORY(OWNER_BUFFER, real(context, flags, nvidia_flags, bytes, host, error),
 	            .context = context, .flags = flags, .bytes = bytes,
 	            .is_host_only = nvidia_flags & 1, .is_plain = true);
 }
@@ -183,5 +173,5 @@ const struct wrapper memory_wrappers[] = {
 	WRAPS("clEnqueueSVMUnmapARM", arm_unmap),
 	WRAPS("clSetKernelArgSVMPointerARM", arm_set_argument),
 	WRAPS("clSetKernelExecInfoARM", arm_set_execution_info),
-	{ NULL, NULL, NULL },
+	{ NULL, NULL, 0 },
 };

@@ -27,7 +27,7 @@ void hooks_for_svm(struct _cl_icd_dispatch *table);
 void hooks_for_interop(struct _cl_icd_dispatch *table);
 
 /* What to give the program for an extension function that the driver has at `real`. */
-void *extension_wrap(cl_platform_id platform, const char *name, void *real);
+void *extension_wrap(const char *name, void *real);
 
 /* These end the creation, and give the handle. The error is where the driver has answered. */
 cl_mem memory_made(struct creation *creation, struct buffer_origin *origin, cl_int *error,

@@ -60,10 +60,10 @@ static void mark_phase(const char *name)
 }
 
 const struct wrapper label_wrappers[] = {
-	{ "clqmemNameQueue", (void *)name_queue, NULL },
-	{ "clqmemNameBuffer", (void *)name_buffer, NULL },
-	{ "clqmemSnapshot", (void *)copy_record, NULL },
-	{ "clqmemPhaseSnapshot", (void *)copy_phase, NULL },
-	{ "clqmemPhase", (void *)mark_phase, NULL },
-	{ NULL, NULL, NULL },
+	{ "clqmemNameQueue", (void *)name_queue, 0 },
+	{ "clqmemNameBuffer", (void *)name_buffer, 0 },
+	{ "clqmemSnapshot", (void *)copy_record, 0 },
+	{ "clqmemPhaseSnapshot", (void *)copy_phase, 0 },
+	{ "clqmemPhase", (void *)mark_phase, 0 },
+	{ NULL, NULL, 0 },
 };

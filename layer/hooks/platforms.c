@@ -47,52 +47,51 @@ static cl_context context_made(struct creation *creation, cl_context handle)
 }
 
 /* A hook cannot tell who called it, so each loader gets a set of its own. */
-#define HOOKS_OF_LOADER(n)                                                                        \
-	static cl_int CL_API_CALL get_devices_##n(cl_platform_id platform, cl_device_type type,   \
-	                                          cl_uint room, cl_device_id *devices,            \
-	                                          cl_uint *count)                                 \
-	{                                                                                         \
-		find_drivers(n);                                                                  \
-		return loader_tables[n].clGetDeviceIDs(platform, type, room, devices, count);     \
-	}                                                                                         \
-	static cl_context CL_API_CALL create_context_##n(                                         \
-		const cl_context_properties *properties, cl_uint count,                           \
-		const cl_device_id *devices, NOTIFY, void *data, cl_int *error)                   \
-	{                                                                                         \
-		struct creation creation;                                                         \
-		context_begin(n, &creation);                                                      \
-		return context_made(&creation,                                                    \
-		                    loader_tables[n].clCreateContext(properties, count, devices,  \
-		                                                     notify, data, error));       \
-	}                                                                                         \
-	static cl_context CL_API_CALL create_context_from_type_##n(                               \
-		const cl_context_properties *properties, cl_device_type type, NOTIFY, void *data, \
-		cl_int *error)                                                                    \
-	{                                                                                         \
-		struct creation creation;                                                         \
-		context_begin(n, &creation);                                                      \
-		return context_made(&creation, loader_tables[n].clCreateContextFromType(          \
-						       properties, type, notify, data, error));   \
-	}                                                                                         \
-	static void *CL_API_CALL get_extension_##n(const char *name)                              \
-	{                                                                                         \
-		return extension_wrap(NULL, name,                                                 \
-		                      loader_tables[n].clGetExtensionFunctionAddress(name));      \
-	}                                                                                         \
-	static void *CL_API_CALL get_platform_extension_##n(cl_platform_id platform,              \
-	                                                    const char *name)                     \
-	{                                                                                         \
-		return extension_wrap(platform, name,                                             \
-		                      loader_tables[n].clGetExtensionFunctionAddressForPlatform(  \
-					      platform, name));                                   \
-	}                                                                                         \
-	static void install_##n(struct _cl_icd_dispatch *table)                                   \
-	{                                                                                         \
-		INSTALL(clGetDeviceIDs, get_devices_##n);                                         \
-		INSTALL(clCreateContext, create_context_##n);                                     \
-		INSTALL(clCreateContextFromType, create_context_from_type_##n);                   \
-		INSTALL(clGetExtensionFunctionAddress, get_extension_##n);                        \
-		INSTALL(clGetExtensionFunctionAddressForPlatform, get_platform_extension_##n);    \
+#define HOOKS_OF_LOADER(n)                                                                         \
+	static cl_int CL_API_CALL get_devices_##n(cl_platform_id platform, cl_device_type type,    \
+	                                          cl_uint room, cl_device_id *devices,             \
+	                                          cl_uint *count)                                  \
+	{                                                                                          \
+		find_drivers(n);                                                                   \
+		return loader_tables[n].clGetDeviceIDs(platform, type, room, devices, count);      \
+	}                                                                                          \
+	static cl_context CL_API_CALL create_context_##n(                                          \
+		const cl_context_properties *properties, cl_uint count,                            \
+		const cl_device_id *devices, NOTIFY, void *data, cl_int *error)                    \
+	{                                                                                          \
+		struct creation creation;                                                          \
+		context_begin(n, &creation);                                                       \
+		return context_made(&creation,                                                     \
+		                    loader_tables[n].clCreateContext(properties, count, devices,   \
+		                                                     notify, data, error));        \
+	}                                                                                          \
+	static cl_context CL_API_CALL create_context_from_type_##n(                                \
+		const cl_context_properties *properties, cl_device_type type, NOTIFY, void *data,  \
+		cl_int *error)                                                                     \
+	{                                                                                          \
+		struct creation creation;                                                          \
+		context_begin(n, &creation);                                                       \
+		return context_made(&creation, loader_tables[n].clCreateContextFromType(           \
+						       properties, type, notify, data, error));    \
+	}                                                                                          \
+	static void *CL_API_CALL get_extension_##n(const char *name)                               \
+	{                                                                                          \
+		return extension_wrap(name, loader_tables[n].clGetExtensionFunctionAddress(name)); \
+	}                                                                                          \
+	static void *CL_API_CALL get_platform_extension_##n(cl_platform_id platform,               \
+	                                                    const char *name)                      \
+	{                                                                                          \
+		return extension_wrap(                                                             \
+			name, loader_tables[n].clGetExtensionFunctionAddressForPlatform(platform,  \
+		                                                                        name));    \
+	}                                                                                          \
+	static void install_##n(struct _cl_icd_dispatch *table)                                    \
+	{                                                                                          \
+		INSTALL(clGetDeviceIDs, get_devices_##n);                                          \
+		INSTALL(clCreateContext, create_context_##n);                                      \
+		INSTALL(clCreateContextFromType, create_context_from_type_##n);                    \
+		INSTALL(clGetExtensionFunctionAddress, get_extension_##n);                         \
+		INSTALL(clGetExtensionFunctionAddressForPlatform, get_platform_extension_##n);     \
 	}
 
 HOOKS_OF_LOADER(0)

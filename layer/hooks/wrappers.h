@@ -5,53 +5,40 @@
 #include "command/command.h"
 #include "hooks/hooks.h"
 
-#define PLATFORMS_MAX 8
-
-/* One function, as each driver has it. */
-struct targets {
-	const void *_Atomic drivers[PLATFORMS_MAX];
-	void *_Atomic functions[PLATFORMS_MAX];
-};
-
 struct wrapper {
 	const char *name; /* NULL ends a list */
 	void *function;
-	struct targets *targets; /* NULL for those of clqmem.h */
+	size_t argument_count; /* 0 for those of clqmem.h, which wrap nothing */
 };
 
 extern const struct wrapper memory_wrappers[];
 extern const struct wrapper command_wrappers[];
 extern const struct wrapper label_wrappers[];
 
-static inline const void *driver_of(const void *handle)
-{
-	return handle ? *(const void *const *)handle : NULL;
-}
+/* Every argument is an integer or a pointer. On x86-64 and AArch64 each then takes one word, so a
+ * call can be passed on without knowing their types. */
+#define WORDS_MAX 16
+#define SEVENTEENTH(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, ...) q
+#define COUNT_OF(...) \
+	SEVENTEENTH(__VA_ARGS__, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)
 
-/* A handle that is no driver's goes to the first, whose error it is to give. */
-static inline void *target_for(const struct targets *targets, const void *handle)
-{
-	for (size_t i = 1; i < PLATFORMS_MAX && targets->functions[i]; i++)
-		if (targets->drivers[i] == driver_of(handle))
-			return targets->functions[i];
-	return targets->functions[0];
-}
-
-#define WRAPPER(result, name, ...)            \
-	static struct targets targets_##name; \
-	static result CL_API_CALL name(__VA_ARGS__)
-#define REAL(name, handle) ((__typeof__(&(name)))target_for(&targets_##name, handle))
+/* A wrapper gets `real` before the program's arguments: the function that the driver had given for
+ * the pointer that the program has called. */
+#define WRAPPER(result, name, ...)                          \
+	enum {                                              \
+		arguments_of_##name = COUNT_OF(__VA_ARGS__) \
+	};                                                  \
+	static result name(result (*real)(__VA_ARGS__), __VA_ARGS__)
 
 #define UNPACK(...) __VA_ARGS__
-#define ENQUEUE(name, parameters, arguments, ...)                                                 \
-	WRAPPER(cl_int, name, cl_command_queue queue, UNPACK parameters, WAIT_LIST)               \
-	{                                                                                         \
-		struct command command;                                                           \
-		COMMAND_BEGIN(&command, __VA_ARGS__);                                             \
-		return command_end(&command,                                                      \
-		                   REAL(name, queue)(queue, UNPACK arguments, FORWARD(command))); \
+#define ENQUEUE(name, parameters, arguments, ...)                                              \
+	WRAPPER(cl_int, name, cl_command_queue queue, UNPACK parameters, WAIT_LIST)            \
+	{                                                                                      \
+		struct command command;                                                        \
+		COMMAND_BEGIN(&command, __VA_ARGS__);                                          \
+		return command_end(&command, real(queue, UNPACK arguments, FORWARD(command))); \
 	}
 
 /* clang-format off */
-#define WRAPS(text, function) { text, (void *)(function), &targets_##function }
+#define WRAPS(text, function) { text, (void *)(function), arguments_of_##function }
 /* clang-format on */

@@ -8,13 +8,18 @@
 #include <stdio.h>
 #include <string.h>
 
-/* A command buffer records nothing; enqueuing it is one command. Its parent is its queue. */
+/* A command buffer records nothing; enqueuing it is one command. Its parent is its queue. As on
+ * Intel's CPU runtime, it does not start with a dispatch table. */
 static cl_command_buffer_khr CL_API_CALL create_commands(cl_uint count,
                                                          const cl_command_queue *queues,
                                                          const void *properties, cl_int *status)
 {
-	return api_create(KIND_COMMAND_BUFFER, sizeof(struct object), count == 1 ? queues[0] : NULL,
-	                  KIND_QUEUE, status);
+	struct object *commands = api_create(KIND_COMMAND_BUFFER, sizeof *commands,
+	                                     count == 1 ? queues[0] : NULL, KIND_QUEUE, status);
+
+	if (commands)
+		commands->dispatch = NULL;
+	return (cl_command_buffer_khr)commands;
 }
 
 static cl_int CL_API_CALL finalize_commands(cl_command_buffer_khr commands)
