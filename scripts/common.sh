@@ -61,6 +61,11 @@ installable() {
 	return 1
 }
 
+# Prints the alternative to ask apt for. Where apt keeps no cache, each question takes a second.
+preferred() {
+	[[ $1 == *"|"* ]] && installable "$1" || echo "${1##*|}"
+}
+
 # list_lines LIST...
 list_lines() {
 	local list line
@@ -82,7 +87,8 @@ lacking_packages() {
 			continue
 		elif ! has_apt; then
 			is_present "$probe" || echo "$package"
-		elif [[ $(apt-get indextargets) ]] && ! installable "$package" >/dev/null; then
+		elif ! is_installed "$package" && ! installable "$package" >/dev/null &&
+			[[ $(apt-get indextargets) ]]; then
 			echo "$package"
 		fi
 	done < <(list_lines "$@")
@@ -121,7 +127,7 @@ unpack() {
 
 	rm -rf "$folder.part"
 	mkdir -p "$folder.part"
-	(cd "$folder.part" && quietly apt-get download "$(installable "$1" || echo "${1##*|}")")
+	(cd "$folder.part" && quietly apt-get download "$(preferred "$1")")
 	as_root_apt satisfy "$(dpkg-deb --field "$folder.part"/*.deb Depends)" ||
 		fail "apt-get could not install what $1 depends on"
 	dpkg-deb --extract "$folder.part"/*.deb "$folder.part/files"
@@ -145,7 +151,7 @@ install_packages() {
 	[[ " $* " != *" test "* ]] || for_tests+=$(missing_packages test)
 	for choice in $(missing_packages "$@"); do
 		[[ $(list_lines "$@" | grep "^$choice ") == *unpacked* ]] ||
-			packages+=("$(installable "$choice" || echo "${choice##*|}")")
+			packages+=("$(preferred "$choice")")
 	done
 	as_root_apt install "${packages[@]}" || fail "apt-get could not install: ${packages[*]}"
 	# Meson remembers which headers it did not find, and would go on leaving out their programs.
