@@ -37,6 +37,7 @@ layer_sources = files(
   'core/alarm.c',
   'core/beacon.c',
   'core/blocking.c',
+  'core/coverage.c',
   'core/forked.c',
   'core/layer.c',
   'core/log.c',

@@ -2,6 +2,7 @@
 
 #include "command/learn.h"
 #include "command/timing.h"
+#include "core/coverage.h"
 #include "core/settings.h"
 #include "memory/pinning.h"
 #include "object/context.h"
@@ -24,10 +25,13 @@ static void end_queue(struct queue *queue)
 static void end(struct object *object, const void *handle)
 {
 	struct queue *queue = ((struct queue_object *)object)->queue;
+	uint64_t commands = queue ? counts_take_untold(&queue->counts) : 0;
 
 	if (queue)
 		end_queue(queue);
 	holding_release(object, handle);
+	if (queue)
+		coverage_note_queue_end(commands);
 }
 
 static const struct object_class class = { OBJECT_QUEUE, sizeof(struct queue_object), end };
@@ -62,6 +66,7 @@ struct queue *queues_add(cl_command_queue handle, struct creation *creation)
 		layer_out_of_memory();
 		return NULL;
 	}
+	coverage_note_queue();
 	object->queue = queue;
 	if (queue->id == 1)
 		review_request();

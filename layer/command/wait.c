@@ -7,6 +7,7 @@
 #include "command/leftovers.h"
 #include "command/refusal.h"
 #include "command/timing.h"
+#include "core/coverage.h"
 #include "core/forked.h"
 #include "core/settings.h"
 #include "os/clock.h"
@@ -91,6 +92,7 @@ void wait_end(const struct wait *wait, bool succeeded, struct mark mark, enum pr
 	if (!succeeded || (queue->progress.out_of_order && PEEK(queue->checkpoints.count)))
 		learn_by_polling(queue);
 	watch_kept_bytes();
+	coverage_note_wait(counts_take_untold(&queue->counts));
 	queue_let_go(queue);
 }
 

@@ -13,70 +13,71 @@
 static struct beacon unshared;
 struct beacon *_Atomic beacon = &unshared;
 
-static const char *run_folder;
+static struct channel_head *head;
+static uint64_t channel_bytes;
 static struct beacon *slot;
 
-/* The copies are closed until they are needed, or mlockall would fill them with pages. */
-static struct beacon *map_slot(int descriptor, uint64_t file_bytes)
-{
-	struct channel_head *head =
-		mmap(NULL, sizeof *head, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-	void *pages = MAP_FAILED;
-
-	if (head == MAP_FAILED)
-		return NULL;
-	if (head->signature == channel_signature(run_folder)) {
-		uint64_t offset = channel_slot_offset(head->slots_given++);
-
-		if (offset + CHANNEL_SLOT_BYTES <= file_bytes)
-			pages = mmap(NULL, CHANNEL_SLOT_BYTES, PROT_NONE, MAP_SHARED, descriptor,
-			             (off_t)offset);
-	}
-	munmap(head, sizeof *head);
-	if (pages == MAP_FAILED || mprotect(pages, sizeof *slot, PROT_READ | PROT_WRITE) != 0)
-		return NULL;
-	madvise(pages, CHANNEL_SLOT_BYTES, MADV_DONTDUMP);
-	return pages;
-}
-
 /* The link goes through /proc. Among other process ids it may lead to any file at all. */
-static struct beacon *open_slot(void)
+void beacon_open(const char *folder)
 {
 	char link[PATH_MAX + sizeof CHANNEL_LINK];
 	struct stat status;
 
-	snprintf(link, sizeof link, "%s/" CHANNEL_LINK, run_folder);
+	snprintf(link, sizeof link, "%s/" CHANNEL_LINK, folder);
 	if (stat(link, &status) != 0 || !S_ISREG(status.st_mode) ||
 	    (uint64_t)status.st_size < channel_slot_offset(1))
-		return NULL;
+		return;
 
 	int descriptor = file_open(link, O_RDWR);
 
 	if (descriptor < 0)
-		return NULL;
+		return;
 
-	struct beacon *mapped = map_slot(descriptor, (uint64_t)status.st_size);
+	struct channel_head *page =
+		mmap(NULL, CHANNEL_PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
 
 	file_close(descriptor);
-	return mapped;
+	if (page == MAP_FAILED)
+		return;
+	if (page->signature != channel_signature(folder)) {
+		munmap(page, CHANNEL_PAGE_BYTES);
+		return;
+	}
+	madvise(page, CHANNEL_PAGE_BYTES, MADV_DONTDUMP);
+	channel_bytes = (uint64_t)status.st_size;
+	head = page;
 }
 
-void beacon_open(const char *folder)
+/* Growing the head's mapping reaches a slot with no descriptor, so a worker that was forked and has
+ * given up its rights still gets its own. What is not in use stays closed, or mlockall would fill
+ * it with pages. */
+static struct beacon *map_slot(void)
 {
-	run_folder = folder;
-	slot = open_slot();
+	uint64_t offset = channel_slot_offset(head->slots_given++);
+
+	if (offset + CHANNEL_SLOT_BYTES > channel_bytes ||
+	    mprotect(head, CHANNEL_PAGE_BYTES, PROT_NONE) != 0)
+		return NULL;
+
+	char *start = mremap(head, CHANNEL_PAGE_BYTES, offset + CHANNEL_SLOT_BYTES, MREMAP_MAYMOVE);
+
+	if (start == MAP_FAILED)
+		return NULL;
+	munmap(start, offset);
+
+	void *own = start + offset;
+
+	return mprotect(own, sizeof *slot, PROT_READ | PROT_WRITE) == 0 ? own : NULL;
 }
 
 void beacon_take(void)
 {
 	int saved = errno;
 
-	/* Processes that were forked since the slot was mapped all have it. The first keeps it. */
-	while (slot &&
-	       !atomic_compare_exchange_strong(&slot->pid, &(uint64_t){ 0 }, (uint64_t)getpid()))
-		slot = open_slot();
+	slot = head ? map_slot() : NULL;
 	if (slot) {
 		slot->started_unix_ms = clock_started_unix_ms();
+		slot->pid = (uint64_t)getpid();
 		beacon = slot;
 	}
 	errno = saved;

@@ -7,10 +7,10 @@
  * has ended. Never NULL: without the command it is private memory. */
 extern struct beacon *_Atomic beacon;
 
-/* Maps a slot as the layer loads, which is before most programs give up their rights. */
+/* Maps the channel as the layer loads, which is before most programs give up their rights. */
 void beacon_open(const char *folder);
 
-/* Makes the slot this process's, at its first context. */
+/* Gives this process a slot. Called once, at its first context. */
 void beacon_take(void);
 
 /* The monitor's. Leaves the command a record that is meant for `path`; false if it cannot. */

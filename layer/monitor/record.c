@@ -1,11 +1,13 @@
 #include "monitor/record.h"
 
+#include "base/pid_space.h"
 #include "core/beacon.h"
 #include "core/log.h"
 #include "core/pattern.h"
 #include "core/settings.h"
 #include "os/file.h"
 #include "os/image.h"
+#include "profile/end.h"
 #include "profile/json.h"
 
 #include <errno.h>
@@ -70,9 +72,36 @@ static void choose_path(char *path)
 		claim(path);
 }
 
+void record_describe(struct profile *profile)
+{
+	static struct arena lasting;
+	static const char *space;
+	char boot[64];
+
+	if (!space && file_read(PID_SPACE_BOOT_FILE, boot, sizeof boot))
+		space = pid_space(&lasting, boot);
+	profile->process.pid_space = space;
+	profile->end = (struct profile_end){ .how = profile->complete ? END_EXITED : END_UNKNOWN,
+		                             .commands = profile_commands(profile),
+		                             .has_all_commands = profile->complete };
+}
+
+/* A temporary record is only for the command, which has no need of the file. */
+static void complain(int error, bool is_kept)
+{
+	static bool complained[2];
+	size_t folder = strlen(settings.run);
+
+	if (complained[is_kept] || (is_kept && strncmp(record_path, settings.run, folder) == 0))
+		return;
+	complained[is_kept] = true;
+	log_line("cannot write the record %s: %s; %s", record_path,
+	         error == ENOTSUP ? "not a regular file" : strerror(error),
+	         is_kept ? "clqmem run takes it over" : "the program runs on");
+}
+
 bool record_write(const struct profile *profile)
 {
-	static bool complained;
 	struct strbuf json = { 0 };
 
 	if (!record_path[0])
@@ -82,11 +111,11 @@ bool record_write(const struct profile *profile)
 	bool whole = !json.failed;
 	int error = whole ? file_replace(record_path, json.data, json.length) : 0;
 
-	if (error && !complained)
-		log_line("cannot write the record %s: %s; the program runs on", record_path,
-		         error == ENOTSUP ? "not a regular file" : strerror(error));
-	complained |= error != 0;
 	is_in_place = whole && !error;
+	if (is_in_place)
+		beacon->kept = 0;
+	if (error)
+		complain(error, beacon_keep_record(record_path, json.data, json.length));
 	strbuf_release(&json);
 	return whole;
 }

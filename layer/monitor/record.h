@@ -11,7 +11,11 @@ void record_start(void);
 bool record_has_runner(void);
 bool record_is_wanted(void);
 
-/* A write that fails gets one line, and is tried again next time. False if memory ran out. */
+/* Adds what a reader needs to tell whether the process has ended. */
+void record_describe(struct profile *profile);
+
+/* What cannot be written is left in the beacon, and the file is tried again next time. False if
+ * memory ran out. */
 bool record_write(const struct profile *profile);
 
 /* Shows readers that the process lives, where writing the record again would be too dear. */

@@ -1,6 +1,7 @@
 #include "monitor/review.h"
 
 #include "command/history.h"
+#include "core/coverage.h"
 #include "core/log.h"
 #include "findings/ledger.h"
 #include "monitor/copy.h"
@@ -55,7 +56,7 @@ static void write_text(struct strbuf *text, const struct profile *profile)
 }
 
 static void examine(const struct sample *sample, const struct census *census, enum review_kind kind,
-                    struct copy_tickets copies)
+                    struct copy_tickets copies, bool wants_record)
 {
 	unsigned copy = copies.of[COPY_WHOLE];
 	static bool recorded;
@@ -64,14 +65,15 @@ static void examine(const struct sample *sample, const struct census *census, en
 	struct arena arena = { 0 };
 
 	snapshot_take(&profile, sample, census, &arena);
+	record_describe(&profile);
 	if (!arena.failed)
 		findings_evaluate(&profile, &arena);
 	describe_findings(&profile, &arena);
 
 	bool whole = !arena.failed && ledger_update(&ledger, &profile, &arena);
 
-	bool is_due = record_is_wanted() && queues_made() &&
-	              (has_news() || !recorded || kind != REVIEW_ASKED);
+	bool is_due =
+		record_is_wanted() && queues_made() && (has_news() || !recorded || wants_record);
 
 	if (whole && (is_due || copy || profile.complete)) {
 		timeline_describe(&profile, &arena);
@@ -96,6 +98,7 @@ static void examine(const struct sample *sample, const struct census *census, en
 uint64_t review(enum review_kind kind)
 {
 	struct copy_tickets copies = copy_wanted();
+	bool wants_record = coverage_take_request(kind == REVIEW_TICK) || kind >= REVIEW_SECOND;
 	struct sample sample;
 
 	history_digest();
@@ -106,8 +109,8 @@ uint64_t review(enum review_kind kind)
 
 	timeline_add(&sample, &census);
 	if (copies.of[COPY_WHOLE] || copies.of[COPY_PHASE] ||
-	    (queues_made() && (kind != REVIEW_TICK || sample.has_news)))
-		examine(&sample, &census, kind == REVIEW_TICK ? REVIEW_ASKED : kind, copies);
+	    (queues_made() && (kind != REVIEW_TICK || sample.has_news || wants_record)))
+		examine(&sample, &census, kind, copies, wants_record);
 	if (arena.failed)
 		layer_out_of_memory();
 	arena_release(&arena);

@@ -1,11 +1,18 @@
 #include "object/context.h"
 
+#include "core/coverage.h"
 #include "heap/nodes.h"
 
 #define DEVICES_MAX 64
 
+static void end(struct object *object, const void *handle)
+{
+	holding_release(object, handle);
+	coverage_note_context_end();
+}
+
 static const struct object_class classes[OBJECT_KINDS] = {
-	[OBJECT_CONTEXT] = { OBJECT_CONTEXT, sizeof(struct context), holding_release },
+	[OBJECT_CONTEXT] = { OBJECT_CONTEXT, sizeof(struct context), end },
 	[OBJECT_SAMPLER] = { OBJECT_SAMPLER, sizeof(struct holding), holding_release },
 	[OBJECT_SEMAPHORE] = { OBJECT_SEMAPHORE, sizeof(struct holding), holding_release },
 };

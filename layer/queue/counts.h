@@ -23,6 +23,7 @@ struct counts {
 	_Atomic uint64_t flushes; /* calls of clFlush */
 	_Atomic uint64_t peak_unflushed;
 	_Atomic uint64_t blocked_ns; /* in enqueues */
+	_Atomic uint64_t told;
 };
 
 static inline struct mark mark_less(struct mark a, struct mark b)
@@ -43,6 +44,17 @@ static inline struct mark counts_mark(const struct counts *counts)
 static inline uint64_t counts_unflushed(const struct counts *counts)
 {
 	return excess(tally_count(&counts->tally), PEEK(counts->flushed));
+}
+
+/* The commands since the last call, each of which one caller gets. */
+static inline uint64_t counts_take_untold(struct counts *counts)
+{
+	uint64_t commands = tally_count(&counts->tally);
+	uint64_t told = PEEK(counts->told);
+
+	while (told < commands && !atomic_compare_exchange_weak(&counts->told, &told, commands))
+		continue;
+	return excess(commands, told);
 }
 
 static inline void counts_add_event(struct counts *counts, const struct thread *thread)

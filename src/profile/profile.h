@@ -51,6 +51,7 @@ struct profile_process {
 	uint64_t pid;
 	const char *command;
 	const char *host;
+	const char *pid_space; /* see base/pid_space.h */
 	int64_t rank;
 	uint64_t started_unix_ms;
 	uint64_t elapsed_ns;
@@ -329,10 +330,25 @@ struct profile_finding {
 	size_t site_count;
 };
 
+enum end_kind {
+	END_UNKNOWN,
+	END_ENDED, /* in a way that nobody saw */
+	END_EXITED,
+	END_KILLED,
+};
+
+/* What is known of a process beyond a record that is not complete. */
+struct profile_end {
+	enum end_kind how;
+	uint64_t commands; /* a lower bound, of its whole life */
+	bool has_all_commands;
+};
+
 struct profile {
 	const char *format;
 	uint64_t version;
 	bool complete;
+	struct profile_end end;
 	struct profile_process process;
 	struct profile_settings settings;
 	struct profile_finding *findings;

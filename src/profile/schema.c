@@ -6,6 +6,7 @@ const char *const object_kind_words[] = {
 };
 const char *const depth_basis_words[] = { "exact", "sampled", "upper_bound", NULL };
 const char *const severity_words[] = { "note", "warning", NULL };
+static const char *const end_words[] = { "unknown", "ended", "exited", "killed", NULL };
 static const char *const bytes_basis_words[] = { "measured", "estimate", NULL };
 static const char *const submission_words[] = { "unknown", "eager", "on_flush", NULL };
 
@@ -30,6 +31,7 @@ static const struct field process_fields[] = {
 	NUMBER(pid),
 	STRING(command),
 	STRING(host),
+	STRING(pid_space),
 	OPTIONAL(rank),
 	NUMBER(started_unix_ms),
 	NUMBER(elapsed_ns),
@@ -314,11 +316,21 @@ static const struct field finding_fields[] = {
 const struct schema profile_finding_schema = SCHEMA(finding_fields);
 #undef OWNER
 
+#define OWNER struct profile_end
+static const struct field end_fields[] = {
+	ENUM(how, end_words),
+	NUMBER(commands),
+	BOOL(has_all_commands),
+};
+static const struct schema end_schema = SCHEMA(end_fields);
+#undef OWNER
+
 #define OWNER struct profile
 static const struct field profile_fields[] = {
 	STRING(format),
 	NUMBER(version),
 	BOOL(complete),
+	OBJECT(end, end_schema),
 	OBJECT(process, process_schema),
 	OBJECT(settings, settings_schema),
 	ARRAY(findings, finding_count, profile_finding_schema),

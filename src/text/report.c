@@ -29,26 +29,43 @@ size_t text_choose(const void **chosen, const void *items, size_t count, size_t 
 	return kept;
 }
 
+/* "No warnings" is only for a run that was seen to its end. */
+static const char *name_verdict(struct arena *arena, const struct profile *profile,
+                                uint64_t warnings)
+{
+	if (warnings)
+		return arena_printf(arena, "%s warning%s", COUNT(warnings), plural(warnings));
+	if (profile->complete)
+		return "no warnings";
+	return profile->end.has_all_commands ? "nothing to warn of" : "saw";
+}
+
 static void write_verdict(struct strbuf *out, const struct profile *profile,
                           const struct text_style *style)
 {
 	const char *command = or_unknown(profile->process.command);
 	const char *slash = memrchr(command, '/', strcspn(command, " "));
+	struct arena arena = { 0 };
 	uint64_t warnings = 0;
 
 	for (size_t i = 0; i < profile->finding_count; i++)
 		warnings += profile->findings[i].severity == SEVERITY_WARNING;
 	command = slash ? slash + 1 : command;
-	strbuf_printf(out, "clqmem: %s%s warning%s%s ", style->colour ? "\033[1m" : "",
-	              warnings ? COUNT(warnings) : "no", plural(warnings),
-	              style->colour ? "\033[0m" : "");
-	layout_printf(out, 8, "for %.*s%s (pid %" PRIu64 ", %s)", COMMAND_COLUMNS, command,
-	              strlen(command) > COMMAND_COLUMNS ? ".." : "", profile->process.pid,
-	              DURATION(profile->process.elapsed_ns));
-	if (!profile->complete)
-		layout_wrap(out, 0,
-		            "The program had not exited: it was killed, or it still runs. These "
-		            "figures are from its last record.");
+	command = arena_printf(&arena, "%.*s%s", COMMAND_COLUMNS, command,
+	                       strlen(command) > COMMAND_COLUMNS ? ".." : "");
+	strbuf_printf(out, "clqmem: %s%s%s ", style->colour ? "\033[1m" : "",
+	              name_verdict(&arena, profile, warnings), style->colour ? "\033[0m" : "");
+	if (profile->complete) {
+		layout_printf(out, 8, "for %s (pid %" PRIu64 ", %s)", command, profile->process.pid,
+		              DURATION(profile->process.elapsed_ns));
+	} else {
+		layout_printf(out, 8, "%s %s of %s (pid %" PRIu64 ")",
+		              warnings || profile->end.has_all_commands ? "in" : "only",
+		              text_coverage(&arena, profile), command, profile->process.pid);
+		layout_wrap(out, 0, text_ending(&arena, profile));
+	}
+	out->failed |= arena.failed;
+	arena_release(&arena);
 }
 
 void text_phases(struct strbuf *out, const struct profile *profile)

@@ -2,6 +2,7 @@
  * only printable text comes out. Any thread. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/strbuf.h"
 #include "profile/profile.h"
 
@@ -12,6 +13,11 @@ struct text_style {
 
 /* The whole report, verdict first. */
 void text_report(struct strbuf *out, const struct profile *profile, const struct text_style *style);
+
+/* Of a record that is not complete: "the first 1.2 s and 300 commands", and a sentence on why it
+ * goes no further. */
+const char *text_coverage(struct arena *arena, const struct profile *profile);
+const char *text_ending(struct arena *arena, const struct profile *profile);
 
 /* One finding as the report lists it. `prefix` starts its first line, and may be "". */
 void text_finding(struct strbuf *out, const char *prefix, const struct profile_finding *finding,

@@ -52,7 +52,7 @@ def test_a_bound_or_an_estimate_over_budget_fails_and_is_named(tmp_path):
 
 
 def test_a_killed_process_is_noted_and_fails_on_request(tmp_path):
-    record = write_record(tmp_path / "r.json", complete=False)
+    record = write_record(tmp_path / "r.json", complete=False, end={"how": "killed"})
     assert "was killed" in check(record, status=0)
     assert "was killed" in check("--require-exit", record, status=1)
     check("--require-exit", write_record(tmp_path / "whole.json"), status=0)

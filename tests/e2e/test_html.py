@@ -244,7 +244,7 @@ def without_text(value):
 ], ids=lambda change: "-".join(change))
 def test_a_sparse_record_shows_no_stray_words(show, change):
     page = show({**without_text(charted.hostile(charted.make())), "complete": False, **change})
-    assert "had not exited normally" in page.texts(".banner")[0]
+    assert "written before the process's end" in page.texts(".banner")[0]
     shown = page.evaluate("document.querySelector('main').innerHTML")
     assert not [word for word in ("null", "undefined", "NaN", "Infinity") if word in shown]
 
@@ -288,10 +288,10 @@ def test_nothing_is_green_over_a_killed_process(show):
     assert show(*records).texts("h2 .fine") == ["No warnings"]
     records[1]["complete"] = False
     page = show(*records)
-    assert page.texts(".fine") == [] and page.texts("h2")[0] == "No warnings so far"
-    assert page.texts(".banner")[0].startswith("1 of 2 processes had not exited normally")
+    assert page.texts(".fine") == [] and page.texts("h2")[0].endswith("as far as recorded")
+    assert page.texts(".banner")[0].startswith("1 of 2 records stop before")
     page.follow("node0 rank 1")
-    assert page.texts(".fine") == [] and page.texts("h2")[0] == "No warnings so far"
+    assert page.texts(".fine") == [] and page.texts("h2")[0].endswith("as far as recorded")
 
 
 def test_the_command_column_shows_where_commands_differ(show):

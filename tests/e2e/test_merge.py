@@ -59,7 +59,7 @@ def test_bounds_and_killed_processes_are_marked(tmp_path):
     text = clqmem("report", write_record(tmp_path / "a.json", complete=False), rank_record(
         tmp_path, "n", 1, queues=[queue(depth_basis="upper_bound", bytes_basis="estimate")])).stdout
     assert re.search(r"<=10 +~8.0 KiB", text) and "*pid 7" in text
-    assert "<= an upper bound. * marks a process that was killed" in prose(text)
+    assert "<= an upper bound. * marks a record that stops before" in prose(text)
 
 
 def test_the_largest_owners_are_summed_over_the_processes(tmp_path):

@@ -60,7 +60,7 @@ def test_it_waits_for_a_program_follows_it_and_gives_the_terminal_back(run, term
                       f"pid {running.process.pid} at .*, running", "warning: blocked-queue")
     running.kill()
     os.utime(record, (0, 0))
-    terminal.wait_for("silent for", r"^  1 +20,000 +- ")
+    terminal.wait_for("ended after this record", r"^  1 +20,000 +- ")
     terminal.press("q")
     terminal.wait_for(r"status 0(.|\n)* icanon (.|\n)*\secho\s")
 

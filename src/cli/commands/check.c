@@ -6,6 +6,7 @@
 #include "cli/views/figure.h"
 #include "cli/views/naming.h"
 #include "findings/findings.h"
+#include "profile/end.h"
 #include "text/layout.h"
 #include "text/sections.h"
 #include "text/text.h"
@@ -15,7 +16,8 @@
 
 static const char help[] =
 	"Usage: clqmem check [OPTION]... RECORD...\n"
-	"Fail if any record has a warning, or is over a budget.\n"
+	"Fail if any record has a warning, is over a budget, or was written before any\n"
+	"of the work.\n"
 	"\n"
 	"Options:\n"
 	"      --allow KIND       excuse warnings of this kind, such as backlog; repeat\n"
@@ -26,7 +28,7 @@ static const char help[] =
 	"      --max-unflushed N  the most commands that may be unflushed on one queue\n"
 	"      --max-rss SIZE     the most that a process may have resident\n"
 	"      --max-device SIZE  the most that a process may need on any one device\n"
-	"      --require-exit     fail if a process was killed, or is still running\n"
+	"      --require-exit     fail unless each record goes up to its process's exit\n"
 	"  -h, --help             show this help\n"
 	"\n"
 	"An upper bound or an estimate that is over its budget fails too, and is named as\n"
@@ -67,6 +69,7 @@ struct gate {
 	struct text_style style;
 	size_t failures;
 	size_t excused;
+	size_t partial;
 	const struct record *heading_due; /* the record whose heading is yet to be written */
 	struct strbuf out;
 	struct arena arena;
@@ -175,6 +178,23 @@ static void check_finding(struct gate *gate, const struct profile_finding *findi
 	text_finding(&gate->out, "", finding, &gate->style);
 }
 
+static void check_coverage(struct gate *gate, const struct profile *profile)
+{
+	bool reaches_exit = profile->end.how == END_EXITED && profile->end.has_all_commands;
+	const char *failure = NULL;
+
+	if (profile_precedes_work(profile))
+		failure = "not measured";
+	else if (gate->require_exit && !reaches_exit)
+		failure = "no exit";
+	gate->failures += failure != NULL;
+	gate->partial += !profile->end.has_all_commands;
+	start_line(gate);
+	layout_printf(&gate->out, 2, "%s: the record covers %s. %s%s", failure ? failure : "note",
+	              text_coverage(&gate->arena, profile), text_ending(&gate->arena, profile),
+	              failure || reaches_exit ? "" : " --require-exit fails on that.");
+}
+
 static void check_record(struct gate *gate, const struct record *record)
 {
 	const struct profile *profile = &record->profile;
@@ -188,13 +208,8 @@ static void check_record(struct gate *gate, const struct record *record)
 	             figure_bytes(profile->process.peak_rss_bytes));
 	if (gate->limits[BUDGET_DEVICE] != NO_BUDGET)
 		check_devices(gate, profile);
-	if (!profile->complete) {
-		gate->failures += gate->require_exit;
-		start_line(gate);
-		layout_printf(&gate->out, 2, "%s: the process was killed, or is still running%s",
-		              gate->require_exit ? "no exit" : "note",
-		              gate->require_exit ? "" : "; --require-exit fails on that");
-	}
+	if (!profile->complete)
+		check_coverage(gate, profile);
 	if (!gate->heading_due)
 		strbuf_puts(&gate->out, "\n");
 }
@@ -209,6 +224,9 @@ static int check_records(struct gate *gate, struct record_set *set)
 	              gate->failures ? "failed" : "passed",
 	              gate->failures ? COUNT(gate->failures) : "no", plural(gate->failures),
 	              COUNT(set->count), plural(set->count));
+	if (gate->partial)
+		strbuf_printf(&gate->out, "; %s cover%s only part of a run", COUNT(gate->partial),
+		              gate->partial == 1 ? "s" : "");
 	if (gate->excused)
 		strbuf_printf(&gate->out, "; %s warning%s allowed", COUNT(gate->excused),
 		              plural(gate->excused));

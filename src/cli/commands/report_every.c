@@ -5,7 +5,7 @@
 #include "cli/base/message.h"
 #include "cli/base/output.h"
 #include "cli/base/paths.h"
-#include "cli/record/load.h"
+#include "cli/record/fate.h"
 #include "cli/symbols/lines.h"
 #include "cli/views/export/export.h"
 
@@ -59,7 +59,7 @@ static struct record_set load_records(struct turn *turn, const char *output)
 		else if (!path_is_regular(path))
 			record_fail(record,
 			            "not a regular file, so it cannot be read again and again");
-		else if (record_load(record, path))
+		else if (fate_load(record, path))
 			set.count++;
 		if (record->error) {
 			if (turn->unreadable++ < MAX_TROUBLES_SHOWN)

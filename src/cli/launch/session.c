@@ -1,8 +1,5 @@
 #include "cli/launch/session.h"
 
-#include "cli/base/message.h"
-#include "cli/record/load.h"
-
 #include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
@@ -61,52 +58,9 @@ bool session_layer_loaded(struct arena *arena, const struct session *session)
 	return access(arena_printf(arena, "%s/loaded", session->directory), F_OK) == 0;
 }
 
-/* Gives NULL, or why the file at `path` is no record of this run. */
-static const char *load_own(struct arena *arena, const struct session *session,
-                            struct record *record, const char *path)
+bool session_holds(const struct session *session, const char *path)
 {
-	const char *why = "it ended too soon, or could not write there";
-
-	if (access(path, F_OK) != 0)
-		return arena_printf(arena, "A process made a queue but left no record at %s: %s.",
-		                    path, why);
-	if (!record_load(record, path))
-		return arena_printf(arena, "A process made a queue, but %s is no record of it: %s.",
-		                    path, record->error);
-	if (record->profile.process.started_unix_ms < session->started_unix_ms)
-		return arena_printf(arena,
-		                    "A process made a queue but left no record: %s. %s is "
-		                    "from an earlier run, and is as it was.",
-		                    why, path);
-	return NULL;
-}
-
-struct strings session_records(struct arena *arena, const struct session *session,
-                               struct record_set *set)
-{
-	struct strings claims = path_list(arena, session->directory, "record-*");
-	struct strings paths = { 0 };
-	struct strings lacking = { 0 };
-
-	set->records = need_memory(calloc(claims.count + 1, sizeof *set->records));
-	for (size_t i = 0; i < claims.count; i++) {
-		const char *path = path_read(arena, claims.items[i]);
-		struct record *record = &set->records[set->count];
-
-		if (!path || !*path || strings_contain(&paths, path))
-			continue;
-		strings_add(arena, &paths, path);
-
-		const char *why = load_own(arena, session, record, path);
-
-		if (why) {
-			strings_add(arena, &lacking, why);
-			record_release(record);
-		} else {
-			set->count++;
-		}
-	}
-	return lacking;
+	return starts_with(path, session->directory) && path[strlen(session->directory)] == '/';
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)

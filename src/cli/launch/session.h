@@ -5,7 +5,6 @@
 
 #include "cli/launch/channel.h"
 #include "cli/launch/plan.h"
-#include "cli/record/set.h"
 
 struct session {
 	const char *directory;
@@ -23,9 +22,7 @@ bool session_enter(struct arena *arena, const struct session *session, const str
 
 bool session_layer_loaded(struct arena *arena, const struct session *session);
 
-/* Loads the records that this run wrote, and no file left by another. Gives a sentence for each
- * process that made a queue and whose record is lacking. */
-struct strings session_records(struct arena *arena, const struct session *session,
-                               struct record_set *set);
+/* Whether the file is in its directory, and so is temporary. */
+bool session_holds(const struct session *session, const char *path);
 
 void session_close(const struct session *session);

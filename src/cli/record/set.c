@@ -2,7 +2,8 @@
 
 #include "cli/base/compare.h"
 #include "cli/base/message.h"
-#include "cli/record/load.h"
+#include "cli/record/fate.h"
+#include "profile/end.h"
 
 #include <pthread.h>
 #include <sched.h>
@@ -25,7 +26,7 @@ static void *load_records(void *argument)
 	struct loading *loading = argument;
 
 	for (size_t i = loading->next++; i < loading->set->count; i = loading->next++)
-		record_load(&loading->set->records[i], loading->paths[i]);
+		fate_load(&loading->set->records[i], loading->paths[i]);
 	return NULL;
 }
 
@@ -77,14 +78,13 @@ int record_set_load(struct record_set *set, char *const *paths, size_t count)
 struct record_totals record_totals(const struct record *record)
 {
 	const struct profile *profile = &record->profile;
-	struct record_totals totals = { 0 };
+	struct record_totals totals = { .commands = profile_commands(profile) };
 
 	for (size_t i = 0; i < profile->finding_count; i++)
 		totals.warnings += profile->findings[i].severity == SEVERITY_WARNING;
 	for (size_t i = 0; i < profile->queue_count; i++) {
 		const struct profile_queue *queue = &profile->queues[i];
 
-		totals.commands = min_u64(totals.commands + queue->commands, INT64_MAX);
 		totals.peak_unflushed = max_u64(totals.peak_unflushed, queue->peak_unflushed);
 		totals.peak_pinned_bytes =
 			max_u64(totals.peak_pinned_bytes, queue->peak_pinned_bytes);

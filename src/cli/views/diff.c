@@ -25,6 +25,7 @@ struct rows {
 struct diff {
 	bool all;
 	bool two_moments;
+	bool is_partial; /* either record */
 	bool has_owners; /* both records have */
 	bool marked;     /* a figure that is not certain has been shown */
 	struct table table;
@@ -268,6 +269,10 @@ static void write_findings(struct diff *diff, const struct pairs *findings)
 	if (fixed + added + remaining)
 		strbuf_printf(diff->out, "clqmem: %s warning%s fixed, %s new, %s remaining\n",
 		              COUNT(fixed), plural(fixed), COUNT(added), COUNT(remaining));
+	else if (!diff->two_moments && diff->is_partial)
+		strbuf_puts(
+			diff->out,
+			"clqmem: nothing to warn of as far as recorded, which is not to the end\n");
 	else
 		strbuf_printf(diff->out, "clqmem: no warnings %s\n",
 		              diff->two_moments ? "at either moment" : "in either run");
@@ -279,7 +284,7 @@ static void write_run(struct diff *diff, const char *which, const struct record 
 {
 	layout_printf(diff->out, 8, "%-6s  %s: %s%s", which, record->path,
 	              or_unknown(record->profile.process.command),
-	              record->profile.complete ? "" : " (killed, or still running)");
+	              record->profile.complete ? "" : " (not seen to its end)");
 }
 
 static void write_ownerless(struct diff *diff, const struct record *before,
@@ -300,6 +305,7 @@ void diff_view(struct strbuf *out, const struct record *before, const struct rec
 	struct diff diff = {
 		.all = all,
 		.two_moments = diff_is_two_moments(&before->profile, &after->profile),
+		.is_partial = !before->profile.complete || !after->profile.complete,
 		.has_owners = before->profile.has_owners && after->profile.has_owners,
 		.out = out,
 	};

@@ -1,8 +1,11 @@
 #include "cli/views/outcome.h"
 
+#include "cli/launch/gather.h"
 #include "cli/launch/obstacles.h"
+#include "cli/record/fate.h"
 #include "cli/symbols/lines.h"
 #include "cli/views/report.h"
+#include "profile/end.h"
 #include "text/layout.h"
 
 #include <inttypes.h>
@@ -53,18 +56,16 @@ static void explain_not_loaded(struct strbuf *out, struct arena *arena, const st
 	add_paragraph(out, "'clqmem doctor PROGRAM' tries the loader and each driver.");
 }
 
-/* A process that has ended may linger as a zombie, where nothing reaps orphans. */
-static bool is_running(struct arena *arena, const struct profile *profile)
+/* A sandbox may have kept the layer from telling whose ids it goes by. */
+static bool is_running(const struct record *record)
 {
-	const char *status = path_read(
-		arena, arena_printf(arena, "/proc/%" PRIu64 "/stat", profile->process.pid));
-	const char *name_end = status ? strrchr(status, ')') : NULL;
-
-	return !profile->complete && name_end && !starts_with(name_end, ") Z");
+	return !profile_has_ended(&record->profile) &&
+	       (record->profile.process.pid_space ? fate_is_visible(record)
+	                                          : !fate_is_gone(record->profile.process.pid));
 }
 
 /* Says where the records that outlast the command are. Gives whether any is still growing. */
-static bool list_records(struct strbuf *out, struct arena *arena, const struct session *session,
+static bool list_records(struct strbuf *out, const struct session *session,
                          const struct record_set *set)
 {
 	bool any_running = false;
@@ -72,15 +73,15 @@ static bool list_records(struct strbuf *out, struct arena *arena, const struct s
 
 	for (size_t i = 0; i < set->count; i++) {
 		const struct record *record = &set->records[i];
-		bool temporary = strcmp(path_parent(arena, record->path), session->directory) == 0;
+		bool temporary = session_holds(session, record->path);
 
-		if (is_running(arena, &record->profile)) {
+		if (is_running(record)) {
 			any_running = true;
 			outcome_say(out,
 			            "process %" PRIu64
 			            " is still running; its record goes on in %s",
 			            record->profile.process.pid, record->path);
-		} else if (!temporary && ++kept <= MOST_LISTED) {
+		} else if (!temporary && ++kept <= MOST_LISTED && !record->error) {
 			outcome_say(out, "record: %s", record->path);
 		}
 	}
@@ -97,7 +98,7 @@ bool outcome_describe(struct strbuf *out, const struct session *session, const s
 {
 	struct arena arena = { 0 };
 	struct record_set set = { 0 };
-	struct strings lacking = session_records(&arena, session, &set);
+	struct strings lacking = gather_records(&arena, session, end, &set);
 
 	if (WIFSIGNALED(end->status))
 		outcome_say(out, "the program was killed by %s%s",
@@ -119,7 +120,7 @@ bool outcome_describe(struct strbuf *out, const struct session *session, const s
 	for (size_t i = 0; i < lacking.count; i++)
 		outcome_say(out, "%s", lacking.items[i]);
 
-	bool running = list_records(out, &arena, session, &set);
+	bool running = list_records(out, session, &set);
 
 	record_set_release(&set);
 	arena_release(&arena);

@@ -44,12 +44,19 @@ static void write_verdict(struct strbuf *out, const struct record_set *set, stru
 	struct record_peaks usual = record_set_medians(set);
 	size_t hosts = count_hosts(set, arena);
 	size_t warned = 0;
+	size_t partial = 0;
 
-	for (size_t i = 0; i < set->count; i++)
+	for (size_t i = 0; i < set->count; i++) {
 		warned += record_totals(&set->records[i]).warnings > 0;
-	layout_printf(out, 0, "clqmem: %s processes on %s host%s, %s with warnings.",
-	              COUNT(set->count), COUNT(hosts), plural(hosts),
-	              warned ? COUNT(warned) : "none");
+		partial += !set->records[i].profile.complete;
+	}
+	strbuf_printf(out, "clqmem: %s processes on %s host%s", COUNT(set->count), COUNT(hosts),
+	              plural(hosts));
+	if (partial)
+		strbuf_printf(out, ", %s not seen to the end", COUNT(partial));
+	if (warned || !partial)
+		strbuf_printf(out, ", %s with warnings", warned ? COUNT(warned) : "none");
+	strbuf_puts(out, ".\n");
 	layout_printf(out, 0,
 	              "%s %s, with peaks of %s%s held, %s pinned and %s resident. "
 	              "The medians of the others are %s, %s and %s.",
@@ -167,7 +174,7 @@ static void write_processes(struct strbuf *out, const struct record_set *set, bo
 	layout_printf(out, 0,
 	              "Depth, held and pinned are the peaks of a process's highest queue.%s%s",
 	              marked ? " " FIGURE_LEGEND : "",
-	              cut_off ? " * marks a process that was killed, or is still running." : "");
+	              cut_off ? " * marks a record that stops before its process's end." : "");
 }
 
 void report_text(struct strbuf *out, const struct record_set *set, const struct text_style *style)

@@ -4,6 +4,7 @@
 #include "cli/views/naming.h"
 #include "cli/views/top_owners.h"
 #include "profile/causes.h"
+#include "profile/end.h"
 #include "profile/schema.h"
 #include "text/sections.h"
 
@@ -25,6 +26,9 @@ static const char *describe_state(const struct watch *watch, struct arena *arena
 {
 	if (watch->latest.profile.complete)
 		return "exited";
+	if (profile_has_ended(&watch->latest.profile))
+		return watch->latest.profile.end.has_all_commands ? "ended"
+		                                                  : "ended after this record";
 	if (!S_ISREG(watch->file.st_mode))
 		return "last seen";
 	if (age_s(watch) >= STALE_S)
@@ -35,7 +39,7 @@ static const char *describe_state(const struct watch *watch, struct arena *arena
 
 static bool is_running(const struct watch *watch)
 {
-	return !watch->latest.profile.complete && age_s(watch) < STALE_S;
+	return !profile_has_ended(&watch->latest.profile) && age_s(watch) < STALE_S;
 }
 
 /* The record before the latest, if rates can be taken from it; or NULL. */

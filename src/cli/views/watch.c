@@ -1,6 +1,6 @@
 #include "cli/views/watch.h"
 
-#include "cli/record/load.h"
+#include "cli/record/fate.h"
 #include "cli/symbols/lines.h"
 
 static bool has_changed(const struct stat *one, const struct stat *other)
@@ -16,13 +16,15 @@ void watch_refresh(struct watch *watch)
 	struct record fresh = { 0 };
 	bool tried = watch->latest.label || watch->failed.error;
 
+	/* First, so that a record which it wrote just before its end is still noticed. */
+	fate_look_up(&watch->latest);
 	if (stat(watch->path, &file) != 0)
 		file = (struct stat){ 0 };
 	if (tried && !has_changed(&file, &watch->file))
 		return;
 	watch->file = file;
 	record_release(&watch->failed);
-	if (!record_load(&fresh, watch->path)) {
+	if (!fate_load(&fresh, watch->path)) {
 		watch->failed = fresh;
 		return;
 	}

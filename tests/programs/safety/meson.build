@@ -1,5 +1,5 @@
 # Awkward programs, and the libraries that surround the layer in tests/e2e/test_safety_*.py.
-foreach name : ['answers', 'descriptors', 'endings', 'habits', 'own_loader', 'stress']
+foreach name : ['abrupt', 'answers', 'descriptors', 'endings', 'habits', 'own_loader', 'stress']
   executable(name, name + '.c', dependencies: rig)
 endforeach
 foreach name : ['cramped', 'mock_python']

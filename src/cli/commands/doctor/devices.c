@@ -2,6 +2,7 @@
 #include "cli/base/message.h"
 #include "cli/commands/doctor/sections.h"
 #include "cli/launch/child.h"
+#include "cli/launch/gather.h"
 #include "cli/launch/probe.h"
 #include "cli/launch/session.h"
 
@@ -100,7 +101,7 @@ static void show_cost(struct doctor *doctor, const struct trial *trial)
 {
 	struct record_set set = { 0 };
 
-	session_records(&doctor->arena, &trial->session, &set);
+	gather_records(&doctor->arena, &trial->session, NULL, &set);
 
 	const struct profile *profile = set.count ? &set.records[0].profile : NULL;
 

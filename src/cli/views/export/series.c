@@ -4,6 +4,7 @@
 #include "cli/base/message.h"
 #include "cli/views/naming.h"
 #include "findings/findings.h"
+#include "profile/end.h"
 #include "profile/schema.h"
 #include "text/text.h"
 
@@ -18,6 +19,7 @@
 enum {
 	PROCESSES,
 	EXITED,
+	CUT_SHORT,
 	WITHOUT_OWNERS,
 	UPDATED,
 	WARNINGS,
@@ -45,6 +47,9 @@ static const struct metric table[METRICS] = {
 	[PROCESSES] = { "clqmem_processes", COMBINE_SUM, "Processes that these labels stand for." },
 	[EXITED] = { "clqmem_exited_processes", COMBINE_SUM,
 	             "Processes that have exited, and were not killed." },
+	[CUT_SHORT] = { "clqmem_cut_short_processes", COMBINE_SUM,
+	                "Processes that have ended, and whose record may lack their last "
+	                "commands." },
 	[WITHOUT_OWNERS] = { "clqmem_processes_without_owners", COMBINE_SUM,
 	                     "Records of an earlier release, with no host, device or owner "
 	                     "series." },
@@ -308,7 +313,10 @@ void series_add(struct metrics *metrics, const struct record *record, const char
 	const struct process process = { metrics, profile, labels, is_listed };
 
 	metrics_add(metrics, PROCESSES, labels, 1);
-	metrics_add(metrics, EXITED, labels, profile->complete);
+	metrics_add(metrics, EXITED, labels, profile->complete || profile->end.how == END_EXITED);
+	metrics_add(metrics, CUT_SHORT, labels,
+	            !profile->complete && profile_has_ended(profile) &&
+	                    !profile->end.has_all_commands);
 	metrics_add(
 		metrics, UPDATED, labels,
 		(profile->process.started_unix_ms + profile->process.elapsed_ns / MILLISECOND_NS) /

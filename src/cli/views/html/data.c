@@ -7,6 +7,7 @@
 #include "kernels/occupancy.h"
 #include "profile/causes.h"
 #include "profile/json.h"
+#include "text/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -168,6 +169,14 @@ static json_t *make_occupancy(const struct profile_kernel *kernel)
 	                 (json_int_t)occupancy.groups);
 }
 
+static json_t *make_coverage(const struct profile *profile, struct arena *arena)
+{
+	if (profile->complete)
+		return json_null();
+	return encode_text(arena_printf(arena, "This covers %s. %s", text_coverage(arena, profile),
+	                                text_ending(arena, profile)));
+}
+
 /* Gives about the bytes that the record adds to the page. */
 static size_t add_record(json_t *records, const struct record_set *set, size_t position,
                          struct arena *arena)
@@ -178,9 +187,10 @@ static size_t add_record(json_t *records, const struct record_set *set, size_t p
 	for (size_t i = 0; i < record->profile.kernel_count; i++)
 		append(occupancy, make_occupancy(&record->profile.kernels[i]));
 
-	json_t *whole = json_pack("{so so so}", "lines_missing", encode_text(record->lines_missing),
-	                          "occupancy", occupancy, "profile",
-	                          make_object(&profile_schema, &record->profile));
+	json_t *whole =
+		json_pack("{so so so so}", "coverage", make_coverage(&record->profile, arena),
+	                  "lines_missing", encode_text(record->lines_missing), "occupancy",
+	                  occupancy, "profile", make_object(&profile_schema, &record->profile));
 
 	if (json_object_set_new(records, arena_printf(arena, "%zu", position), whole) != 0)
 		need_memory(NULL);

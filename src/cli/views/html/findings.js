@@ -10,7 +10,8 @@ function prose(text) {
 
 // Green is only for a run that was seen to its end.
 function noWarnings(complete, ...more) {
-	return el(complete ? "span.fine" : "span", complete ? "No warnings" : "No warnings so far", more);
+	return complete ? el("span.fine", "No warnings", more)
+		: el("span", "Nothing to warn of as far as recorded", more);
 }
 
 function verdict({ findings, complete }) {

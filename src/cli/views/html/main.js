@@ -10,7 +10,7 @@ function masthead(context, command, figures) {
 		tiles(figures));
 }
 
-function processView({ profile, occupancy, lines_missing: linesMissing }, residentBytes) {
+function processView({ profile, coverage, occupancy, lines_missing: linesMissing }, residentBytes) {
 	const { process, queues } = profile;
 	const highest = (name) => queues.reduce((a, b) => (b[name] > a[name] ? b : a));
 	const peak = (label, name, sign, show) => queues.length > 0 &&
@@ -32,8 +32,7 @@ function processView({ profile, occupancy, lines_missing: linesMissing }, reside
 			peak("Peak depth", "peak_depth", depthSign, count),
 			["Commands", count(total(queues.map((queue) => queue.commands)))],
 		]),
-		!profile.complete && el("p.card.banner", "The program had not exited normally when this ",
-			"record was written: it was still running, or it was killed or crashed."),
+		coverage && el("p.card.banner", coverage),
 		profile.settings.device_bytes > 0 && el("p.card.banner", "The size of each device was pretended, ",
 			`with CLQMEM_DEVICE_MEMORY at ${size(profile.settings.device_bytes)}: an allocation past that fails.`),
 		findingsSection(profile),

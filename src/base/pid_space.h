@@ -1,0 +1,9 @@
+/* A process id means something only within one boot of one machine, and one namespace. */
+#pragma once
+
+#include "base/arena.h"
+
+#define PID_SPACE_BOOT_FILE "/proc/sys/kernel/random/boot_id"
+
+/* Names the calling process's, given the text of that file. NULL where it cannot be told. */
+const char *pid_space(struct arena *arena, const char *boot);
