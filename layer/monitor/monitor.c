@@ -144,8 +144,7 @@ static void *run(void *unused)
 			review(REVIEW_FINAL);
 			break;
 		}
-		/* The program may have loaded or unloaded modules, which no hook tells of. */
-		sites_doubt_modules();
+		/* The program may have loaded modules, which no hook tells of. */
 		if (settings.profile.heap)
 			heap_rescans_due = max_u64(heap_rescans_due, 1) & UINT32_MAX;
 		tick_ns = clock_now_ns() + (++ticks < FIRST_TICKS ? FIRST_TICK_NS : TICK_NS);

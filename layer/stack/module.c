@@ -1,6 +1,7 @@
 #include "stack/module.h"
 
 #include "base/installed.h"
+#include "stack/stamp.h"
 #include "store/pool.h"
 
 #include <limits.h>
@@ -71,7 +72,7 @@ struct site_module *module_at(const void *address)
 	if (!image_at(&image, address))
 		return NULL;
 
-	uintptr_t key = hash_bytes(image.base, image.path, strlen(image.path)) | 1;
+	uintptr_t key = stamp_of(&image);
 	struct table_shard *shard = table_lock(&modules, key);
 	struct site_module *module = table_find(shard, key);
 

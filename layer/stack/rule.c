@@ -2,18 +2,36 @@
 #include "stack/rule.h"
 
 #include "os/image.h"
+#include "os/probe.h"
 
 #include <string.h>
 
+/* SIGNAL_RETURN is the first eight bytes of the code that calls rt_sigreturn. */
+#ifdef __x86_64__
 #define BASE_REGISTER 6
 #define STACK_REGISTER 7
 #define RETURN_REGISTER 16
+#define HAS_LINK_REGISTER false
+#define SIGNAL_RETURN UINT64_C(0x0f0000000fc0c748)
+#else
+#define BASE_REGISTER 29
+#define STACK_REGISTER 31
+#define RETURN_REGISTER 30
+#define HAS_LINK_REGISTER true
+#define SIGNAL_RETURN UINT64_C(0xd4000001d2801168)
+#endif
+#define WORD_BYTES 8
 #define MOST_REMEMBERED 4
 
 /* Encodings of pointers. */
 #define UNSIGNED_4 0x03
 #define RELATIVE_SIGNED_4 0x1b
+#define RELATIVE_SIGNED_8 0x1c
 #define FROM_HEADER_SIGNED_4 0x3b
+
+/* Operations of expressions. */
+#define LOAD 0x06
+#define BASE_PLUS (0x70 + BASE_REGISTER)
 
 /* The first three have an operand in their low six bits. */
 enum operation {
@@ -24,12 +42,20 @@ enum operation {
 	ADVANCE_1 = 0x02,
 	ADVANCE_2 = 0x03,
 	ADVANCE_4 = 0x04,
+	SAVED_AT_WIDE = 0x05,
+	RESTORE_WIDE = 0x06,
 	UNDEFINED = 0x07,
+	UNCHANGED = 0x08,
+	IN_REGISTER = 0x09,
 	REMEMBER = 0x0a,
 	RECALL = 0x0b,
 	FRAME = 0x0c,
 	FRAME_REGISTER = 0x0d,
 	FRAME_OFFSET = 0x0e,
+	FRAME_EXPRESSION = 0x0f,
+	SAVED_AT_EXPRESSION = 0x10,
+	SAVED_AT_SIGNED = 0x11,
+	SIGN_RETURN = 0x2d,
 	ARGUMENTS_SIZE = 0x2e,
 };
 
@@ -38,16 +64,29 @@ struct reader {
 	const uint8_t *end;
 };
 
+/* Where a register of the caller is: so many bytes below its stack pointer, or one of these. */
+#define IN_PLACE 0
+#define BY_BASE_POINTER INT64_MAX
+#define LOST INT64_MIN
+
+/* In place of a register's number. */
+#define SAVED_NEAR_BASE UINT64_MAX
+#define NO_REGISTER (UINT64_MAX - 1)
+
 struct row {
 	uint64_t frame_register;
 	uint64_t frame_offset;
-	uint64_t base_depth;
-	uint64_t return_depth; /* 0 where there is no caller */
+	int64_t base_place;
+	int64_t return_place;
 };
 
 struct machine {
-	const char *location;
+	uint64_t code_unit;
+	uint64_t data_unit;
+	size_t pointer_bytes;
+	uintptr_t location;
 	struct row row;
+	struct row first;
 	struct row remembered[MOST_REMEMBERED];
 	size_t depth;
 };
@@ -72,6 +111,16 @@ static uint64_t read_variable(struct reader *reader)
 		value |= (byte & 0x7f) << shift;
 	}
 	return value;
+}
+
+/* In two's complement. */
+static uint64_t read_signed(struct reader *reader)
+{
+	const uint8_t *start = reader->at;
+	uint64_t value = read_variable(reader);
+	size_t bits = 7 * (size_t)(reader->at - start);
+
+	return bits < 64 && value >> (bits - 1) ? value | UINT64_MAX << bits : value;
 }
 
 /* The contents of an entry. One of the 64-bit format, which no linker makes, has none. */
@@ -115,34 +164,99 @@ static const uint8_t *find_entry(const char *address)
 }
 
 /* Leaves `common` at its instructions. False for a signal's frame, or anything else unusual. */
-static bool read_common(struct reader *common)
+static bool read_common(struct machine *machine, struct reader *common)
 {
-	if (read_fixed(common, 4) != 0 || read_fixed(common, 1) != 1)
+	uint64_t id = read_fixed(common, 4);
+	uint64_t version = read_fixed(common, 1);
+
+	if (id != 0 || (version != 1 && version != 3))
 		return false;
 
 	const char *letters = (const char *)common->at;
+	const char *last = letters + strspn(letters, "zPL");
 
 	common->at += strlen(letters) + 1;
-	/* Code is counted in bytes, and the stack in words downwards. */
-	if (*letters != 'z' || letters[strspn(letters, "zPLR")] || read_variable(common) != 1 ||
-	    read_fixed(common, 1) != 0x78 || read_fixed(common, 1) != RETURN_REGISTER)
+	machine->code_unit = read_variable(common);
+	machine->data_unit = read_signed(common);
+	/* B and G tell of AArch64's second signing key and its tagged stacks, and have no data. */
+	if (*letters != 'z' || *last != 'R' || last[1 + strspn(last + 1, "BG")] ||
+	    read_fixed(common, 1) != RETURN_REGISTER)
 		return false;
 
 	uint64_t bytes = read_variable(common);
 
 	common->at += bytes;
+	if (!bytes || common->at > common->end)
+		return false;
 	/* The last of those bytes says how the entries give their range. */
-	return bytes && common->at <= common->end && letters[strlen(letters) - 1] == 'R' &&
-	       common->at[-1] == RELATIVE_SIGNED_4;
+	machine->pointer_bytes = common->at[-1] == RELATIVE_SIGNED_8 ? 8 : 4;
+	return common->at[-1] == RELATIVE_SIGNED_4 || common->at[-1] == RELATIVE_SIGNED_8;
 }
 
-static bool set_depth(struct row *row, uint64_t number, uint64_t depth)
+static bool set_place(struct row *row, uint64_t number, int64_t place)
 {
 	if (number == BASE_REGISTER)
-		row->base_depth = depth;
+		row->base_place = place;
 	if (number == RETURN_REGISTER)
-		row->return_depth = depth;
+		row->return_place = place;
 	return number != STACK_REGISTER;
+}
+
+static bool save(struct machine *machine, uint64_t number, uint64_t units)
+{
+	int64_t depth = (int64_t)(0 - units * machine->data_unit);
+
+	return set_place(&machine->row, number, depth > 0 ? depth : LOST);
+}
+
+static bool restore(struct machine *machine, uint64_t number)
+{
+	return set_place(&machine->row, number,
+	                 number == BASE_REGISTER ? machine->first.base_place
+	                                         : machine->first.return_place);
+}
+
+/* Passes an expression. Gives whether it is the base pointer plus an offset, or with `loads` the
+ * word there: gcc's two ways of describing a frame that it has realigned. */
+static bool read_expression(struct reader *code, bool loads, uint64_t *offset)
+{
+	uint64_t bytes = read_variable(code);
+	struct reader expression = { code->at, code->at + bytes };
+
+	code->at = expression.end;
+	if (code->at > code->end || read_fixed(&expression, 1) != BASE_PLUS)
+		return false;
+	*offset = read_signed(&expression);
+	return (!loads || read_fixed(&expression, 1) == LOAD) && expression.at == expression.end;
+}
+
+/* For the operations that name a register first, and say where it is. */
+static bool step_register(struct machine *machine, struct reader *code, uint64_t operation)
+{
+	uint64_t number = read_variable(code);
+	uint64_t offset = 0;
+
+	switch (operation) {
+	case SAVED_AT_WIDE:
+		return save(machine, number, read_variable(code));
+	case SAVED_AT_SIGNED:
+		return save(machine, number, read_signed(code));
+	case SAVED_AT_EXPRESSION:
+		return set_place(&machine->row, number,
+		                 read_expression(code, false, &offset) && !offset ? BY_BASE_POINTER
+		                                                                  : LOST);
+	case RESTORE_WIDE:
+		return restore(machine, number);
+	case UNCHANGED:
+		return set_place(&machine->row, number, IN_PLACE);
+	case IN_REGISTER:
+		read_variable(code);
+		return set_place(&machine->row, number, LOST);
+	case UNDEFINED:
+		return set_place(&machine->row, number, LOST);
+	default:
+		return false;
+	}
 }
 
 static bool step(struct machine *machine, struct reader *code)
@@ -153,21 +267,21 @@ static bool step(struct machine *machine, struct reader *code)
 
 	switch (byte & 0xc0 ? byte & 0xc0 : byte) {
 	case NOTHING:
+	case SIGN_RETURN: /* the walk strips every address */
 		return true;
 	case ADVANCE:
-		machine->location += operand;
+		machine->location += operand * machine->code_unit;
 		return true;
 	case ADVANCE_1:
 	case ADVANCE_2:
 	case ADVANCE_4:
-		machine->location += read_fixed(code, 1U << (byte - ADVANCE_1));
+		machine->location +=
+			read_fixed(code, 1U << (byte - ADVANCE_1)) * machine->code_unit;
 		return true;
 	case SAVED_AT:
-		return set_depth(row, operand, 8 * read_variable(code));
+		return save(machine, operand, read_variable(code));
 	case RESTORE:
-		return operand != RETURN_REGISTER && set_depth(row, operand, 0);
-	case UNDEFINED:
-		return read_variable(code) == RETURN_REGISTER && set_depth(row, RETURN_REGISTER, 0);
+		return restore(machine, operand);
 	case REMEMBER:
 		if (machine->depth == MOST_REMEMBERED)
 			return false;
@@ -188,50 +302,106 @@ static bool step(struct machine *machine, struct reader *code)
 	case FRAME_OFFSET:
 		row->frame_offset = read_variable(code);
 		return true;
+	case FRAME_EXPRESSION:
+		row->frame_register = read_expression(code, true, &row->frame_offset)
+		                              ? SAVED_NEAR_BASE
+		                              : NO_REGISTER;
+		return true;
 	case ARGUMENTS_SIZE:
 		read_variable(code);
 		return true;
 	default:
-		return false;
+		return step_register(machine, code, byte);
 	}
 }
 
 static bool run(struct machine *machine, struct reader code, const char *address)
 {
-	while (code.at < code.end && machine->location <= address)
+	while (code.at < code.end && machine->location <= (uintptr_t)address)
 		if (!step(machine, &code))
 			return false;
 	return true;
 }
 
-struct rule rule_at(const char *address)
+/* Leaves the machine at the row of the instruction that holds `address`. */
+static bool find_row(struct machine *machine, const char *address)
 {
-	const struct rule unknown = { RULE_UNKNOWN, 0, 0 };
 	const uint8_t *start = find_entry(address);
 
 	if (!start)
-		return unknown;
+		return false;
 
 	struct reader entry = entry_at(start);
 	struct reader common = entry_at(start + 4 - read_fixed(&entry, 4));
-	struct machine machine = { .location = (const char *)entry.at };
 
-	machine.location += (int32_t)read_fixed(&entry, 4);
-	if (!read_common(&common) ||
-	    (uint64_t)(address - machine.location) >= read_fixed(&entry, 4))
-		return unknown;
+	if (!read_common(machine, &common))
+		return false;
+	machine->location = (uintptr_t)entry.at;
+
+	uint64_t distance = read_fixed(&entry, machine->pointer_bytes);
+
+	machine->location += machine->pointer_bytes == 4 ? (uint64_t)(int32_t)distance : distance;
+	if ((uintptr_t)address - machine->location >= read_fixed(&entry, machine->pointer_bytes))
+		return false;
 
 	uint64_t extra_bytes = read_variable(&entry);
-	const struct row *row = &machine.row;
 
 	entry.at += extra_bytes;
-	if (!run(&machine, common, address) || row->base_depth || !run(&machine, entry, address))
-		return unknown;
-	if (!row->return_depth)
-		return (struct rule){ RULE_LAST, 0, 0 };
-	if (row->return_depth != 8 || row->base_depth > row->frame_offset ||
+	if (!run(machine, common, address))
+		return false;
+	machine->first = machine->row;
+	return run(machine, entry, address);
+}
+
+static bool fits(uint64_t bytes)
+{
+	return bytes % WORD_BYTES == 0 && !(bytes / WORD_BYTES >> RULE_WORDS_BITS);
+}
+
+static struct rule rule_of(const struct row *row)
+{
+	const struct rule last = { .kind = RULE_LAST };
+	const uint64_t mask = (UINT64_C(1) << RULE_WORDS_BITS) - 1;
+	bool is_realigned = row->frame_register == SAVED_NEAR_BASE;
+	uint64_t bytes = is_realigned ? 0 - row->frame_offset : row->frame_offset;
+
+	if (!fits(bytes) || !fits((uint64_t)row->return_place) ||
+	    (!HAS_LINK_REGISTER && row->return_place != WORD_BYTES))
+		return last;
+
+	struct rule rule = { .size = bytes / WORD_BYTES & mask,
+		             .return_depth = (uint64_t)row->return_place / WORD_BYTES & mask };
+
+	if (is_realigned) {
+		rule.kind = RULE_REALIGNED;
+		return row->base_place == BY_BASE_POINTER ? rule : last;
+	}
+	if (!fits((uint64_t)row->base_place) ||
 	    (row->frame_register != BASE_REGISTER && row->frame_register != STACK_REGISTER))
-		return unknown;
-	return (struct rule){ row->frame_register == BASE_REGISTER ? RULE_BY_BASE : RULE_BY_STACK,
-		              row->frame_offset, row->base_depth };
+		return last;
+
+	int64_t gap = row->base_place ? (row->base_place - row->return_place) / WORD_BYTES : 0;
+
+	rule.kind = row->frame_register == BASE_REGISTER ? RULE_BY_BASE : RULE_BY_STACK;
+	rule.base_gap = (int8_t)gap;
+	return rule.base_gap == gap ? rule : last;
+}
+
+/* It is known by its code, since on AArch64 it has no call frame information. */
+static bool returns_from_signal(const char *address)
+{
+	return probe_readable(address) &&
+	       read_fixed(
+		       &(struct reader){ (const uint8_t *)address, (const uint8_t *)address + 8 },
+		       8) == SIGNAL_RETURN;
+}
+
+struct rule rule_at(const char *address)
+{
+	struct machine machine = { 0 };
+
+	/* A call may be the last instruction of its function. */
+	if (find_row(&machine, address - 1))
+		return rule_of(&machine.row);
+	return (struct rule){ .kind = returns_from_signal(address) ? RULE_SIGNAL : RULE_LAST };
 }

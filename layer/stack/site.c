@@ -1,6 +1,5 @@
 #include "stack/site.h"
 
-#include "os/image.h"
 #include "stack/draft.h"
 #include "stack/path.h"
 #include "stack/python.h"
@@ -34,8 +33,6 @@ static struct lock sites_lock;
 static struct site unknown = { .id = 1 };
 static struct site *sites[SITES_MAX + 1]; /* by id */
 static atomic_size_t count = 1;
-static atomic_bool doubts_modules;
-static _Atomic uint64_t unloads;
 
 size_t site_count(void)
 {
@@ -96,34 +93,12 @@ static __attribute__((noinline)) struct site *learn(void *const *addresses, size
 	return site;
 }
 
-void sites_doubt_modules(void)
-{
-	POKE(doubts_modules, true);
-}
-
-/* Another module may now lie where an unloaded one did. Asking takes the dynamic linker's lock,
- * which a fork must not find taken by a thread of ours; so the program's own thread asks, and
- * seldom. */
-static SELDOM void check_modules(void)
-{
-	uint64_t now = images_unloaded();
-
-	POKE(doubts_modules, false);
-	if (now != PEEK(unloads)) {
-		unwind_forget();
-		POKE(unloads, now);
-	}
-}
-
 __attribute__((noinline)) struct site *site_capture(void)
 {
-	if (PEEK(doubts_modules))
-		check_modules();
-
 	void *addresses[STACK_DEPTH];
-	size_t depth = unwind_stack(addresses, STACK_DEPTH);
+	uint64_t hash = HASH_START;
+	size_t depth = unwind_stack(addresses, STACK_DEPTH, &hash);
 	size_t first = 0;
-	uint64_t hash = recall_mix(HASH_START, PEEK(unloads));
 	bool with_python = python_present() && python_hash(&hash);
 
 	/* Past the walk's own frames, which a sanitizer adds to. */

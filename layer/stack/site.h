@@ -22,6 +22,3 @@ struct site *site_with_id(uint64_t id);
 /* A profile's sites start with only their ids. This gives frames to each one within `item` whose
  * id is not 0. Where they would come to too many, later sites lose their outer frames. */
 void sites_describe(const struct schema *schema, void *item, struct arena *arena);
-
-/* Has the next capture ask whether a module has been unloaded. For the monitor, at each tick. */
-void sites_doubt_modules(void);

@@ -4,7 +4,6 @@
 #include "base/function_name.h"
 #include "base/sort.h"
 #include "os/file.h"
-#include "stack/unwind.h"
 #include "store/pool.h"
 
 #include <dlfcn.h>
@@ -30,7 +29,6 @@ static struct site_module *unnamed_modules;
 
 void symbols_start(void)
 {
-	unwind_start();
 	demangler = dlsym(RTLD_DEFAULT, "__cxa_demangle");
 	if (demangler)
 		image_pin(demangler);

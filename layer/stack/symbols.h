@@ -4,7 +4,7 @@
 
 #include "stack/frame.h"
 
-/* Gets from the dynamic linker what naming and walking stacks need. Called once, before the monitor
+/* Gets from the dynamic linker what naming needs. Called once, before the monitor
  * starts: neither that thread nor a hook on an allocator may wait for the linker. */
 void symbols_start(void);
 

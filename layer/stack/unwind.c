@@ -1,167 +1,213 @@
 #include "stack/unwind.h"
 
-#include "os/atomic.h"
-#include "os/probe.h"
+#include "stack/recall.h"
 #include "stack/rule.h"
+#include "stack/stamp.h"
+#include "stack/window.h"
 
-#include <execinfo.h>
+#include <signal.h>
+#include <ucontext.h>
 
 #define CACHE_BITS 11
 #define WAYS 4
-#define KIND_BITS 2
-#define BASE_BITS 4
-#define SIZE_BITS 22
-#define TAG_SHIFT (KIND_BITS + BASE_BITS + SIZE_BITS)
 #define WORD_BYTES sizeof(void *)
 
-/* Rules by return address. An entry is one word, with those bits of the address that its place does
- * not tell, so it can be replaced under its readers. */
-static _Atomic uint64_t cache[1 << CACHE_BITS][WAYS];
+struct registers {
+	uintptr_t code;
+	uintptr_t stack;
+	uintptr_t base;
+};
 
-/* A kept rule may be of a module that has since been unloaded, and lead anywhere. So kept rules
- * serve only within this part of the stack, which fresh ones have covered. */
-static FAST_THREAD_LOCAL struct {
-	uintptr_t low;
-	uintptr_t high;
-} covered;
+/* Where a signal's frame has each register, from its stack pointer. */
+#ifdef __x86_64__
+#define SAVED(name) offsetof(ucontext_t, uc_mcontext.gregs[name])
+#define SAVED_CODE SAVED(REG_RIP)
+#define SAVED_STACK SAVED(REG_RSP)
+#define SAVED_BASE SAVED(REG_RBP)
+#define SAVED_LINK SAVED_CODE /* there is none, and no rule asks for it */
+#define RETURN_DEPTH(rule) 1
+#else
+#define SAVED(name) (sizeof(siginfo_t) + offsetof(ucontext_t, uc_mcontext.name))
+#define SAVED_CODE SAVED(pc)
+#define SAVED_STACK SAVED(sp)
+#define SAVED_BASE SAVED(regs[29])
+#define SAVED_LINK SAVED(regs[30])
+#define RETURN_DEPTH(rule) ((uintptr_t)(rule).return_depth)
+#endif
 
-void unwind_start(void)
+union packed_rule {
+	struct rule rule;
+	uint64_t word;
+};
+
+_Static_assert(sizeof(struct rule) == sizeof(uint64_t), "a rule is read in one piece");
+
+/* Rules by key: a return address, exclusive-or its module's stamp if that needs one. `check` is the
+ * key exclusive-or the rule, so an entry that is being replaced matches nothing. */
+static _Alignas(64) struct entry {
+	_Atomic uint64_t check;
+	_Atomic uint64_t rule;
+} cache[1 << CACHE_BITS][WAYS];
+
+/* The latest module of a walk that needed a stamp, and a hash of all such. */
+struct stamps {
+	struct stamp latest;
+	uint64_t hash;
+};
+
+static inline void *pointer(uintptr_t address)
 {
-	void *address;
-
-	backtrace(&address, 1);
+	return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-void unwind_forget(void)
-{
-	for (size_t i = 0; i < ARRAY_LENGTH(cache) * WAYS; i++)
-		counter_set(&cache[i / WAYS][i % WAYS], 0);
-}
-
-static inline _Atomic uint64_t *ways_of(uintptr_t address)
+static inline struct entry *ways_of(uintptr_t address)
 {
 	return cache[(address ^ address >> CACHE_BITS) % ARRAY_LENGTH(cache)];
 }
 
-/* 0 where none is kept. */
-static inline uint64_t kept_rule(uintptr_t address)
+static ALWAYS_INLINE bool find(uintptr_t address, uint64_t stamp, union packed_rule *found)
 {
-	const _Atomic uint64_t *ways = ways_of(address);
+	const struct entry *ways = ways_of(address);
 
 	for (size_t i = 0; i < WAYS; i++) {
-		uint64_t entry = PEEK(ways[i]);
-
-		if (__builtin_expect(entry >> TAG_SHIFT == address >> CACHE_BITS, true))
-			return entry;
+		found->word = PEEK(ways[i].rule);
+		if (__builtin_expect((PEEK(ways[i].check) ^ found->word) == (address ^ stamp),
+		                     true))
+			return true;
 	}
-	return 0;
+	return false;
 }
 
-static void keep(uintptr_t address, uint64_t entry)
+static void keep(uintptr_t address, uint64_t stamp, union packed_rule kept)
 {
 	static _Atomic uint64_t evictions;
-	_Atomic uint64_t *ways = ways_of(address);
+	struct entry *ways = ways_of(address);
 	size_t way = 0;
 
-	while (way < WAYS && PEEK(ways[way]) && (PEEK(ways[way]) ^ entry) >> TAG_SHIFT)
+	while (way < WAYS && PEEK(ways[way].check))
 		way++;
-	counter_set(&ways[way < WAYS ? way : counter_add(&evictions, 1) % WAYS], entry);
+	if (way == WAYS)
+		way = counter_add(&evictions, 1) % WAYS;
+	POKE(ways[way].rule, kept.word);
+	POKE(ways[way].check, address ^ stamp ^ kept.word);
 }
 
-static uint64_t fresh_rule(uintptr_t address)
+/* For an address whose rule is not kept without a stamp. */
+static __attribute__((noinline)) union packed_rule stamped_rule(uintptr_t address,
+                                                                struct stamps *stamps)
 {
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	const char *code = (const char *)address;
-	struct rule rule = rule_at(code - 1);
+	bool is_latest = address - stamps->latest.start < stamps->latest.bytes;
+	struct stamp stamp = is_latest ? stamps->latest : stamp_at(pointer(address - 1));
+	union packed_rule found;
 
-	/* A coroutine's stack may end in a dummy, where backtrace would look for a signal's return.
-	 */
-	if (rule.kind == RULE_UNKNOWN && !probe_readable(code))
-		return RULE_LAST;
-	if (rule.size % WORD_BYTES || rule.size / WORD_BYTES >> SIZE_BITS ||
-	    rule.base_depth / WORD_BYTES >> BASE_BITS || (rule.kind != RULE_LAST && !rule.size))
-		rule = (struct rule){ RULE_UNKNOWN, 0, 0 };
+	if (!find(address, stamp.value, &found)) {
+		bool is_needed = stamp_is_needed(pointer(address - 1));
 
-	uint64_t entry = address >> CACHE_BITS << TAG_SHIFT |
-	                 rule.size / WORD_BYTES << (KIND_BITS + BASE_BITS) |
-	                 rule.base_depth / WORD_BYTES << KIND_BITS | rule.kind;
-
-	keep(address, entry);
-	return entry;
-}
-
-static void cover(const void *low, const void *high)
-{
-	bool joins = (uintptr_t)low <= covered.high && (uintptr_t)high >= covered.low;
-
-	covered.low = joins ? min_u64(covered.low, (uintptr_t)low) : (uintptr_t)low;
-	covered.high = joins ? max_u64(covered.high, (uintptr_t)high) : (uintptr_t)high;
-}
-
-enum outcome {
-	WALKED,
-	NEEDS_FRESH_RULES,
-	NEEDS_BACKTRACE,
-};
-
-/* `frame` is a function's frame address: where it keeps its caller's base pointer, just below its
- * return address. */
-static inline __attribute__((always_inline, no_sanitize("address", "thread"))) enum outcome
-walk(void *const *frame, void **addresses, size_t most, size_t *count, bool is_fresh)
-{
-	void *const *stack = frame + 2;
-	void *const *base = frame[0];
-	uintptr_t high = is_fresh ? UINTPTR_MAX : covered.high;
-	size_t taken = 0;
-
-	for (void *address; taken < most && (address = stack[-1]);) {
-		uint64_t rule = (is_fresh ? fresh_rule : kept_rule)((uintptr_t)address);
-		enum rule_kind kind = rule % (1 << KIND_BITS);
-		size_t base_depth = (rule >> KIND_BITS) % (1 << BASE_BITS);
-
-		addresses[taken++] = address;
-		if (kind == RULE_LAST)
-			break;
-		if (kind == RULE_UNKNOWN && is_fresh)
-			cover(frame, stack);
-		if (kind == RULE_UNKNOWN)
-			return rule || is_fresh ? NEEDS_BACKTRACE : NEEDS_FRESH_RULES;
-
-		void *const *caller = (kind == RULE_BY_BASE ? base : stack) +
-		                      (rule >> (KIND_BITS + BASE_BITS)) % (1 << SIZE_BITS);
-
-		if ((uintptr_t)(caller - base_depth) < (uintptr_t)stack || caller == stack ||
-		    (uintptr_t)caller > high)
-			return is_fresh ? NEEDS_BACKTRACE : NEEDS_FRESH_RULES;
-		stack = caller;
-		base = base_depth ? stack[-(ptrdiff_t)base_depth] : base;
+		found.rule = rule_at(pointer(address));
+		keep(address, is_needed ? stamp.value : 0, found);
+		if (!is_needed)
+			return found;
 	}
-	if (is_fresh)
-		cover(frame, stack);
-	*count = taken;
-	return WALKED;
+	if (!is_latest) {
+		stamps->latest = stamp;
+		stamps->hash = recall_mix(stamps->hash, stamp.value);
+	}
+	return found;
 }
 
-__attribute__((noinline, no_sanitize("address", "thread"))) size_t unwind_quickly(void **addresses,
-                                                                                  size_t most)
+static ALWAYS_INLINE struct rule rule_for(uintptr_t address, struct stamps *stamps)
 {
-	size_t count = 0;
-#ifdef __x86_64__
-	void *const *frame = __builtin_frame_address(0);
+	union packed_rule found;
 
-	if ((uintptr_t)frame < covered.low || (uintptr_t)frame >= covered.high ||
-	    walk(frame, addresses, most, &count, false) == NEEDS_FRESH_RULES)
-		walk(frame, addresses, most, &count, true);
+	if (!find(address, 0, &found))
+		found = stamped_rule(address, stamps);
+	return found.rule;
+}
+
+/* Without the signature that AArch64 may give a return address. */
+static inline uintptr_t stripped(uintptr_t address)
+{
+#ifdef __aarch64__
+	register uintptr_t link __asm__("x30") = address;
+
+	__asm__("hint 7" : "+r"(link)); /* xpaclri, which older processors pass over */
+	return link;
 #else
-	(void)addresses;
-	(void)most;
+	return address;
 #endif
-	return count;
 }
 
-size_t unwind_stack(void **addresses, size_t most)
+/* `link` is the link register, or 0: it is known only where a signal has interrupted the code. */
+static ALWAYS_INLINE bool step(struct registers *at, struct rule rule, uintptr_t link,
+                               struct window *window)
 {
-	size_t count = unwind_quickly(addresses, most);
+	uintptr_t bytes = (uintptr_t)rule.size * WORD_BYTES;
 
-	return count ? count : (size_t)backtrace(addresses, (int)most);
+	if (rule.kind == RULE_BY_STACK)
+		at->stack += bytes;
+	else if (rule.kind == RULE_BY_BASE)
+		at->stack = at->base + bytes;
+	else if (rule.kind != RULE_REALIGNED ||
+	         !window_read(window, at->base - bytes, &at->stack) ||
+	         !window_read(window, at->base, &at->base))
+		return false;
+
+	uintptr_t slot = at->stack - RETURN_DEPTH(rule) * WORD_BYTES;
+
+	if (RETURN_DEPTH(rule) && !window_read(window, slot, &link))
+		return false;
+	at->code = stripped(link);
+	return !rule.base_gap ||
+	       window_read(window, slot - (uintptr_t)rule.base_gap * WORD_BYTES, &at->base);
+}
+
+/* Steps over a signal's frame and the one that it interrupted, whose address it puts in
+ * `interrupted`. The code is 0 where the walk ends. */
+static SELDOM struct registers past_signal(uintptr_t frame, struct window window,
+                                           void **interrupted, struct stamps *stamps)
+{
+	struct registers at = { 0 };
+	uintptr_t link = 0;
+	bool is_read = window_read(&window, frame + SAVED_STACK, &at.stack) &&
+	               window_read(&window, frame + SAVED_BASE, &at.base) &&
+	               window_read(&window, frame + SAVED_LINK, &link) &&
+	               window_read(&window, frame + SAVED_CODE, &at.code);
+
+	*interrupted = pointer(at.code);
+	/* That instruction has not run, so its rule is that of a return to just inside it. */
+	if (!is_read || at.code + 1 <= 1 ||
+	    !step(&at, rule_for(at.code + 1, stamps), link, &window))
+		at.code = 0;
+	return at;
+}
+
+__attribute__((noinline)) size_t unwind_stack(void **addresses, size_t most, uint64_t *hash)
+{
+	uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+	struct window window = window_from(frame);
+	struct stamps stamps = { .hash = *hash };
+	size_t taken = 0;
+#ifdef __x86_64__
+	struct registers at = { stack_word(frame + WORD_BYTES), frame + 2 * WORD_BYTES,
+		                stack_word(frame) };
+#else
+	/* The frame's address does not tell the caller's stack pointer, so the walk starts here. */
+	struct registers at = { .base = frame };
+
+	__asm__ volatile("mov %1, sp\nadr %0, ." : "=r"(at.code), "=r"(at.stack) : "r"(frame));
+#endif
+
+	while (taken < most && at.code) {
+		struct rule rule = rule_for(at.code, &stamps);
+
+		addresses[taken++] = pointer(at.code);
+		if (step(&at, rule, 0, &window))
+			continue;
+		if (rule.kind != RULE_SIGNAL || taken == most)
+			break;
+		at = past_signal(at.stack, window, &addresses[taken], &stamps);
+		taken += addresses[taken] != NULL;
+	}
+	*hash = stamps.hash;
+	return taken;
 }

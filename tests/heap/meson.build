@@ -9,6 +9,20 @@ layer_parts = declare_dependency(
 executable('room', 'room.c', dependencies: layer_parts) # for tests/e2e/test_cgroups.py
 
 # These need neither a loader nor Check, so that scripts/cross can run them on AArch64.
+relays = []
+foreach bytes : ['200', '400']
+  relays += shared_module('relay' + bytes, 'relay.c', c_args: '-DROOM_BYTES=' + bytes)
+endforeach
+test('unwind',
+  executable('test_unwind', 'test_unwind.c',
+    c_args: cc.get_supported_arguments('-mbranch-protection=standard'),
+    dependencies: layer_parts,
+  ),
+  args: [relays[0].full_path(), relays[1].full_path()],
+  depends: relays,
+  suite: 'heap',
+)
+
 cxx_library = ['-Wl,--no-as-needed', '-l:libstdc++.so.6']
 if not cc.has_multi_link_arguments(cxx_library)
   assert(not get_option('tests').enabled(), 'the heap tests need libstdc++.so.6')

@@ -14,7 +14,6 @@ suites = {
   'pins': [layer_parts],
   'gates': [layer_parts],
   'stacks': [layer_parts],
-  'unwind': [layer_parts],
   'prices': [layer_parts],
   'site_text': [],
 }
