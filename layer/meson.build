@@ -53,6 +53,7 @@ layer_sources = files(
   'heap/drivers.c',
   'heap/extents.c',
   'heap/hooks.c',
+  'heap/mappings.c',
   'heap/nodes.c',
   'heap/notes.c',
   'heap/own.c',

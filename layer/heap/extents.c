@@ -6,18 +6,20 @@
 struct kept {
 	struct tree_node node; /* by its start */
 	struct extent extent;
+	enum extent_kind kind;
 };
 
 static struct lock lock;
 static struct tree_node *root;
 static struct pool pool = { .item_bytes = sizeof(struct kept) };
 
-static bool insert(struct extent extent)
+static bool insert(struct extent extent, enum extent_kind kind)
 {
 	struct kept *kept = pool_take(&pool);
 
 	if (kept) {
 		kept->extent = extent;
+		kept->kind = kind;
 		tree_insert(&root, &kept->node, (uintptr_t)extent.start);
 	}
 	return kept != NULL;
@@ -30,14 +32,29 @@ static struct kept *last_overlapping(struct extent range)
 	return kept && range.start < range.end && kept->extent.end > range.start ? kept : NULL;
 }
 
-bool extents_add(struct extent extent)
+bool extents_add(struct extent extent, enum extent_kind kind)
 {
 	lock_take(&lock, RANK_EXTENTS);
 
-	bool added = insert(extent);
+	bool added = insert(extent, kind);
 
 	lock_drop(&lock);
 	return added;
+}
+
+bool extents_last(struct extent range, struct extent *part, enum extent_kind *kind)
+{
+	lock_take(&lock, RANK_EXTENTS);
+
+	const struct kept *kept = last_overlapping(range);
+
+	if (kept) {
+		part->start = kept->extent.start > range.start ? kept->extent.start : range.start;
+		part->end = kept->extent.end < range.end ? kept->extent.end : range.end;
+		*kind = kept->kind;
+	}
+	lock_drop(&lock);
+	return kept != NULL;
 }
 
 bool extents_cut(struct extent range,
@@ -47,6 +64,7 @@ bool extents_cut(struct extent range,
 
 	lock_take(&lock, RANK_EXTENTS);
 	for (struct kept *kept; good && (kept = last_overlapping(range));) {
+		enum extent_kind kind = kept->kind;
 		struct extent whole = kept->extent;
 		struct extent head = { whole.start,
 			               range.start > whole.start ? range.start : whole.start };
@@ -54,8 +72,8 @@ bool extents_cut(struct extent range,
 
 		tree_remove(&root, &kept->node);
 		pool_give(&pool, kept);
-		good = (!extent_bytes(head) || insert(head)) &&
-		       (!extent_bytes(tail) || insert(tail)) && on_cut(whole, head, tail);
+		good = (!extent_bytes(head) || insert(head, kind)) &&
+		       (!extent_bytes(tail) || insert(tail, kind)) && on_cut(whole, head, tail);
 	}
 	lock_drop(&lock);
 	return good;

@@ -1,12 +1,12 @@
 #include "heap/hooks.h"
 
 #include "heap/callers.h"
+#include "heap/mappings.h"
 #include "heap/nodes.h"
 #include "heap/notes.h"
 
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #define CALLER __builtin_return_address(0)
 
@@ -93,16 +93,11 @@
 	HOOK(void *, name,                                                                       \
 	     (void *wanted, size_t length, int protection, int flags, int file, offset_type at)) \
 	{                                                                                        \
-		return note_mapping(REAL(name)(wanted, length, protection, flags, file, at),     \
-		                    length, protection, flags, file, CALLER);                    \
+		void *address = REAL(name)(wanted, length, protection, flags, file, at);         \
+		if (address != MAP_FAILED)                                                       \
+			mappings_note_new(address, length, protection, flags, file, CALLER);     \
+		return address;                                                                  \
 	}
-
-static size_t whole_pages(size_t length)
-{
-	size_t page_bytes = (size_t)getpagesize();
-
-	return (length + page_bytes - 1) & ~(page_bytes - 1);
-}
 
 /* Where the C++ library is hooked too, its call of malloc has dealt with the block already, and
  * always will. Where it is not, it may have freed an earlier block at this address out of sight. */
@@ -117,24 +112,6 @@ static inline void *note_new(void *address, size_t bytes, const void *caller, in
 	if (!note_free_passes(address))
 		note_free(address);
 	return note_allocation(address, bytes, ORIGIN_NEW, caller);
-}
-
-/* Whatever is mapped takes the place of what was there: that is how allocators free a range and
- * keep its addresses. Files are not the heap, and address space that is only reserved is not
- * memory. */
-static void *note_mapping(void *address, size_t length, int protection, int flags, int file,
-                          const void *caller)
-{
-	if (address == MAP_FAILED)
-		return address;
-	note_unmapping(address, whole_pages(length));
-	if (protection == PROT_NONE || flags & (MAP_NORESERVE | MAP_STACK))
-		return address;
-	if (flags & MAP_ANONYMOUS)
-		note_new_mapping(address, whole_pages(length), caller);
-	else if (flags & MAP_SHARED)
-		nodes_note_mapping(address, whole_pages(length), file, caller);
-	return address;
 }
 
 /* clang-format off */
@@ -194,8 +171,24 @@ static int hook_posix_memalign(void **address, size_t alignment, size_t bytes)
 
 HOOK(int, munmap, (void *address, size_t length))
 {
-	note_unmapping(address, whole_pages(length));
+	mappings_note_end(address, length);
 	return REAL(munmap)(address, length);
+}
+
+/* Only these two flags come with a last argument. */
+HOOK(void *, mremap, (void *address, size_t length, size_t new_length, int flags, void *wanted))
+{
+	return mappings_remap(PEEK(real_mremap), address, length, new_length, flags,
+	                      flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? wanted : NULL, CALLER);
+}
+
+HOOK(int, mprotect, (void *address, size_t length, int protection))
+{
+	int result = REAL(mprotect)(address, length, protection);
+
+	if (result == 0)
+		mappings_note_protection(address, length, protection, CALLER);
+	return result;
 }
 
 /* The third argument of any request is one word. */
@@ -283,6 +276,8 @@ const struct heap_hook heap_hooks[] = {
 	ENTRY("", mmap, FAMILY_MMAP)
 	ENTRY("", mmap64, FAMILY_MMAP)
 	ENTRY("", munmap, FAMILY_MMAP)
+	ENTRY("", mremap, FAMILY_MMAP)
+	ENTRY("", mprotect, FAMILY_MMAP)
 	ENTRY("", ioctl, FAMILY_IOCTL)
 	ENTRY("", dlopen, FAMILY_DLOPEN)
 	ENTRY("", _exit, FAMILY_EXIT)

@@ -75,7 +75,8 @@ void nodes_note_mapping(void *address, size_t length, int file, const void *call
 	bool is_host = status.st_rdev == NVIDIA_CONTROL_NODE;
 
 	if (scope->node_account && !is_host) {
-		if (!extents_add((struct extent){ address, (char *)address + length }))
+		if (!extents_add((struct extent){ address, (char *)address + length },
+		                 EXTENT_MAPPED))
 			layer_out_of_memory();
 		charge_device(address, length);
 	} else if (is_host || PEEK(heap_nodes_are_host) || scope->is_command) {

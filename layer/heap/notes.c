@@ -205,7 +205,8 @@ uint64_t note_reallocation(void *address)
 
 void note_new_mapping(void *address, size_t length, const void *caller)
 {
-	if (layer_measures() && !extents_add((struct extent){ address, (char *)address + length }))
+	if (layer_measures() &&
+	    !extents_add((struct extent){ address, (char *)address + length }, EXTENT_MAPPED))
 		layer_out_of_memory();
 	note_allocation(address, length, ORIGIN_MMAP, caller);
 }

@@ -64,6 +64,29 @@ static void *by_posix_memalign(size_t bytes)
 	return posix_memalign(&block, ALIGNMENT, bytes) == 0 ? block : NULL;
 }
 
+static void *by_mprotect(size_t bytes)
+{
+	void *block = mmap(NULL, bytes, PROT_NONE, ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	mprotect(block, bytes, PROT_READ | PROT_WRITE);
+	return block;
+}
+
+static void *by_mremap(size_t bytes)
+{
+	return mremap(by_mmap(1), 1, bytes, MREMAP_MAYMOVE);
+}
+
+static void *remap(void *address, size_t bytes, size_t new_bytes, int flags, void *wanted)
+{
+	return mremap(address, bytes, new_bytes, flags, wanted);
+}
+
+static int protect(void *address, size_t bytes, int protection)
+{
+	return mprotect(address, bytes, protection);
+}
+
 static void *load(const char *path)
 {
 	void *volatile library = dlopen(path, RTLD_LAZY); /* no tail call: this is the caller */
@@ -90,7 +113,9 @@ static const struct way mapping_ways[] = {
 	{ "mmap", by_mmap, by_munmap },
 	{ "PROT_NONE over it", by_mmap, by_no_access },
 	{ "MAP_NORESERVE over it", by_mmap, by_no_reserve },
+	{ "mremap", by_mremap, by_munmap },
+	{ "mprotect", by_mprotect, by_munmap },
 	{ 0 },
 };
 
-const struct stand_in stand_in = { ways, mapping_ways, by_fresh_pages, load };
+const struct stand_in stand_in = { ways, mapping_ways, by_fresh_pages, remap, protect, load };

@@ -14,5 +14,7 @@ struct stand_in {
 	const struct way *ways; /* malloc first */
 	const struct way *mapping_ways;
 	void (*map_again)(void *address, size_t bytes);
+	void *(*remap)(void *address, size_t bytes, size_t new_bytes, int flags, void *wanted);
+	int (*protect)(void *address, size_t bytes, int protection);
 	void *(*load)(const char *path);
 };
