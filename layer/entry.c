@@ -3,13 +3,16 @@
 #include "core/log.h"
 #include "core/settings.h"
 #include "heap/hooks.h"
+#include "heap/slots.h"
 #include "hooks/hooks.h"
 #include "monitor/monitor.h"
 #include "monitor/record.h"
 #include "os/clock.h"
 #include "os/image.h"
+#include "os/sanitizer.h"
 #include "stack/python.h"
 #include "stack/site.h"
+#include "stack/symbols.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -71,12 +74,16 @@ static bool has_what_we_call(void)
 
 static void set_up(void)
 {
+	sanitizer_bypass();
 	next = loader_tables[0];
 	clock_start();
 	log_start();
 	settings_read();
 	record_start();
+	/* These wait for the dynamic linker, as the loader has just done. No later call may. */
 	python_start();
+	symbols_start();
+	slots_start();
 	if (record_has_runner())
 		heap_on_exit = monitor_finish_at_once;
 	layer_switch = true;

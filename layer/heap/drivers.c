@@ -8,20 +8,19 @@
 #include "heap/slots.h"
 #include "os/lock.h"
 
-#include <dlfcn.h>
-
 #define DRIVERS_MAX 32
 /* A driver has called its allocator by the time that it has been given a command. */
 #define MOST_SECOND_LOOKS 256
 
 struct module {
-	struct image image;
+	struct image image; /* after the scan, only its base may be used */
 	uint64_t name;
 	uint64_t soname;
 	uint64_t *needs;
 	size_t need_count;
 	bool root;       /* a driver, or loaded by one */
 	bool reached;    /* a root, or needed by one */
+	bool in_scope;   /* of the module that is being hooked */
 	bool shared;     /* needed by a module that is not reached */
 	unsigned hooked; /* a bit for each family */
 };
@@ -29,8 +28,8 @@ struct module {
 struct scan {
 	struct arena arena;
 	struct module *modules;
+	const struct image **scope; /* room for all modules, and a NULL */
 	size_t count;
-	size_t capacity;
 	uint64_t loads;
 	uint64_t unloads;
 };
@@ -39,7 +38,8 @@ static struct lock scan_lock;
 static struct scan previous;
 static const void *_Atomic drivers[DRIVERS_MAX];
 static const void *_Atomic first_loader;
-static atomic_bool drivers_changed;
+static atomic_bool look_again;
+static atomic_bool was_too_early;
 
 void heap_add_driver(const void *address, const void *loader)
 {
@@ -48,32 +48,23 @@ void heap_add_driver(const void *address, const void *loader)
 		const void *seen = NULL;
 
 		if (atomic_compare_exchange_strong(&drivers[i], &seen, address))
-			drivers_changed = true;
+			look_again = true;
 		if (!seen || seen == address)
 			return;
 	}
 }
 
-/* Copies all that is used later: once the walk is over, the module may be unloaded. */
 static int list_module(struct dl_phdr_info *info, size_t size, void *data)
 {
 	struct scan *scan = data;
-
-	(void)size;
-	/* More were loaded since the count; the next look finds them. */
-	if (scan->count == scan->capacity) {
-		scan->loads = 0;
-		return 1;
-	}
-
 	struct module *module = &scan->modules[scan->count++];
 	const struct image *image = &module->image;
 	size_t needs = 0;
 
+	(void)size;
 	scan->loads = info->dlpi_adds;
 	scan->unloads = info->dlpi_subs;
 	image_read(&module->image, info);
-	module->image.path = arena_copy(&scan->arena, image->path);
 	module->name = module->soname = module_name_hash(image->path);
 	for (const ElfW(Dyn) *entry = image->dynamic; entry && entry->d_tag != DT_NULL; entry++)
 		needs += entry->d_tag == DT_NEEDED;
@@ -103,6 +94,14 @@ static bool needs(const struct module *module, const struct module *other)
 		if (module->needs[i] == other->soname || module->needs[i] == other->name)
 			return true;
 	return false;
+}
+
+static struct module *module_named(const struct scan *scan, uint64_t name)
+{
+	for (size_t i = 0; i < scan->count; i++)
+		if (scan->modules[i].soname == name || scan->modules[i].name == name)
+			return &scan->modules[i];
+	return NULL;
 }
 
 static bool is_driver(const struct module *module)
@@ -185,53 +184,85 @@ static unsigned program_families(void)
 	return (settings.profile.heap ? allocators : 0) | (heap_on_exit ? 1U << FAMILY_EXIT : 0);
 }
 
-/* Opening the module waits out a dlopen that is still relocating it. False if it needs a second
- * look. */
-static bool hook(struct module *module, bool of_driver)
+/* The order in which the dynamic linker searches a module's own libraries: breadth first. */
+static void list_scope(struct scan *scan, struct module *first)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < scan->count; i++)
+		scan->modules[i].in_scope = &scan->modules[i] == first;
+	scan->scope[count++] = &first->image;
+	for (size_t at = 0; at < count; at++) {
+		/* A module starts with its image. */
+		const struct module *from = (const struct module *)scan->scope[at];
+
+		for (size_t i = 0; i < from->need_count; i++) {
+			struct module *needed = module_named(scan, from->needs[i]);
+
+			if (needed && !needed->in_scope) {
+				needed->in_scope = true;
+				scan->scope[count++] = &needed->image;
+			}
+		}
+	}
+	scan->scope[count] = NULL;
+}
+
+static enum hooking hook(struct scan *scan, struct module *module, bool of_driver)
 {
 	unsigned families =
 		(of_driver ? ~(1U << FAMILY_EXIT) : program_families()) & ~module->hooked;
+	enum hooking hooking = HOOKING_DONE;
 
 	if (!families)
-		return true;
-
-	void *handle =
-		dlopen(*module->image.path ? module->image.path : NULL, RTLD_LAZY | RTLD_NOLOAD);
-	struct link_map *map = NULL;
-	bool is_done = true;
-
-	module->hooked |= families;
-	if (!handle) {
-		dlerror();
-		return true;
+		return hooking;
+	if (of_driver)
+		callers_classify(&module->image);
+	if (of_driver || may_hook_as_program(&module->image)) {
+		list_scope(scan, module);
+		hooking = slots_hook(scan->scope, families);
 	}
-	if (dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && map->l_ld == module->image.dynamic &&
-	    image_at(&module->image, map->l_ld)) {
-		if (of_driver)
-			callers_classify(&module->image);
-		if (of_driver || may_hook_as_program(&module->image))
-			is_done = slots_hook(&module->image, handle, families);
-	}
-	dlclose(handle);
-	if (!is_done)
-		module->hooked &= ~families;
-	return is_done;
+	if (hooking == HOOKING_DONE)
+		module->hooked |= families;
+	return hooking;
 }
 
-static void rescan(void)
+static void hook_all(struct scan *scan)
 {
 	static unsigned second_looks;
-	struct scan scan = { 0 };
-	bool is_done = true;
+	bool is_too_early = false;
+	bool is_unsure = false;
 
-	dl_iterate_phdr(count_module, &scan.capacity);
-	scan.modules = arena_array(&scan.arena, scan.capacity, sizeof *scan.modules);
+	for (size_t i = 0; i < scan->count; i++) {
+		struct module *module = &scan->modules[i];
+		enum hooking hooking = hook(
+			scan, module, module->reached && (!module->shared || is_driver(module)));
+
+		is_too_early |= hooking == HOOKING_TOO_EARLY;
+		/* Many a library never allocates; those wait for the next module to be loaded. */
+		is_unsure |= hooking == HOOKING_UNSURE && is_driver(module);
+	}
+	was_too_early = is_too_early;
+	if (is_unsure && second_looks++ < MOST_SECOND_LOOKS) {
+		look_again = true;
+		heap_rescans_due++;
+	}
+}
+
+/* False if memory runs out. */
+static bool rescan(void)
+{
+	struct scan scan = { 0 };
+	size_t count = 0;
+
+	dl_iterate_phdr(count_module, &count);
+	scan.modules = arena_array(&scan.arena, count, sizeof *scan.modules);
+	scan.scope = arena_array(&scan.arena, count + 1, sizeof(void *));
 	if (scan.modules)
 		dl_iterate_phdr(list_module, &scan);
-	if (!scan.modules || scan.arena.failed) {
+	if (!scan.modules || !scan.scope || scan.arena.failed) {
 		arena_release(&scan.arena);
-		layer_out_of_memory();
-		return;
+		return false;
 	}
 	find_roots(&scan);
 	for (size_t i = 0; i < scan.count; i++) {
@@ -242,40 +273,40 @@ static void rescan(void)
 	for (size_t i = 0; i < scan.count; i++)
 		if (!scan.modules[i].reached)
 			spread(&scan, &scan.modules[i], true);
-	for (size_t i = 0; i < scan.count; i++) {
-		struct module *module = &scan.modules[i];
-
-		/* Many a library never allocates; those wait for the next module to be loaded. */
-		is_done &=
-			hook(module, module->reached && (!module->shared || is_driver(module))) ||
-			!is_driver(module);
-	}
-	if (!is_done && second_looks++ < MOST_SECOND_LOOKS) {
-		drivers_changed = true;
-		heap_rescans_due++;
-	}
+	hook_all(&scan);
 	arena_release(&previous.arena);
 	previous = scan;
+	return true;
 }
 
-static int count_loads(struct dl_phdr_info *info, size_t size, void *loads)
+/* The whole scan is one step of dl_iterate_phdr, during which no module comes or goes. That takes
+ * only the lock of the list. dlopen and dlsym would wait for another thread's constructors, which
+ * may be waiting for this thread. */
+static int rescan_if_changed(struct dl_phdr_info *info, size_t size, void *failed)
 {
 	(void)size;
-	*(uint64_t *)loads = info->dlpi_adds;
+	if (atomic_exchange(&look_again, false) || was_too_early ||
+	    info->dlpi_adds != previous.loads)
+		*(bool *)failed = !rescan();
 	return 1;
 }
 
 void heap_rescan(void)
 {
-	uint64_t loads = 0;
+	bool failed = false;
 
-	/* Never wait here: the holder may be waiting for a dlopen that this thread is inside. */
 	if (!lock_try(&scan_lock, RANK_SCAN))
 		return;
 	if (heap_rescans_due)
 		heap_rescans_due--;
-	dl_iterate_phdr(count_loads, &loads);
-	if (atomic_exchange(&drivers_changed, false) || loads != previous.loads)
-		rescan();
+	dl_iterate_phdr(rescan_if_changed, &failed);
 	lock_drop(&scan_lock);
+	if (failed)
+		layer_out_of_memory();
+}
+
+void heap_remind(void)
+{
+	if (settings.profile.heap || was_too_early)
+		atomic_compare_exchange_strong(&heap_rescans_due, &(unsigned){ 0 }, 1);
 }

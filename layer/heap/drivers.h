@@ -7,5 +7,9 @@
  * an address in the loader. It takes effect at the next heap_rescan. */
 void heap_add_driver(const void *address, const void *loader);
 
-/* Hooks what drivers have loaded since the last time. Cheap where nothing was loaded. */
+/* Hooks what drivers have loaded since the last time. Cheap where nothing was loaded. It never
+ * waits for a dlopen: a module that is not yet relocated is left for a later time. */
 void heap_rescan(void);
+
+/* For the monitor's tick. Has the next call rescan, if there may be work that no hook tells of. */
+void heap_remind(void);

@@ -3,7 +3,6 @@
 #include "core/alarm.h"
 #include "core/layer.h"
 #include "core/log.h"
-#include "core/settings.h"
 #include "heap/heap.h"
 #include "monitor/freed.h"
 #include "monitor/record.h"
@@ -15,7 +14,6 @@
 #include "os/stderr.h"
 #include "queue/gate.h"
 #include "stack/site.h"
-#include "stack/symbols.h"
 
 #include <unistd.h>
 
@@ -145,8 +143,7 @@ static void *run(void *unused)
 			break;
 		}
 		/* The program may have loaded modules, which no hook tells of. */
-		if (settings.profile.heap)
-			heap_rescans_due = max_u64(heap_rescans_due, 1) & UINT32_MAX;
+		heap_remind();
 		tick_ns = clock_now_ns() + (++ticks < FIRST_TICKS ? FIRST_TICK_NS : TICK_NS);
 	}
 	errands_end();
@@ -182,7 +179,6 @@ void monitor_start(void)
 	accounts_start();
 	if (!layer_start())
 		return;
-	symbols_start();
 	reviews_open();
 	if (!spawn(&writer, WRITER_STACK_BYTES, write_text)) {
 		reviews_close();

@@ -60,7 +60,8 @@ struct definition image_definition(const struct image *image, struct reference r
 void image_build_id(const struct image *image, char *hex);
 void notes_build_id(const void *notes, size_t bytes, char *hex);
 
-/* Keeps the module that holds `address` loaded until the process ends. */
+/* Keeps the module that holds `address` loaded until the process ends. It waits for the dynamic
+ * linker's lock, so it is only for a loader's start, when that is taken anyway. */
 void image_pin(const void *address);
 
 const char *path_base_name(const char *path);

@@ -3,6 +3,7 @@
  * later, and one of the program's own. It uses no Check, so that a bare cross compiler builds it.
  */
 #include "heap/heap.h"
+#include "heap/slots.h"
 #include "stand_in.h"
 
 #include <dlfcn.h>
@@ -276,6 +277,7 @@ int main(int argc, char **argv)
 	expect("before the hooks", way->name, kept_by(way, LARGE_BYTES), 0, 0);
 	layer_switch = true;
 	layer_start();
+	slots_start();
 	heap_add_driver(driver, &checks);
 	heap_rescan();
 	expect("page protections", "mprotect", protections(argv[1]), max_u64(before, 1), before);
