@@ -22,6 +22,8 @@ struct repeat {
 	struct share *share;
 	int64_t left_bytes; /* of a glance's budget */
 	uint64_t bytes;
+	_Atomic uint64_t *last_launch; /* its queue's */
+	uint64_t launch;               /* what to store there */
 	uint32_t device_bit;
 	bool owns_queue;
 	bool is_out_of_order;
@@ -32,7 +34,7 @@ struct thread {
 	struct thread *spare;
 	_Atomic uint64_t events_made; /* object.c's, like the next two; all outlast the thread */
 	atomic_bool has_spare_event;
-	bool is_counted_as_sparing;
+	atomic_bool is_counted_as_sparing;
 	atomic_bool has_called;   /* since the monitor last looked */
 	_Atomic uint64_t call_ns; /* blocking.h's, like the next three */
 	uint64_t calls_to_time;

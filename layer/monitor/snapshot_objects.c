@@ -174,6 +174,7 @@ static void describe_kinds(struct profile *profile, struct arena *arena)
 		objects->created = totals.created;
 		objects->live = totals.live;
 		objects->peak_live = totals.peak_live;
+		objects->peak_live_bound = totals.peak_live_bound;
 		objects->live_bytes = PEEK(object_counts[kind].live_bytes);
 		objects->piles = list_piles(&tops[kind][0], &objects->pile_count, arena);
 		objects->emptied = list_piles(&tops[kind][1], &objects->emptied_count, arena);

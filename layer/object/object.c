@@ -24,14 +24,19 @@ static _Atomic uint64_t sparing_threads;
 struct object_totals object_totals(enum object_kind kind)
 {
 	const struct object_counts *counts = &object_counts[kind];
-	struct object_totals totals = { PEEK(counts->created), PEEK(counts->live), 0 };
+	struct object_totals totals = { PEEK(counts->created), PEEK(counts->live), 0, 0 };
+	uint64_t threads = 0;
 
 	for (struct thread *thread = kind == OBJECT_EVENT ? threads_newest() : NULL; thread;
 	     thread = thread->older) {
 		totals.created += PEEK(thread->events_made);
 		totals.live = excess(totals.live, PEEK(thread->has_spare_event));
+		threads += PEEK(thread->events_made) || PEEK(thread->is_counted_as_sparing);
 	}
 	totals.peak_live = max_u64(PEEK(counts->peak_live), totals.live);
+	/* count_event takes each other thread for one that has a spare, which it may have used. */
+	totals.peak_live_bound = max_u64(
+		totals.peak_live, min_u64(totals.peak_live + excess(threads, 1), totals.created));
 	return totals;
 }
 
@@ -45,7 +50,7 @@ static ALWAYS_INLINE void count_event(struct thread *thread)
 		return;
 	}
 
-	uint64_t others = PEEK(sparing_threads) - thread->is_counted_as_sparing;
+	uint64_t others = PEEK(sparing_threads) - PEEK(thread->is_counted_as_sparing);
 
 	counter_raise(&counts->peak_live, excess(counter_add(&counts->live, 1), others));
 	objects_watch(OBJECT_EVENT, STEP_LARGE);
@@ -56,9 +61,9 @@ static ALWAYS_INLINE void count_end(enum object_kind kind)
 	struct thread *thread = this_thread.thread;
 
 	if (kind == OBJECT_EVENT && thread && !PEEK(thread->has_spare_event)) {
-		if (!thread->is_counted_as_sparing)
+		if (!PEEK(thread->is_counted_as_sparing))
 			counter_add(&sparing_threads, 1);
-		thread->is_counted_as_sparing = true;
+		POKE(thread->is_counted_as_sparing, true);
 		POKE(thread->has_spare_event, true);
 		return;
 	}

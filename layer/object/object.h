@@ -46,7 +46,9 @@ extern struct object_counts object_counts[OBJECT_KINDS];
 struct object_totals {
 	uint64_t created;
 	uint64_t live;
-	uint64_t peak_live; /* of events, it can be short by one for each further thread */
+	/* Of events, the true peak lies between these, one apart for each further thread. */
+	uint64_t peak_live;
+	uint64_t peak_live_bound;
 };
 
 struct object_totals object_totals(enum object_kind kind);

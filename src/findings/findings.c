@@ -23,6 +23,8 @@ static const struct {
 	{ "outside-opencl", .run = rule_outside_opencl },
 	{ "unflushed-poll", .check_batch = rule_unflushed_poll },
 	{ "launch-refused", .run = rule_launch_refused },
+	{ .kind = KIND_DIED },
+	{ "build-failed", .run = rule_build_failed },
 	{ "kernel-resources", .run = rule_kernel_resources },
 	{ "serialized-queues", .run = rule_serialized_queues },
 };

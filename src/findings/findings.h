@@ -7,6 +7,9 @@
 
 #define FINDINGS_MAX 64
 
+/* The command adds this kind, once the process has ended. */
+#define KIND_DIED "died-after-launch"
+
 /* Runs every rule, and replaces the profile's findings with what holds at its moment. */
 void findings_evaluate(struct profile *profile, struct arena *arena);
 

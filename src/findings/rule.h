@@ -54,5 +54,6 @@ void rule_forked_child(struct inquiry *inquiry);
 void rule_outside_opencl(struct inquiry *inquiry);
 void rule_driver_growth(struct inquiry *inquiry);
 void rule_launch_refused(struct inquiry *inquiry);
+void rule_build_failed(struct inquiry *inquiry);
 void rule_kernel_resources(struct inquiry *inquiry);
 void rule_serialized_queues(struct inquiry *inquiry);

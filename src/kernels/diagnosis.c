@@ -12,18 +12,27 @@ static const struct error {
 	const char *name;
 	const char *meaning;
 } errors[] = {
+	{ 3, "CL_COMPILER_NOT_AVAILABLE", "the device has no compiler, and takes only binaries" },
 	{ 4, "CL_MEM_OBJECT_ALLOCATION_FAILURE", "the device had no memory left for a buffer" },
 	{ 5, "CL_OUT_OF_RESOURCES",
 	  "the device lacked some resource, or an earlier kernel faulted on a bad address" },
 	{ 6, "CL_OUT_OF_HOST_MEMORY", "the driver ran out of host memory" },
+	{ 11, "CL_BUILD_PROGRAM_FAILURE", "the program did not compile or link" },
 	{ 13, "CL_MISALIGNED_SUB_BUFFER_OFFSET", "a sub-buffer's offset is not aligned" },
 	{ 14, "CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST",
 	  "an event that it waited for failed" },
+	{ 15, "CL_COMPILE_PROGRAM_FAILURE", "the source did not compile" },
+	{ 16, "CL_LINKER_NOT_AVAILABLE", "the device has no linker" },
+	{ 17, "CL_LINK_PROGRAM_FAILURE", "the programs did not link" },
 	{ 30, "CL_INVALID_VALUE", "a flag or another parameter is not valid" },
+	{ 33, "CL_INVALID_DEVICE", "a device is not valid, or is not of this context" },
 	{ 34, "CL_INVALID_CONTEXT", "a context is not valid, or objects of two are mixed" },
 	{ 36, "CL_INVALID_COMMAND_QUEUE", "the queue is not valid, or a fault has ended it" },
 	{ 37, "CL_INVALID_HOST_PTR", "the host pointer and the flags do not agree" },
 	{ 38, "CL_INVALID_MEM_OBJECT", "a buffer is not valid; it may have been released" },
+	{ 42, "CL_INVALID_BINARY", "the binary is damaged, or is for another device or driver" },
+	{ 43, "CL_INVALID_BUILD_OPTIONS", "the driver does not take one of the options" },
+	{ 44, "CL_INVALID_PROGRAM", "a program is not valid; it may have been released" },
 	{ 45, "CL_INVALID_PROGRAM_EXECUTABLE", "the program is not built for this device" },
 	{ 48, "CL_INVALID_KERNEL", "the kernel is not valid; it may have been released" },
 	{ 52, "CL_INVALID_KERNEL_ARGS", "an argument is not set, or not valid" },
@@ -36,6 +45,8 @@ static const struct error {
 	{ 59, "CL_INVALID_OPERATION", "the device does not support what was asked" },
 	{ 61, "CL_INVALID_BUFFER_SIZE", "the size is 0, or more than a device allows" },
 	{ 63, "CL_INVALID_GLOBAL_WORK_SIZE", "the global size is missing, 0 or too large" },
+	{ 66, "CL_INVALID_COMPILER_OPTIONS", "the compiler does not take one of the options" },
+	{ 67, "CL_INVALID_LINKER_OPTIONS", "the linker does not take one of the options" },
 };
 
 static struct error find_error(uint64_t code)
@@ -54,6 +65,17 @@ const char *error_name(uint64_t error)
 const char *error_meaning(uint64_t error)
 {
 	return find_error(error).meaning;
+}
+
+const char *log_first_error(const char *log)
+{
+	const char *at = strcasestr(log, "error:");
+
+	if (!at && !(at = strcasestr(log, "error")))
+		at = log;
+	while (at > log && at[-1] != '\n')
+		at--;
+	return at + strspn(at, " \t\r\n");
 }
 
 static bool over(uint64_t value, uint64_t limit)
@@ -122,6 +144,8 @@ static struct diagnosis diagnose_launch(const struct profile_refusal *refusal)
 	uint64_t group =
 		refusal->local_given ? size_product(refusal->local_size, refusal->dimensions) : 0;
 
+	if (!refusal->error && over(refusal->local_bytes, refusal->limits.local_bytes))
+		return only(CAUSE_LOCAL_MEMORY);
 	if (refusal->error == ERROR_ARGUMENTS && refusal->unset_arguments)
 		return only(CAUSE_UNSET_ARGUMENT);
 	if (refusal->dimensions < 1 || refusal->dimensions > 3)

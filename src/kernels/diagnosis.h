@@ -49,3 +49,6 @@ void fitting_size(const struct profile_refusal *refusal, uint64_t size[3]);
 /* "CL_OUT_OF_RESOURCES", and what that says on its own. NULL for a code that is not listed. */
 const char *error_name(uint64_t error);
 const char *error_meaning(uint64_t error);
+
+/* Where the first line of a build log that tells of an error starts; failing that, its first. */
+const char *log_first_error(const char *log);

@@ -3,7 +3,7 @@
  * that it needs no privilege, descriptor or disk block, and what it stores outlasts it. */
 #pragma once
 
-#include "base/util.h"
+#include "profile/last_launch.h"
 
 #include <limits.h>
 #include <stdatomic.h>
@@ -34,6 +34,7 @@ struct beacon {
 	 * 0 while the file is current. */
 	_Atomic uint64_t kept;
 	char path[PATH_MAX];
+	struct last_launches launches;
 };
 
 _Static_assert(sizeof(struct beacon) <= CHANNEL_PAGE_BYTES, "a beacon must fit its page");

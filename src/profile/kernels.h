@@ -99,6 +99,15 @@ struct profile_refusal {
 	const char *unset_name;
 };
 
+/* Builds from one site that failed with one error. The device and the log are the first one's. */
+struct profile_failed_build {
+	const char *call; /* "clBuildProgram", "clCompileProgram" or "clLinkProgram" */
+	uint64_t error;   /* OpenCL's code, without its sign */
+	const char *device;
+	const char *log_line;
+	struct profile_site site; /* its count is that of the calls */
+};
+
 /* A stretch in which a queue kept its device busy. Times are those of the timeline. */
 struct profile_span {
 	uint64_t queue;

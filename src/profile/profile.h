@@ -210,7 +210,8 @@ struct profile_pile {
 struct profile_objects {
 	uint64_t created;
 	uint64_t live;
-	uint64_t peak_live;
+	uint64_t peak_live;       /* a lower bound, where the next is higher */
+	uint64_t peak_live_bound; /* there were never more */
 	uint64_t live_bytes; /* buffers' sizes; for the others, host memory taken at creation */
 	struct profile_pile *piles;
 	size_t pile_count;
@@ -366,6 +367,9 @@ struct profile {
 	struct profile_refusal *refusals;
 	size_t refusal_count;
 	uint64_t unlisted_refusals; /* for which that list had no room */
+	struct profile_failed_build *failed_builds;
+	size_t failed_build_count;
+	uint64_t unlisted_failed_builds;
 	struct profile_command_type *command_types;
 	size_t command_type_count;
 	struct profile_site *sites; /* where commands were enqueued, over the whole run */

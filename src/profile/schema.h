@@ -42,6 +42,7 @@ extern const struct schema profile_holding_schema;
 extern const struct schema profile_place_bytes_schema;
 extern const struct schema profile_kernel_schema;
 extern const struct schema profile_refusal_schema;
+extern const struct schema profile_failed_build_schema;
 extern const struct schema profile_timing_schema;
 
 extern const char *const object_kind_words[];

@@ -78,6 +78,17 @@ static const struct field refusal_fields[] = {
 const struct schema profile_refusal_schema = SCHEMA(refusal_fields);
 #undef OWNER
 
+#define OWNER struct profile_failed_build
+static const struct field failed_build_fields[] = {
+	STRING(call),
+	NUMBER(error),
+	STRING(device),
+	STRING(log_line),
+	OBJECT(site, profile_site_schema),
+};
+const struct schema profile_failed_build_schema = SCHEMA(failed_build_fields);
+#undef OWNER
+
 #define OWNER struct profile_span
 static const struct field span_fields[] = {
 	NUMBER(queue), STRING(name), NUMBER(start_ns), NUMBER(end_ns), NUMBER(commands),

@@ -7,7 +7,10 @@ rig = declare_dependency(
 # Each NAME.c, linked with the rig.
 programs = [
   'device_work',
+  'builds',
   'commands',
+  'deaths',
+  'event_peak',
   'faults',
   'limit',
   'loop',

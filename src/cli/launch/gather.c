@@ -2,6 +2,7 @@
 
 #include "cli/base/message.h"
 #include "cli/base/output.h"
+#include "cli/launch/death.h"
 #include "cli/record/fate.h"
 #include "cli/record/load.h"
 #include "profile/end.h"
@@ -161,7 +162,10 @@ static void conclude(struct gathering *all, struct record *record, const struct 
 		profile->end.has_all_commands =
 			!slot->beacon.open_queues && slot->beacon.commands == commands;
 	}
-	if (is_cut_off || (slot && slot->record))
+
+	bool has_died = end && death_explain(record, all->set, all->slots, end);
+
+	if (is_cut_off || has_died || (slot && slot->record))
 		save(all, record);
 }
 

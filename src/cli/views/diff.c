@@ -63,7 +63,7 @@ static void list_process(struct rows *rows, const void *item)
 	add_row(rows, "peak resident", figure_bytes(profile->process.peak_rss_bytes), true);
 	add_optional(rows, "time", (int64_t)profile->process.elapsed_ns, UNIT_NS);
 	for (size_t kind = 0; kind < OBJECT_KINDS; kind++)
-		add_row(rows, labels[kind], figure_count(profile->objects[kind].peak_live), true);
+		add_row(rows, labels[kind], figure_peak_live(&profile->objects[kind]), true);
 }
 
 static void list_queue(struct rows *rows, const void *item)

@@ -36,6 +36,13 @@ struct figure figure_depth(enum depth_basis basis, uint64_t depth)
 	return (struct figure){ depth, UNIT_COUNT, depth ? certainties[basis] : CERTAIN };
 }
 
+struct figure figure_peak_live(const struct profile_objects *objects)
+{
+	if (objects->peak_live_bound > objects->peak_live)
+		return (struct figure){ objects->peak_live_bound, UNIT_COUNT, AT_MOST };
+	return figure_count(objects->peak_live);
+}
+
 struct figure figure_held(const struct profile_queue *queue, uint64_t bytes)
 {
 	bool estimated = queue->bytes_basis == BYTES_ESTIMATE;

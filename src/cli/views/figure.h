@@ -36,5 +36,7 @@ struct figure figure_bytes(uint64_t bytes);
 
 struct figure figure_depth(enum depth_basis basis, uint64_t depth);
 
+struct figure figure_peak_live(const struct profile_objects *objects);
+
 /* `bytes` is the queue's own: held now, held at peak, or per command. */
 struct figure figure_held(const struct profile_queue *queue, uint64_t bytes);

@@ -147,7 +147,8 @@ function siteColumns() {
 const OBJECT_COLUMNS = [
 	field("Kind", "kind", String, TEXT),
 	field("Created", "created"),
-	field("Peak live", "peak_live"),
+	field("Peak live", "peak_live", count,
+		{ sign: (row) => row.peak_live_bound > row.peak_live && AT_LEAST }),
 	field("Still live", "live"),
 ];
 
