@@ -3,6 +3,7 @@
 #include "command/charge.h"
 #include "command/event.h"
 #include "command/gating.h"
+#include "command/last_launch.h"
 #include "command/learn.h"
 #include "command/leftovers.h"
 #include "command/limit.h"
@@ -113,6 +114,22 @@ static void open_scope(struct command *command)
 		heap_glance(scope);
 }
 
+/* What must be said of a launch before the driver has it, since the process may die there. */
+static void foresee_launch(const struct command *command)
+{
+	const struct device *device = command->queue->device;
+	const struct kernel_stats *stats = kernel_stats_ahead(
+		command->kernel, command->request->kernel, command->request->queue, device);
+
+	if (!stats)
+		return;
+	if (device->limits.local_bytes &&
+	    command->kernel->dynamic_local_bytes + known_or_zero(stats->static_local_bytes) >
+	            device->limits.local_bytes)
+		refusal_note_excess(command, stats);
+	last_launch_note(command->thread, command->queue, stats);
+}
+
 void command_begin(struct command *command, const struct request *request)
 {
 	struct thread *thread = thread_enter();
@@ -143,6 +160,8 @@ void command_begin(struct command *command, const struct request *request)
 		command->is_checkpoint = is_checkpoint(command);
 	if (command->is_checkpoint && !request->event)
 		command->event = &command->own_event;
+	if (queue && command->kernel)
+		foresee_launch(command);
 	if (settings.profile.timing)
 		timing_begin(command);
 	open_scope(command);
@@ -281,6 +300,8 @@ static void accept(struct command *command, uint64_t bytes)
 static void refuse(struct command *command)
 {
 	charge_nobody(&command->scope, ACCOUNT_DRIVER);
+	if (command->queue && command->kernel)
+		last_launch_forget(command->queue);
 	if (command->is_checkpoint)
 		checkpoints_hurry(&command->queue->checkpoints);
 	if (command->queue && command->request->blocking)

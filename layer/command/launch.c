@@ -2,6 +2,7 @@
 
 #include "command/charge.h"
 #include "command/event.h"
+#include "command/last_launch.h"
 #include "command/lines.h"
 #include "core/blocking.h"
 #include "core/settings.h"
@@ -30,6 +31,8 @@ static bool fill(struct repeat *repeat, const struct command *command, struct ke
 			.stats = stats,
 			.lane = lane,
 			.share = share,
+			.last_launch = last_launch_of(queue),
+			.launch = launch_word(stats->serial, 0),
 			.device_bit = UINT32_C(1) << queue->device->index % DEVICES_COUNTED,
 			.owns_queue = tally_claim(&queue->counts.tally, command->thread),
 			.is_out_of_order = queue->progress.out_of_order,
@@ -119,6 +122,12 @@ static SELDOM void reshape(const struct repeat *repeat, cl_uint dimensions, cons
 	kernel_stats_note_shape(repeat->stats, &shape);
 }
 
+static SELDOM void sample(struct thread *thread, const struct repeat *repeat)
+{
+	lines_sample(thread, repeat->queue, repeat->bytes);
+	last_launch_locate(repeat->queue, repeat->stats, thread->latest_site);
+}
+
 static inline bool is_for(const struct repeat *repeat, cl_command_queue queue, cl_kernel kernel)
 {
 	return repeat->kernel_handle == kernel && repeat->queue_handle == queue;
@@ -185,6 +194,7 @@ cl_int CL_API_CALL launch_kernel(cl_command_queue queue, cl_kernel kernel, cl_ui
 		counts_note_wait_list(&repeat->queue->counts);
 	thread->commands_to_glance--;
 	POKE(thread->has_called, true);
+	last_launch_set(repeat->last_launch, repeat->launch);
 	blocking_begin(thread);
 	heap_glance_quickly(&before, thread, repeat->queue->node_account);
 
@@ -207,7 +217,8 @@ cl_int CL_API_CALL launch_kernel(cl_command_queue queue, cl_kernel kernel, cl_ui
 	else
 		count(repeat, false);
 	thread->launches++;
-	lines_count(thread, repeat->queue, repeat->bytes, false);
+	if (!thread->commands_to_skip--)
+		sample(thread, repeat);
 	if (event)
 		event_add_launch(
 			*event, repeat->queue,

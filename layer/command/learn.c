@@ -1,6 +1,7 @@
 #include "command/learn.h"
 
 #include "command/event.h"
+#include "command/last_launch.h"
 #include "command/refusal.h"
 #include "core/settings.h"
 #include "memory/pinning.h"
@@ -52,6 +53,8 @@ static void prove(struct queue *queue, struct mark mark, enum proof proof)
 	uint64_t before = PEEK(progress->passed);
 
 	progress_prove(progress, mark, proof, now);
+	if (!progress_bound(progress, now.commands))
+		last_launch_forget(queue);
 	if (progress->out_of_order && !queue->released)
 		progress_pass(progress, checkpoints_passed(&queue->checkpoints));
 

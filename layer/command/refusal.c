@@ -45,7 +45,8 @@ static bool is_same(const struct entry *entry, const struct profile_refusal *ref
 	if (refusal->call == REFUSED_LATER)
 		return kept->cancelled == refusal->cancelled;
 	return kept->site.id == refusal->site.id && kept->name == refusal->name &&
-	       kept->error == refusal->error && entry->cause == cause;
+	       (kept->error == refusal->error || !kept->error || !refusal->error) &&
+	       entry->cause == cause;
 }
 
 /* Notes how full the device or the host is, and whose the memory is. */
@@ -130,8 +131,11 @@ static void add(struct profile_refusal *refusal, const struct device *device, cl
 			entry->refusal.unset_name =
 				memcpy(entry->unset_name, refusal->unset_name, NAME_BYTES);
 	} else if (index == REFUSALS_MAX) {
-		unlisted++;
-	} else if (refusal->call != REFUSED_LATER) {
+		unlisted += error != CL_SUCCESS;
+	} else if (refusal->error && !entries[index].refusal.error) {
+		/* It was counted before it was forwarded, and now has its answer. */
+		entries[index].refusal.error = refusal->error;
+	} else if (refusal->error && refusal->call != REFUSED_LATER) {
 		entries[index].refusal.site.count++;
 		entries[index].refusal.varied |= !same_request(refusal, &entries[index].refusal);
 	}
@@ -233,6 +237,20 @@ static void note_launch(const struct command *command, cl_int error)
 		refusal.unset_name = name;
 	add(&refusal, device, error, ROLE_ENQUEUED,
 	    stats ? &(struct row){ stats, kernel->argument_bytes, kernel->buffer_count } : NULL);
+}
+
+void refusal_note_excess(const struct command *command, const struct kernel_stats *stats)
+{
+	const struct kernel *kernel = command->kernel;
+	struct profile_refusal refusal = { .call = REFUSED_LAUNCH,
+		                           .queue = PEEK(command->queue->id),
+		                           .name = stats->name };
+
+	read_sizes(&refusal, command->request, CL_SUCCESS);
+	read_arguments(&refusal, kernel);
+	read_limits(&refusal, kernel, command->request->kernel, stats);
+	add(&refusal, stats->device, CL_SUCCESS, ROLE_ENQUEUED,
+	    &(struct row){ stats, kernel->argument_bytes, kernel->buffer_count });
 }
 
 /* NVIDIA allocates a buffer at its first use, and so fails there. */

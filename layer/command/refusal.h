@@ -4,6 +4,11 @@
 
 #include "base/arena.h"
 #include "command/call.h"
+#include "kernel/kernel_stats.h"
+
+/* A launch that is about to be forwarded asks for more local memory than its device has. Some
+ * drivers accept that, and then abort. */
+void refusal_note_excess(const struct command *command, const struct kernel_stats *stats);
 
 /* An enqueue call has returned `error`. */
 void refusal_note_command(const struct command *command, cl_int error);

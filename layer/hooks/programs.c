@@ -1,5 +1,6 @@
 /* Making and building programs. All that these leave is the program's cost. */
 #include "hooks/hooks.h"
+#include "kernel/failed_builds.h"
 #include "kernel/program.h"
 
 #include <string.h>
@@ -110,6 +111,7 @@ static cl_int CL_API_CALL build(cl_program program, cl_uint count, const cl_devi
 	cl_int error = next.clBuildProgram(program, count, devices, options, notify, data);
 
 	compile_end(&scope);
+	failed_builds_note("clBuildProgram", program, error);
 	return error;
 }
 
@@ -125,6 +127,7 @@ static cl_int CL_API_CALL compile(cl_program program, cl_uint count, const cl_de
 	                                     headers, header_names, notify, data);
 
 	compile_end(&scope);
+	failed_builds_note("clCompileProgram", program, error);
 	return error;
 }
 
@@ -135,7 +138,9 @@ static cl_program CL_API_CALL link_programs(cl_context context, cl_uint count,
 {
 	struct creation creation;
 	uint64_t hash = HASH_START;
+	cl_int unwanted = CL_SUCCESS;
 
+	error = error ? error : &unwanted;
 	for (cl_uint i = 0; inputs && i < input_count; i++) {
 		const struct program *input = object_find_slowly(OBJECT_PROGRAM, inputs[i]);
 
@@ -148,6 +153,7 @@ static cl_program CL_API_CALL link_programs(cl_context context, cl_uint count,
 
 	made(&creation, context, handle, hash);
 	program_note_build(handle, options);
+	failed_builds_note("clLinkProgram", handle, *error);
 	return handle;
 }
 

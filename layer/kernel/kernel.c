@@ -163,8 +163,8 @@ void kernel_set_pointer(cl_kernel handle, cl_uint index, const void *address)
 		                       start ? ARGUMENT_BUFFER : ARGUMENT_VALUE });
 }
 
-struct kernel_stats *kernel_stats_slowly(struct kernel *kernel, cl_kernel handle,
-                                         const struct device *device)
+static struct kernel_stats *find_stats(const struct kernel *kernel, cl_kernel handle,
+                                       const struct device *device)
 {
 	char name[NAME_BYTES] = "";
 
@@ -173,8 +173,40 @@ struct kernel_stats *kernel_stats_slowly(struct kernel *kernel, cl_kernel handle
 		strcpy(name,
 		       "(name too long)"); /* NOLINT(clang-analyzer-security.insecureAPI.strcpy) */
 
-	struct kernel_stats *stats = kernel_stats_find(handle, name, kernel->identity, device,
-	                                               kernel->dynamic_local_bytes > 0);
+	return kernel_stats_find(handle, name, kernel->identity, device,
+	                         kernel->dynamic_local_bytes > 0);
+}
+
+/* A driver may crash when asked about a kernel and a device that do not belong together. */
+static bool is_built_for(cl_kernel handle, cl_command_queue queue, const struct device *device)
+{
+	cl_context contexts[2] = { NULL, NULL };
+	cl_build_status status = CL_BUILD_NONE;
+	cl_program program = NULL;
+
+	next.clGetKernelInfo(handle, CL_KERNEL_CONTEXT, sizeof(void *), &contexts[0], NULL);
+	next.clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(void *), &contexts[1], NULL);
+	next.clGetKernelInfo(handle, CL_KERNEL_PROGRAM, sizeof(void *), &program, NULL);
+	if (program && contexts[0] && contexts[0] == contexts[1] && next.clGetProgramBuildInfo)
+		next.clGetProgramBuildInfo(program, device->handle, CL_PROGRAM_BUILD_STATUS,
+		                           sizeof status, &status, NULL);
+	return status == CL_BUILD_SUCCESS;
+}
+
+const struct kernel_stats *kernel_stats_ahead(const struct kernel *kernel, cl_kernel handle,
+                                              cl_command_queue queue, const struct device *device)
+{
+	const struct kernel_stats *stats = kernel->stats;
+
+	if (stats && stats->device == device)
+		return stats;
+	return is_built_for(handle, queue, device) ? find_stats(kernel, handle, device) : NULL;
+}
+
+struct kernel_stats *kernel_stats_slowly(struct kernel *kernel, cl_kernel handle,
+                                         const struct device *device)
+{
+	struct kernel_stats *stats = find_stats(kernel, handle, device);
 
 	atomic_store_explicit(&kernel->stats, stats, memory_order_release);
 	return stats;

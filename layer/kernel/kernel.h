@@ -49,6 +49,11 @@ void kernel_set_pointer(cl_kernel handle, cl_uint index, const void *address);
 struct kernel_stats *kernel_stats_slowly(struct kernel *kernel, cl_kernel handle,
                                          const struct device *device);
 
+/* For a launch that the driver has yet to see, which stays the kernel's first. NULL where the
+ * kernel is not for that queue. It may call the driver. */
+const struct kernel_stats *kernel_stats_ahead(const struct kernel *kernel, cl_kernel handle,
+                                              cl_command_queue queue, const struct device *device);
+
 /* NULL only if memory runs out. It may call the driver. */
 static inline struct kernel_stats *kernel_stats_on(struct kernel *kernel, cl_kernel handle,
                                                    const struct device *device)

@@ -91,6 +91,7 @@ static struct kernel_stats *insert(uintptr_t key, const struct kernel_stats *mad
 		memcpy(stats, made, sizeof *stats);
 		stats->name = lasting_copy(made->name);
 		stats->older = newest;
+		stats->serial = stats->older ? stats->older->serial + 1 : 1;
 		if (stats->name && remember(key, stats) &&
 		    remember(key_of(stats->name, 0, stats->device), stats))
 			newest = stats;

@@ -19,8 +19,9 @@ struct lane {
 
 struct kernel_stats {
 	struct kernel_stats *older;
-	size_t listed; /* the monitor's: its index in the latest snapshot, or SIZE_MAX */
-	bool in_batch; /* the monitor's too */
+	size_t listed;   /* the monitor's: its index in the latest snapshot, or SIZE_MAX */
+	bool in_batch;   /* the monitor's too */
+	uint32_t serial; /* from 1 */
 	const char *name;
 	const struct device *device;
 	int64_t static_local_bytes;

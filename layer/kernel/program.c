@@ -47,3 +47,18 @@ struct holding *program_note_build(cl_program handle, const char *options)
 	source_note_object(&program->holding, program->identity);
 	return &program->holding;
 }
+
+const char *program_build_text(cl_program handle, cl_device_id device, cl_program_build_info name,
+                               struct arena *arena)
+{
+	size_t bytes = 0;
+
+	if (next.clGetProgramBuildInfo(handle, device, name, 0, NULL, &bytes))
+		return NULL;
+
+	char *text = arena_array(arena, bytes + 1, 1);
+
+	if (text && bytes && next.clGetProgramBuildInfo(handle, device, name, bytes, text, NULL))
+		return NULL;
+	return text;
+}

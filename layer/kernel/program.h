@@ -1,6 +1,7 @@
 /* Programs. The program's threads. */
 #pragma once
 
+#include "base/arena.h"
 #include "object/holding.h"
 
 struct program {
@@ -19,6 +20,10 @@ void program_add(cl_program handle, struct creation *creation, cl_context contex
 
 /* Gives NULL for a program that is not tracked. */
 struct holding *program_note_build(cl_program handle, const char *options);
+
+/* Asks the driver for a build's log or options. NULL if it gives none. */
+const char *program_build_text(cl_program handle, cl_device_id device, cl_program_build_info name,
+                               struct arena *arena);
 
 /* Libraries keep one program or kernel for each source, as a cache. A leak makes the same again. */
 void source_note_object(struct holding *holding, uint64_t identity);

@@ -6,6 +6,7 @@
 #include "base/arena.h"
 #include "core/thread.h"
 #include "heap/heap.h"
+#include "kernel/program.h"
 #include "os/clock.h"
 
 #include <inttypes.h>
@@ -52,22 +53,6 @@ static char *read_ptx(struct rebuild *rebuild)
 	return binaries[index];
 }
 
-static const char *read_build_text(struct rebuild *rebuild, cl_program program,
-                                   cl_program_build_info name)
-{
-	size_t bytes = 0;
-
-	if (next.clGetProgramBuildInfo(program, rebuild->device, name, 0, NULL, &bytes))
-		return NULL;
-
-	char *text = arena_array(&rebuild->arena, bytes + 1, 1);
-
-	if (text && bytes &&
-	    next.clGetProgramBuildInfo(program, rebuild->device, name, bytes, text, NULL))
-		return NULL;
-	return text;
-}
-
 /* Gives the log, or NULL. */
 static const char *build(struct rebuild *rebuild, char *ptx, const char *options)
 {
@@ -87,7 +72,8 @@ static const char *build(struct rebuild *rebuild, char *ptx, const char *options
 	if (!copy)
 		return NULL;
 	if (next.clBuildProgram(copy, 1, &rebuild->device, verbose, NULL, NULL) == CL_SUCCESS)
-		log = read_build_text(rebuild, copy, CL_PROGRAM_BUILD_LOG);
+		log = program_build_text(copy, rebuild->device, CL_PROGRAM_BUILD_LOG,
+		                         &rebuild->arena);
 	next.clReleaseProgram(copy);
 	return log;
 }
@@ -103,7 +89,8 @@ static void ask_nvidia(struct resources *resources, cl_kernel handle, const char
 		return;
 	heap_enter(&scope, &heap_accounts[ACCOUNT_COMPILE], NULL);
 
-	const char *options = read_build_text(&rebuild, rebuild.program, CL_PROGRAM_BUILD_OPTIONS);
+	const char *options = program_build_text(rebuild.program, rebuild.device,
+	                                         CL_PROGRAM_BUILD_OPTIONS, &rebuild.arena);
 	char *ptx = options ? read_ptx(&rebuild) : NULL;
 	const char *log = ptx && nvidia_isolate(ptx, name) ? build(&rebuild, ptx, options) : NULL;
 

@@ -4,6 +4,7 @@
 #include "core/coverage.h"
 #include "core/log.h"
 #include "findings/ledger.h"
+#include "kernel/failed_builds.h"
 #include "monitor/copy.h"
 #include "monitor/record.h"
 #include "monitor/sampler.h"
@@ -16,6 +17,13 @@
 #include <string.h>
 
 static struct ledger ledger;
+
+/* Many processes only look at the devices. One whose build failed may do no more, for that reason.
+ */
+static bool has_subject(void)
+{
+	return queues_made() || failed_builds_exist();
+}
 
 static void describe_findings(struct profile *profile, struct arena *arena)
 {
@@ -73,7 +81,7 @@ static void examine(const struct sample *sample, const struct census *census, en
 	bool whole = !arena.failed && ledger_update(&ledger, &profile, &arena);
 
 	bool is_due =
-		record_is_wanted() && queues_made() && (has_news() || !recorded || wants_record);
+		record_is_wanted() && has_subject() && (has_news() || !recorded || wants_record);
 
 	if (whole && (is_due || copy || profile.complete)) {
 		timeline_describe(&profile, &arena);
@@ -109,7 +117,7 @@ uint64_t review(enum review_kind kind)
 
 	timeline_add(&sample, &census);
 	if (copies.of[COPY_WHOLE] || copies.of[COPY_PHASE] ||
-	    (queues_made() && (kind != REVIEW_TICK || sample.has_news || wants_record)))
+	    (has_subject() && (kind != REVIEW_TICK || sample.has_news || wants_record)))
 		examine(&sample, &census, kind, copies, wants_record);
 	if (arena.failed)
 		layer_out_of_memory();

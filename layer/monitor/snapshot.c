@@ -7,6 +7,7 @@
 #include "core/forked.h"
 #include "core/pattern.h"
 #include "core/settings.h"
+#include "kernel/failed_builds.h"
 #include "monitor/outside.h"
 #include "monitor/sampler.h"
 #include "monitor/trends.h"
@@ -84,6 +85,7 @@ void snapshot_take(struct profile *profile, const struct sample *sample,
 	snapshot_objects(profile, sample, census, arena);
 	phases_describe(profile, arena);
 	refusals_describe(profile, arena);
+	failed_builds_describe(profile, arena);
 	if (settings.profile.timing)
 		timing_describe(profile, arena);
 }

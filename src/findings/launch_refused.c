@@ -1,4 +1,5 @@
-/* The driver refused a launch or a buffer, or a command failed after it was accepted. */
+/* The driver refused a launch or a buffer, or should have; or a command failed after it was
+ * accepted. */
 #include "findings/piles.h"
 #include "kernels/diagnosis.h"
 #include "kernels/occupancy.h"
@@ -253,6 +254,9 @@ static const char *what_happened(const struct explanation *it, uint64_t count)
 
 	if (refusal->call == REFUSED_BUFFER)
 		return TEXT("the driver refused %s buffer%s", COUNT(count), plural(count));
+	if (!refusal->error)
+		return TEXT("a launch of %s asks for too much",
+		            refusal->name ? refusal->name : "a kernel");
 	if (refusal->call == REFUSED_LAUNCH)
 		return TEXT("the driver refused %s launch%s of %s", COUNT(count),
 		            count == 1 ? "" : "es", refusal->name ? refusal->name : "a kernel");
@@ -273,7 +277,11 @@ static void explain(struct explanation *it)
 		       SHAPE(refusal->global_size, refusal->dimensions),
 		       refusal->local_given ? SHAPE(refusal->local_size, refusal->dimensions)
 		                            : "NULL");
-	DETAIL("error", "%s%s(-%" PRIu64 ")", name ? name : "", name ? " " : "", refusal->error);
+	if (refusal->error)
+		DETAIL("error", "%s%s(-%" PRIu64 ")", name ? name : "", name ? " " : "",
+		       refusal->error);
+	else
+		DETAIL("the driver", "may refuse it, or accept it and then abort, as PoCL does");
 	it->finding->message =
 		TEXT("%s%s: %s", what_happened(it, it->finding->figure),
 	             it->varied ? "; the first" : "", explainers[diagnosis.cause](it));
@@ -283,12 +291,15 @@ static void explain(struct explanation *it)
 static const char *subject_of(struct inquiry *inquiry, const struct profile_refusal *refusal)
 {
 	static const char *const calls[] = { "launch", "buffer", "failure" };
+	enum refusal_cause cause = diagnose(refusal).cause;
+	/* That is told before the driver answers, and stays one finding once it has. */
+	uint64_t error = cause == CAUSE_LOCAL_MEMORY ? ERROR_RESOURCES : refusal->error;
 
 	return finding_text(inquiry, "%s%s%s, error %" PRIu64 ", cause %d%s%s",
 	                    calls[refusal->call], refusal->name ? " of " : "",
-	                    refusal->name ? refusal->name : "", refusal->error,
-	                    (int)diagnose(refusal).cause + refusal->cancelled,
-	                    refusal->device ? ", on " : "", refusal->device ? refusal->device : "");
+	                    refusal->name ? refusal->name : "", error,
+	                    (int)cause + refusal->cancelled, refusal->device ? ", on " : "",
+	                    refusal->device ? refusal->device : "");
 }
 
 void rule_launch_refused(struct inquiry *inquiry)

@@ -24,7 +24,9 @@ def refused(run, scenario, **parameters):
     result = run(*command)
     assert result.facts["status"] == run(*command, layer=False).facts["status"] < 0
     assert result.warning_kinds == ["launch-refused"]
-    assert "clqmem: warning: the driver refused" in result.stderr
+    assert re.search("clqmem: warning: (the driver refused|a launch of .* asks for too much)",
+                     result.stderr)
+    assert result.warnings[0]["message"].startswith("the driver refused 1 launch")
     assert f"({result.facts['status']})" in result.prose
     return result.warnings[0]
 

@@ -11,7 +11,7 @@
 
 #define SHELL_SIGNAL_BASE 128
 #define MOST_DETAILS 4
-#define ROLE_SAMPLED "earlier one at"
+#define ROLE_SAMPLED "sampled at"
 
 /* Any other signal comes from outside, or from the program's own timers and files. */
 static bool is_fault(int signal_number)
