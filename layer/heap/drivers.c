@@ -6,11 +6,16 @@
 #include "heap/callers.h"
 #include "heap/hooks.h"
 #include "heap/slots.h"
+#include "os/clock.h"
 #include "os/lock.h"
+
+#include <pthread.h>
 
 #define DRIVERS_MAX 32
 /* A driver has called its allocator by the time that it has been given a command. */
 #define MOST_SECOND_LOOKS 256
+/* fork may be called from a signal handler that has interrupted the scan. */
+#define FORK_PATIENCE_NS SECOND_NS
 
 struct module {
 	struct image image; /* after the scan, only its base may be used */
@@ -40,10 +45,27 @@ static const void *_Atomic drivers[DRIVERS_MAX];
 static const void *_Atomic first_loader;
 static atomic_bool look_again;
 static atomic_bool was_too_early;
+static FAST_THREAD_LOCAL bool is_held_for_fork;
+
+/* A child that is forked during a scan would find the list of modules locked for good. */
+static void before_fork(void)
+{
+	uint64_t deadline_ns = clock_now_ns() + FORK_PATIENCE_NS;
+
+	while (!(is_held_for_fork = lock_try(&scan_lock, RANK_SCAN)) && clock_now_ns() < deadline_ns)
+		clock_sleep(100 * MICROSECOND_NS);
+}
+
+static void after_fork(void)
+{
+	if (is_held_for_fork)
+		lock_drop(&scan_lock);
+}
 
 void heap_add_driver(const void *address, const void *loader)
 {
-	atomic_compare_exchange_strong(&first_loader, &(const void *){ NULL }, loader);
+	if (loader && atomic_compare_exchange_strong(&first_loader, &(const void *){ NULL }, loader))
+		pthread_atfork(before_fork, after_fork, after_fork);
 	for (size_t i = 0; address && i < DRIVERS_MAX; i++) {
 		const void *seen = NULL;
 
@@ -307,6 +329,6 @@ void heap_rescan(void)
 
 void heap_remind(void)
 {
-	if (settings.profile.heap || was_too_early)
+	if (settings.profile.heap || was_too_early || look_again)
 		atomic_compare_exchange_strong(&heap_rescans_due, &(unsigned){ 0 }, 1);
 }

@@ -25,6 +25,8 @@ foreach name : programs
   executable(name, name + '.c', dependencies: rig)
 endforeach
 
+subdir('linking')
+
 subdir('loading')
 
 subdir('owners')
