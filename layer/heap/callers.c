@@ -1,7 +1,5 @@
 #include "heap/callers.h"
 
-#include "core/settings.h"
-
 #include <string.h>
 
 #define EXPECTED_MAX 64
@@ -52,7 +50,7 @@ enum caller_kind caller_kind_at(const void *address)
 	for (size_t i = range_count; i-- > 0;)
 		if ((uintptr_t)address >= ranges[i].start && (uintptr_t)address < ranges[i].end)
 			return ranges[i].kind;
-	return settings.profile.heap ? CALLER_PROGRAM : CALLER_DRIVER;
+	return CALLER_PROGRAM;
 }
 
 static bool is_named(const struct image *image, const char *const *parts)
@@ -62,11 +60,15 @@ static bool is_named(const struct image *image, const char *const *parts)
 	return parts && *parts;
 }
 
+bool callers_is_cxx_library(const struct image *image)
+{
+	return is_named(image, (const char *const[]){ "libstdc++", "libc++", NULL });
+}
+
 void callers_classify(const struct image *image)
 {
-	static const char *const shared[] = { "libstdc++", "libc++", NULL };
 	enum caller_kind kind = is_named(image, compiler_names) ? CALLER_COMPILER
-	                        : is_named(image, shared)       ? CALLER_SHARED
+	                        : callers_is_cxx_library(image) ? CALLER_PROGRAM
 	                                                        : CALLER_DRIVER;
 
 	if (caller_kind_at(image->dynamic) != kind && range_count < RANGES_MAX) {

@@ -9,7 +9,6 @@ enum caller_kind {
 	CALLER_PROGRAM,
 	CALLER_DRIVER,
 	CALLER_COMPILER,
-	CALLER_SHARED, /* a C++ library, which code that the program loads later may use too */
 };
 
 /* How many more calls should end with a look for newly loaded modules. */
@@ -18,7 +17,9 @@ extern atomic_uint heap_rescans_due;
 /* Parts of the file names of drivers' compilers, ending with NULL. Set before the first scan. */
 extern const char *const *_Atomic compiler_names;
 
-/* For a module of a driver. */
+bool callers_is_cxx_library(const struct image *image);
+
+/* For a module of a driver. A C++ library counts as the program's, which may come to use it. */
 void callers_classify(const struct image *image);
 enum caller_kind caller_kind_at(const void *address);
 

@@ -198,12 +198,16 @@ static bool may_hook_as_program(const struct image *image)
 	       !image_function(image, "__tls_get_addr");
 }
 
-static unsigned program_families(void)
+/* A C++ library that the program shares with a driver calls operator new for the driver's strings.
+ * The program's own calls of operator new go straight to its malloc, which is left alone. */
+static unsigned program_families(const struct module *module)
 {
+	bool serves_driver = module->reached && callers_is_cxx_library(&module->image);
 	const unsigned allocators = 1U << FAMILY_MALLOC | 1U << FAMILY_SIZED_FREE |
 	                            1U << FAMILY_NEW | 1U << FAMILY_MMAP;
 
-	return (settings.profile.heap ? allocators : 0) | (heap_on_exit ? 1U << FAMILY_EXIT : 0);
+	return (settings.profile.heap ? allocators : 0) | (heap_on_exit ? 1U << FAMILY_EXIT : 0) |
+	       (serves_driver ? 1U << FAMILY_NEW : 0);
 }
 
 /* The order in which the dynamic linker searches a module's own libraries: breadth first. */
@@ -233,7 +237,7 @@ static void list_scope(struct scan *scan, struct module *first)
 static enum hooking hook(struct scan *scan, struct module *module, bool of_driver)
 {
 	unsigned families =
-		(of_driver ? ~(1U << FAMILY_EXIT) : program_families()) & ~module->hooked;
+		(of_driver ? ~(1U << FAMILY_EXIT) : program_families(module)) & ~module->hooked;
 	enum hooking hooking = HOOKING_DONE;
 
 	if (!families)

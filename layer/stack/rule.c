@@ -383,7 +383,7 @@ static struct rule rule_of(const struct row *row)
 	int64_t gap = row->base_place ? (row->base_place - row->return_place) / WORD_BYTES : 0;
 
 	rule.kind = row->frame_register == BASE_REGISTER ? RULE_BY_BASE : RULE_BY_STACK;
-	rule.base_gap = (int8_t)gap;
+	rule.base_gap = (int8_t)gap; /* NOLINT(bugprone-signed-char-misuse,cert-str34-c) */
 	return rule.base_gap == gap ? rule : last;
 }
 

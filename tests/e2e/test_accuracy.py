@@ -36,6 +36,13 @@ def test_blocked_commands_cost_what_the_bare_heap_grows_by(run, driver, work):
     assert costs == ([] if work == "write=1" else [cost])
 
 
+@pytest.mark.drivers("oclgrind")
+def test_what_the_cxx_library_allocates_for_a_driver_counts_in_a_cxx_program(run, driver):
+    command = program("measure_cxx"), "blocked", "count=1000", "wide=1"
+    growth = run(*command, layer=False, env=NO_CACHE).facts["host_growth"]
+    assert run(*command, env=NO_CACHE).queue["bytes_per_command"] == approx(growth / 1000, abs=16)
+
+
 def assert_costs_what_it_does_bare(run, count, *work, **options):
     command = MEASURE, "mixed", f"count={count}", *work
     growth = run(*command, layer=False, env=NO_CACHE, **options).facts["host_growth"]
@@ -79,7 +86,7 @@ def test_launches_behind_a_slow_device_hold_what_they_do_bare(run, driver, flush
 @with_standins()
 def test_a_kernel_s_arguments_are_counted(run, driver):
     record = run(MEASURE, "blocked", "count=10", "wide=1").record
-    (wide,) = [kernel for kernel in record["kernels"] if kernel["name"] == "wide"]
+    (wide,) = [kernel for kernel in record["kernels"] if kernel["name"].startswith("wide")]
     assert (wide["launches"], wide["buffers"], wide["buffer_bytes"]) == (11, 1, 4096)
     assert wide["argument_bytes"] == 16 * 32 + 8
     assert wide["dynamic_local_bytes"] == 2048

@@ -7,11 +7,13 @@
 #include "stand_in.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define LARGE_BYTES (64 * KIB) /* whole pages on any machine, and too small for malloc to map */
 #define SMALL_BYTES 496
@@ -93,10 +95,19 @@ static void test_each_way_is_seen(const char *what, const struct stand_in *drive
 		expect(what, way->name, kept_by(way, LARGE_BYTES), LARGE_BYTES, LARGE_BYTES);
 }
 
+/* new[] calls new from within the C++ library, just as a driver's string does. So inside an OpenCL
+ * call it is taken for the driver's. */
 static void test_no_way_is_seen(const char *what, const struct stand_in *library)
 {
-	for (const struct way *way = library->ways; way->name; way++)
-		expect(what, way->name, kept_by(way, LARGE_BYTES), 0, 0);
+	for (const struct way *way = library->ways; way->name; way++) {
+		uint64_t before = heap_accounts[ACCOUNT_DRIVER].bytes;
+		void *block = way->take(LARGE_BYTES);
+
+		expect(what, way->name, heap_accounts[ACCOUNT_DRIVER].bytes, before, before);
+		way->give_back(block, LARGE_BYTES);
+		if (strcmp(way->name, "new[]") != 0)
+			expect(what, way->name, kept_by(way, LARGE_BYTES), 0, 0);
+	}
 	expect(what, "mmap", kept_by(library->mapping_ways, LARGE_BYTES), 0, 0);
 }
 
@@ -233,6 +244,78 @@ static void test_a_call_cuts_its_own_mapping(const struct way *way)
 	account_close(account);
 }
 
+static void expect_pieces(const char *what, const struct account *account, uint64_t pieces)
+{
+	expect(what, "its pieces", account->bytes, pieces * LARGE_BYTES, pieces * LARGE_BYTES);
+}
+
+static void test_a_mapping_that_changes_size(const struct stand_in *driver)
+{
+	static struct heap_block listed[HEAP_LISTED_BLOCKS];
+	const struct way *way = driver->mapping_ways;
+	const size_t piece = LARGE_BYTES;
+	struct account *account = account_open(&heap_accounts[ACCOUNT_COMMANDS], NULL);
+	struct heap_scope scope;
+
+	heap_enter(&scope, account, NULL);
+
+	char *mapping = way->take(8 * piece);
+	char *other = way->take(3 * piece);
+
+	expect("no room to grow", "mremap",
+	       driver->remap(mapping, piece, 2 * piece, 0, NULL) == MAP_FAILED && errno == ENOMEM,
+	       1, 1);
+	expect_pieces("after that", account, 11);
+	expect("too large", "mremap",
+	       driver->remap(mapping, 8 * piece, SIZE_MAX / 2, MREMAP_MAYMOVE, NULL) == MAP_FAILED,
+	       1, 1);
+	expect_pieces("after that too", account, 11);
+	driver->remap(mapping, 8 * piece, 2 * piece, 0, NULL);
+	expect_pieces("shrunk", account, 5);
+	driver->remap(mapping, 2 * piece, 3 * piece, 0, NULL);
+	expect_pieces("grown in place", account, 6);
+	driver->remap(mapping, 3 * piece, 3 * piece, MREMAP_MAYMOVE | MREMAP_FIXED, other);
+	expect_pieces("moved over another", account, 3);
+	mapping = driver->remap(other, 3 * piece, 40 * piece, MREMAP_MAYMOVE, NULL);
+	expect_pieces("grown", account, 40);
+	heap_leave(&scope);
+
+	heap_enter(&scope, NULL, listed);
+	mapping = driver->remap(mapping, 40 * piece, 42 * piece, MREMAP_MAYMOVE, NULL);
+	expect("what a call has added", "mremap", heap_leave(&scope), 2 * piece, 2 * piece);
+	way->give_back(mapping, 42 * piece);
+	expect_pieces("unmapped", account, 0);
+	account_close(account);
+}
+
+static void test_access_to_reserved_pages(const struct stand_in *driver)
+{
+	const struct way *way = driver->mapping_ways;
+	const struct way *reserving = way + 1;
+	const size_t piece = LARGE_BYTES;
+	struct account *account = account_open(&heap_accounts[ACCOUNT_COMMANDS], NULL);
+	struct heap_scope scope;
+
+	heap_enter(&scope, account, NULL);
+
+	char *mapping = way->take(8 * piece);
+
+	driver->protect(mapping, 8 * piece, PROT_NONE);
+	expect_pieces("memory without access", account, 8);
+	reserving->give_back(mapping + piece, 7 * piece);
+	expect_pieces("reserved", account, 1);
+	driver->protect(mapping + 3 * piece, 2 * piece, PROT_READ | PROT_WRITE);
+	expect_pieces("committed", account, 3);
+	driver->protect(mapping, 6 * piece, PROT_READ);
+	expect_pieces("committed around that", account, 6);
+	driver->protect(mapping + 4 * piece, 4 * piece, PROT_NONE);
+	expect_pieces("given back", account, 4);
+	way->give_back(mapping, 8 * piece);
+	expect_pieces("unmapped", account, 0);
+	heap_leave(&scope);
+	account_close(account);
+}
+
 /* The kernel nearly always gives a library its old place again. */
 static void test_a_reloaded_library(const struct stand_in *driver, const char *name, void *library)
 {
@@ -298,6 +381,8 @@ int main(int argc, char **argv)
 		test_a_mapping_given_back_in_parts(driver, way);
 		test_a_call_cuts_its_own_mapping(way);
 	}
+	test_a_mapping_that_changes_size(driver);
+	test_access_to_reserved_pages(driver);
 	test_a_crowd_of_blocks();
 	printf("%u checks, %u failed\n", checks, failures);
 	return failures != 0;

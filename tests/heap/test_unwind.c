@@ -348,6 +348,7 @@ static void test_a_module_in_another_s_place(char *const *paths)
 
 		void (*relay)(void (*)(void)) = dlsym(library, "relay");
 
+		EXPECT(relay != NULL);
 		reuses += (void *)relay == before;
 		before = (void *)relay;
 		relay(on_relay);

@@ -13,8 +13,10 @@
 #define WIDE_SCALARS 16
 #define THREADS 8
 
+/* The name is too long for a std::string to hold within itself. */
 static const char wide_source[] =
-	"kernel void wide(global uint *out, uint8 a, uint8 b, uint8 c, uint8 d, uint8 e,\n"
+	"kernel void wide_kernel_with_a_name_that_goes_on_and_on(\n"
+	"  global uint *out, uint8 a, uint8 b, uint8 c, uint8 d, uint8 e,\n"
 	"  uint8 f, uint8 g, uint8 h, uint8 i, uint8 j, uint8 k, uint8 l, uint8 m, uint8 n,\n"
 	"  uint8 o, uint8 p, local uint *staging)\n"
 	"{\n"
@@ -35,7 +37,8 @@ static void widen(struct rig *rig)
 	const cl_uint8 value = { { 1 } };
 
 	CHECK(clReleaseKernel(rig->kernel));
-	rig->kernel = session_kernel(&rig->session, wide_source, "wide");
+	rig->kernel = session_kernel(&rig->session, wide_source,
+	                             "wide_kernel_with_a_name_that_goes_on_and_on");
 	rig_set_buffer(rig, rig->buffer);
 	for (cl_uint i = 1; i <= WIDE_SCALARS; i++)
 		CHECK(clSetKernelArg(rig->kernel, i, sizeof value, &value));

@@ -19,13 +19,15 @@ programs = [
   'replay',
   'room',
   'sites',
-  'queues', 'refusals',
+  'queues',
+  'refusals',
 ]
 foreach name : programs
   executable(name, name + '.c', dependencies: rig)
 endforeach
 
 subdir('linking')
+executable('measure_cxx', 'measure.c', dependencies: rig, link_args: cxx_library)
 
 subdir('loading')
 
