@@ -9,6 +9,7 @@
 #include "monitor/record.h"
 #include "os/clock.h"
 #include "os/image.h"
+#include "os/sandbox.h"
 #include "os/sanitizer.h"
 #include "stack/python.h"
 #include "stack/site.h"
@@ -72,11 +73,23 @@ static bool has_what_we_call(void)
 	       next.clReleaseEvent && next.clReleaseMemObject && next.clFlush;
 }
 
+/* glibc's list of a thread's C++ destructors, which runs as the thread ends, and in exit before
+ * any handler. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+int __cxa_thread_atexit_impl(void (*function)(void *), void *data, void *in_module);
+
+static void before_exit_handlers(void *unused)
+{
+	(void)unused;
+	monitor_before_exit();
+}
+
 static void set_up(void)
 {
 	sanitizer_bypass();
 	next = loader_tables[0];
 	clock_start();
+	sandbox_start();
 	log_start();
 	settings_read();
 	record_start();
@@ -84,6 +97,7 @@ static void set_up(void)
 	python_start();
 	symbols_start();
 	slots_start();
+	__cxa_thread_atexit_impl(before_exit_handlers, NULL, &next);
 	if (record_has_runner())
 		heap_on_exit = monitor_finish_at_once;
 	layer_switch = true;

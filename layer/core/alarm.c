@@ -34,7 +34,7 @@ static bool ask(uint64_t patience_ns, bool until_closed)
 	errands_wake();
 	for (unsigned seen = served; is_open && (until_closed || (int)(seen - ticket) < 0);
 	     seen = served) {
-		if (clock_now_ns() >= deadline_ns)
+		if (clock_now_ns() >= deadline_ns || lock_is_abandoned())
 			return false;
 		clock_wait(&served, seen, min_u64(NAP_NS, excess(deadline_ns, clock_now_ns())));
 	}

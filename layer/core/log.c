@@ -67,8 +67,17 @@ __attribute__((noinline)) static void append(void *data)
 
 	if (error && !atomic_exchange(&log_file_failed, true))
 		log_line("cannot write CLQMEM_LOG=%s: %s; using standard error", path,
-		         strerror(error));
+		         file_error_text(error));
 	entry->written = !error;
+}
+
+void log_open_file(void)
+{
+	char path[PATH_MAX];
+
+	pattern_expand(path, log_path);
+	if (*path)
+		file_write(path, O_APPEND, "", 0);
 }
 
 static bool to_log_file(const char *text, size_t length)

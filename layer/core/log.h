@@ -9,6 +9,9 @@ extern char log_path[];
 /* Notes which file standard error is. Called once, before the others. */
 void log_start(void);
 
+/* Opens CLQMEM_LOG, for a time when that may be forbidden. */
+void log_open_file(void);
+
 void log_text(const char *text, size_t length);
 
 /* One line that starts "clqmem: ", made printable. It allocates nothing. */

@@ -7,14 +7,19 @@
 #include "monitor/freed.h"
 #include "monitor/record.h"
 #include "monitor/review.h"
+#include "monitor/settle.h"
 #include "os/clock.h"
 #include "os/errand.h"
+#include "os/file.h"
 #include "os/process.h"
+#include "os/sandbox.h"
 #include "os/spawn.h"
 #include "os/stderr.h"
 #include "queue/gate.h"
+#include "queue/registry.h"
 #include "stack/site.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 #define TICK_NS (100 * MILLISECOND_NS)
@@ -22,7 +27,6 @@
 #define FIRST_TICK_NS (25 * MILLISECOND_NS)
 #define FIRST_TICKS 60
 #define START_PATIENCE_NS (500 * MILLISECOND_NS)
-/* exit may be called from a signal handler that has interrupted the holder of one of our locks. */
 #define FINISH_PATIENCE_NS (5 * SECOND_NS)
 #define MONITOR_STACK_BYTES MIB
 /* If it is the process's last thread, the program's exit handlers run on it. */
@@ -101,12 +105,28 @@ static uint64_t review_on_time(enum review_kind kind)
 	return threads;
 }
 
+static void open_files(void)
+{
+	process_open_files();
+	log_open_file();
+}
+
+static void review_last(void)
+{
+	if (queues_made() && sandbox_came())
+		log_line("the program installed a seccomp filter, so clqmem opened no more files, "
+		         "and "
+		         "may lack the names of libraries' functions; `clqmem report` finds them");
+	review(REVIEW_FINAL);
+}
+
 static void *run(void *unused)
 {
 	uint64_t tick_ns = clock_now_ns() + FIRST_TICK_NS;
 	uint64_t record_ns = clock_now_ns() + SECOND_NS;
 
 	pthread_setname_np(pthread_self(), "clqmem");
+	files_leave_program(open_files);
 	errands_begin();
 	announce();
 	for (uint64_t ticks = 0; layer_on();) {
@@ -118,7 +138,7 @@ static void *run(void *unused)
 		bool due = reviews_due(&ticket);
 
 		if (reviews_are_ending()) {
-			review(REVIEW_FINAL);
+			review_last();
 			break;
 		}
 		if (due) {
@@ -139,7 +159,7 @@ static void *run(void *unused)
 		/* A process ends with its last thread, and must not be kept waiting for ours.
 		 */
 		if (threads == OWN_THREADS + 1 && process_main_has_ended()) {
-			review(REVIEW_FINAL);
+			review_last();
 			break;
 		}
 		/* The program may have loaded modules, which no hook tells of. */
@@ -172,10 +192,26 @@ static void *write_text(void *unused)
 	return unused;
 }
 
+/* A signal handler that calls exit may have interrupted the holder of one of our locks. An exit
+ * handler that calls OpenCL would then wait for its own thread. */
+static void finish_if_locked(void)
+{
+	if (!locks_held)
+		return;
+	monitor_finish();
+	layer_stop();
+}
+
 void monitor_start(void)
 {
 	if (layer_started() || !layer_on())
 		return;
+	if (sandbox_came()) {
+		layer_fail(
+			"the program installed a seccomp filter before its first context, and that "
+			"may forbid what clqmem needs");
+		return;
+	}
 	accounts_start();
 	if (!layer_start())
 		return;
@@ -186,6 +222,7 @@ void monitor_start(void)
 		return;
 	}
 	owner = getpid();
+	atexit(finish_if_locked);
 	/* The monitor holds the program's files for a moment as it leaves their table. */
 	clock_wait(&begun, false, START_PATIENCE_NS);
 }
@@ -204,9 +241,27 @@ void monitor_finish(void)
 		return;
 	if (reviews_request_last(FINISH_PATIENCE_NS))
 		spawn_reap(writer);
+	else if (locks_held)
+		log_last_line(
+			"gave up on the last report: a signal handler called exit while clqmem "
+			"was changing its figures; `clqmem run` reports from the latest record");
 	else
-		log_last_line("gave up on the last report after 5 s; a signal handler that calls "
-		              "exit, or a disk that does not answer, can cause that");
+		log_last_line(
+			"gave up on the last report after 5 s; a disk that does not answer can "
+			"cause that");
+}
+
+void monitor_before_exit(void)
+{
+	finish_if_locked();
+	if (owner != getpid() || !layer_on() || reviews_are_ending() || settle_drivers())
+		return;
+	/* Another thread may be ending alone. */
+	if (gettid() != getpid())
+		return;
+	log_line("the driver still compiles at exit, so the report comes early, and does not see "
+	         "what exit handlers do; wait for the last command's event before you exit");
+	monitor_finish();
 }
 
 void monitor_finish_at_once(void)

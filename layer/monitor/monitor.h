@@ -6,6 +6,10 @@
 /* Begins the measuring, unless that has been done. */
 void monitor_start(void);
 
+/* For a thread that ends or begins to exit. Where the report could not safely come after the exit
+ * handlers, it has it made now. */
+void monitor_before_exit(void);
+
 /* Has the report made, once, as the process ends. */
 void monitor_finish(void);
 

@@ -7,6 +7,7 @@
 #include "core/settings.h"
 #include "os/file.h"
 #include "os/image.h"
+#include "os/sandbox.h"
 #include "profile/end.h"
 #include "profile/json.h"
 
@@ -96,7 +97,7 @@ static void complain(int error, bool is_kept)
 		return;
 	complained[is_kept] = true;
 	log_line("cannot write the record %s: %s; %s", record_path,
-	         error == ENOTSUP ? "not a regular file" : strerror(error),
+	         error == ENOTSUP ? "not a regular file" : file_error_text(error),
 	         is_kept ? "clqmem run takes it over" : "the program runs on");
 }
 
@@ -122,6 +123,6 @@ bool record_write(const struct profile *profile)
 
 void record_touch(void)
 {
-	if (is_in_place)
+	if (is_in_place && !sandbox_came())
 		utimensat(AT_FDCWD, record_path, NULL, 0);
 }

@@ -39,6 +39,11 @@ uint64_t clock_thread_cpu_ns(void)
 	return read_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
+uint64_t clock_process_cpu_ns(void)
+{
+	return read_ns(CLOCK_PROCESS_CPUTIME_ID);
+}
+
 static void futex(atomic_uint *word, int operation, unsigned value, const struct timespec *timeout)
 {
 	int saved = errno;

@@ -12,8 +12,9 @@ void clock_start(void);
 uint64_t clock_now_ns(void);
 uint64_t clock_started_unix_ms(void);
 
-/* The calling thread's CPU time. A system call. */
+/* The CPU time of the calling thread, and of all. Each is a system call. */
 uint64_t clock_thread_cpu_ns(void);
+uint64_t clock_process_cpu_ns(void);
 
 void clock_sleep(uint64_t ns);
 

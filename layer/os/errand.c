@@ -4,15 +4,10 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define PATIENCE_NS (500 * MILLISECOND_NS)
 #define LOOK_NS (10 * MILLISECOND_NS)
-
-/* From Linux 5.9, which the headers may predate. */
-#define CLOSE_RANGE_CALL 436
-#define UNSHARE_FIRST 2U
 
 struct errand {
 	void (*function)(void *);
@@ -29,8 +24,6 @@ static atomic_bool stuck;
 
 void errands_begin(void)
 {
-	/* The new table is empty, so it keeps none of the program's files and pipes open. */
-	syscall(CLOSE_RANGE_CALL, 0U, ~0U, UNSHARE_FIRST);
 	server = pthread_self();
 	owner = getpid();
 }

@@ -5,7 +5,7 @@
 
 #include "base/util.h"
 
-/* For that thread. It leaves the program's table, unless the kernel or a sandbox refuses. */
+/* For that thread, after files_leave_program. */
 void errands_begin(void);
 /* Sleeps until it is woken or `ns` have passed, and runs the errand that is waiting, if any. */
 void errands_serve(uint64_t ns);

@@ -36,7 +36,13 @@ extern FAST_THREAD_LOCAL unsigned lock_ranks_held;
 /* The scan opens libraries, whose constructors may call anything. */
 #define HOLDS_NO_LOCK() INVARIANT(lock_ranks_held <= 1U << RANK_SCAN)
 
+/* How many this thread holds or waits for. It is read by an exit from a signal handler. */
+extern FAST_THREAD_LOCAL volatile unsigned locks_held;
+
 SELDOM void lock_contend(struct lock *lock);
+
+/* Whether a signal has taken this thread away from a lock, and another waits for it in vain. */
+bool lock_is_abandoned(void);
 
 static inline void lock_note_taken(struct lock *lock, enum lock_rank rank)
 {
@@ -51,8 +57,11 @@ static inline void lock_note_taken(struct lock *lock, enum lock_rank rank)
 /* It never waits, and so may go against the ranks. */
 static inline bool lock_try(struct lock *lock, enum lock_rank rank)
 {
-	if (atomic_exchange_explicit(&lock->held, true, memory_order_acquire))
+	locks_held++;
+	if (atomic_exchange_explicit(&lock->held, true, memory_order_acquire)) {
+		locks_held--;
 		return false;
+	}
 	lock_note_taken(lock, rank);
 	return true;
 }
@@ -60,6 +69,7 @@ static inline bool lock_try(struct lock *lock, enum lock_rank rank)
 static inline void lock_take(struct lock *lock, enum lock_rank rank)
 {
 	INVARIANT(lock_ranks_held < 1U << rank);
+	locks_held++;
 	if (atomic_exchange_explicit(&lock->held, true, memory_order_acquire))
 		lock_contend(lock);
 	lock_note_taken(lock, rank);
@@ -72,4 +82,5 @@ static inline void lock_drop(struct lock *lock)
 	lock_ranks_held &= ~(1U << lock->rank);
 #endif
 	atomic_store_explicit(&lock->held, false, memory_order_release);
+	locks_held--;
 }

@@ -4,12 +4,15 @@
 #include "os/errand.h"
 #include "os/file.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #define SMALL_FILE_BYTES 8192
 #define COMMAND_BYTES 1024
@@ -69,7 +72,8 @@ uint64_t process_malloc_heaps_bytes(void)
 
 	if (maps < 0)
 		return UINT64_MAX;
-	for (size_t kept = 0; file_read_on(maps, text + kept, sizeof text - kept);) {
+	for (size_t kept = 0, done = 0, got;
+	     (got = file_read_text(maps, done, text + kept, sizeof text - kept)); done += got) {
 		char *line = text;
 
 		for (char *end; (end = strchr(line, '\n')); line = end + 1) {
@@ -178,6 +182,81 @@ bool process_main_has_ended(void)
 
 	file_read("/proc/self/status", text, sizeof text);
 	return strstr(text, "\nState:\tZ") != NULL;
+}
+
+/* Its line reads: ID (NAME) STATE. One that waits for the disk is loading code, as often as not. */
+static bool thread_runs(long id)
+{
+	char path[64];
+	char text[64];
+
+	if (id <= 0 || id == gettid())
+		return false;
+	snprintf(path, sizeof path, "/proc/self/task/%ld/stat", id);
+	file_read(path, text, sizeof text);
+
+	const char *end = strrchr(text, ')');
+
+	return end && (strncmp(end, ") R", 3) == 0 || strncmp(end, ") D", 3) == 0);
+}
+
+static bool any_thread_runs(long asker)
+{
+	int folder = file_open("/proc/self/task", O_RDONLY | O_DIRECTORY);
+	_Alignas(struct dirent64) char entries[SMALL_FILE_BYTES];
+	bool found = false;
+
+	if (folder < 0)
+		return false;
+	for (long got;
+	     !found && (got = syscall(SYS_getdents64, folder, entries, sizeof entries)) > 0;) {
+		for (long at = 0; !found && at < got;) {
+			const struct dirent64 *entry = (const void *)(entries + at);
+			long id = strtol(entry->d_name, NULL, 10);
+
+			found = id != asker && thread_runs(id);
+			at += entry->d_reclen;
+		}
+	}
+	file_close(folder);
+	return found;
+}
+
+struct look {
+	long asker;
+	bool found;
+};
+
+/* Twice, since a thread may wake one that has been looked at, and then sleep. */
+static void look_at_threads(void *data)
+{
+	struct look *look = data;
+
+	for (int i = 0; i < 2 && !look->found; i++)
+		look->found = any_thread_runs(look->asker);
+}
+
+bool process_others_run(void)
+{
+	struct look look = { gettid(), false };
+
+	errand_run(look_at_threads, &look);
+	return look.found;
+}
+
+void process_open_files(void)
+{
+	static const char *const paths[] = {
+		"/proc/self/status",
+		"/proc/self/cmdline",
+		"/proc/thread-self/maps",
+		"/proc/thread-self/exe",
+	};
+	const char *where;
+
+	for (size_t i = 0; i < ARRAY_LENGTH(paths); i++)
+		file_close(file_open(paths[i], O_RDONLY));
+	process_available_bytes(&where);
 }
 
 const char *process_command(struct arena *arena)

@@ -11,6 +11,9 @@ struct process_usage {
 	uint64_t threads;
 };
 
+/* Opens each file that the calls below will read, and the executable. */
+void process_open_files(void);
+
 /* Any thread. All zeros where it cannot be had. */
 struct process_usage process_usage(void);
 
@@ -24,6 +27,9 @@ int64_t process_available_under(const char *root, const char **where);
 
 /* Whether the main thread has left with pthread_exit. */
 bool process_main_has_ended(void);
+
+/* Any thread: whether another has work to do. False where that cannot be told. */
+bool process_others_run(void);
 
 const char *process_command(struct arena *arena);
 const char *process_host(void);

@@ -3,6 +3,7 @@
 #include "os/clock.h"
 #include "os/file.h"
 #include "os/lock.h"
+#include "os/sandbox.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -45,7 +46,8 @@ bool stderr_is_terminal(void)
 {
 	struct stat now;
 
-	return first_is_terminal && stat("/proc/self/fd/2", &now) == 0 && is_first(&now);
+	return first_is_terminal && !sandbox_came() && stat("/proc/self/fd/2", &now) == 0 &&
+	       is_first(&now);
 }
 
 /* A program that closes standard error may get descriptor 2 for its next data file or socket. */

@@ -4,6 +4,7 @@
 #include "base/function_name.h"
 #include "base/sort.h"
 #include "os/file.h"
+#include "os/sandbox.h"
 #include "store/pool.h"
 
 #include <dlfcn.h>
@@ -27,8 +28,30 @@ struct symbol_table {
 static void *demangler;
 static struct site_module *unnamed_modules;
 
+/* The demangler calls malloc. A tracer's would write to a descriptor that the monitor lacks. */
+static bool malloc_is_known(void)
+{
+	static const char *const marks[] = {
+		"gnu_get_libc_version",
+		"__sanitizer_print_stack_trace",
+		"mallctl",
+		"tc_malloc",
+		"mi_malloc",
+	};
+	struct image image;
+
+	if (!image_at(&image, dlsym(RTLD_DEFAULT, "malloc")))
+		return false;
+	for (size_t i = 0; i < ARRAY_LENGTH(marks); i++)
+		if (image_function(&image, marks[i]))
+			return true;
+	return false;
+}
+
 void symbols_start(void)
 {
+	if (!malloc_is_known())
+		return;
 	demangler = dlsym(RTLD_DEFAULT, "__cxa_demangle");
 	if (demangler)
 		image_pin(demangler);
@@ -199,6 +222,9 @@ bool symbols_name_wanted(void)
 {
 	bool failed = false;
 
+	/* glibc opens files to size and to trim a thread's heap. */
+	if (unnamed_modules && demangler && sandbox_came())
+		demangler = NULL;
 	for (; unnamed_modules; unnamed_modules = unnamed_modules->next_unnamed) {
 		struct site_module *module = unnamed_modules;
 		struct arena arena = { 0 };

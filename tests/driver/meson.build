@@ -1,6 +1,7 @@
 scripted_driver = shared_module('scripted',
   files(
     'buffers.c',
+    'compiler.c',
     'device.c',
     'enqueue.c',
     'events.c',

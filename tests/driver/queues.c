@@ -1,14 +1,19 @@
 /* Queues, flushes and finishes. */
 #include "api.h"
+#include "compiler.h"
 #include "device.h"
+
+#include <pthread.h>
 
 static cl_command_queue CL_API_CALL create_queue(cl_context context, cl_device_id device,
                                                  cl_command_queue_properties properties,
                                                  cl_int *status)
 {
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	cl_command_queue queue =
 		api_create(KIND_QUEUE, sizeof *queue, context, KIND_CONTEXT, status);
 
+	pthread_once(&once, compiler_arm);
 	if (queue)
 		queue->properties = properties;
 	return queue;

@@ -46,6 +46,8 @@ void script_read(void)
 		.device = CHOICE("SCRIPTED_DEVICE", "instant", "stalled", "paced"),
 		.allocator = CHOICE("SCRIPTED_ALLOCATOR", "malloc", "mmap", "thread", "private"),
 		.buffers = CHOICE("SCRIPTED_BUFFERS", "host", "lazy", "device"),
+		.at_exit = CHOICE("SCRIPTED_AT_EXIT", "rests", "compiles", "compiles-for-ever",
+		                  "computes"),
 		.command_us = number("SCRIPTED_COMMAND_US", 100),
 		.command_bytes = number("SCRIPTED_BYTES", 512),
 		.event_bytes = number("SCRIPTED_EVENT_BYTES", 0),

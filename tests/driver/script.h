@@ -27,6 +27,11 @@
  *       host               malloc, at creation (the default)
  *       lazy               malloc, at first use
  *       device             out of any hook's sight, and the device says it is a discrete GPU
+ *   SCRIPTED_AT_EXIT       what a thread of the driver's does as the program exits; the driver's
+ *                          exit handler then prints whether it has ended:
+ *       rests              nothing, and nothing is printed (the default)
+ *       compiles           allocates for a while; or with compiles-for-ever, without end
+ *       computes           runs without end, and allocates nothing
  *   SCRIPTED_TRUTH         1 prints the totals of scripted.h at exit, as true_NAME=VALUE lines
  *
  * The driver's own records come from the private pool, so hooks see only the bytes named here.
@@ -56,6 +61,12 @@ enum script_buffers {
 	BUFFERS_LAZY,
 	BUFFERS_DEVICE
 };
+enum script_at_exit {
+	EXIT_RESTS,
+	EXIT_COMPILES,
+	EXIT_COMPILES_FOR_EVER,
+	EXIT_COMPUTES
+};
 
 struct script {
 	const char *platform;
@@ -63,6 +74,7 @@ struct script {
 	enum script_device device;
 	enum script_allocator allocator;
 	enum script_buffers buffers;
+	enum script_at_exit at_exit;
 	uint64_t command_us;
 	uint64_t command_bytes;
 	uint64_t event_bytes;

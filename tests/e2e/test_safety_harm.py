@@ -8,7 +8,7 @@ import pytest
 
 from checks import the_warning
 from drivers import scripted
-from harness import KIB, MIB, need_command, program
+from harness import KIB, MIB, need, need_command, program
 from safety import EVERY_OPTION, SCRIPTED, as_bare, awkward, commands, every_driver, reports
 
 DESCRIPTORS, CRAMPED = awkward("descriptors"), awkward("cramped")
@@ -24,22 +24,31 @@ def test_the_malloc_debugging_library(run, driver):
     assert result.queue["bytes_basis"] == "measured" and result.queue["bytes_per_command"] > 0
 
 
+def test_a_tracer_of_malloc_is_not_called_where_its_file_is_missing(run, tmp_path):
+    need(program("bindings").exists(), "g++ or opencl-clhpp-headers")
+    result = run(program("bindings"), driver=SCRIPTED,
+                 env=SCRIPTED.preloading(awkward("libtracer.so")))
+    assert (tmp_path / "trace").stat().st_size > 0
+    assert "submit" in result.record["sites"][0]["frames"][0]["function"]
+
+
 def test_open_gives_the_lowest_free_number(run):
     assert run(DESCRIPTORS, "lowest-number", driver=SCRIPTED).facts["wrong"] == 0
 
 
-def test_the_layer_needs_none_of_the_programs_descriptors(run, tmp_path):
+@pytest.mark.parametrize("old_kernel", [0, 1])
+def test_the_layer_needs_none_of_the_programs_descriptors(run, tmp_path, old_kernel):
     """The limit's line comes from the enqueuing thread, and the rest from the monitor."""
-    result = as_bare(run, DESCRIPTORS, "none-left", driver=SCRIPTED,
+    result = as_bare(run, DESCRIPTORS, "none-left", f"old_kernel={old_kernel}", driver=SCRIPTED,
                      env={**LOW_THRESHOLD, "CLQMEM_LOG": "log", "CLQMEM_LIMIT": "64K"})
     assert result.record["complete"] and result.record["memory"]["rss_bytes"] > 0
     assert result.stderr == ""
     assert "CLQMEM_LIMIT" in (tmp_path / "log").read_text()
 
 
-@pytest.mark.parametrize("scenario", ["pipe-ends", "sandboxed"])
+@pytest.mark.parametrize("scenario", ["pipe-ends", "sandboxed", "sandboxed no_unshare=1"])
 def test_the_layer_keeps_no_pipe_open(run, scenario):
-    result = run(DESCRIPTORS, scenario, driver=SCRIPTED)
+    result = run(DESCRIPTORS, *scenario.split(), driver=SCRIPTED)
     assert result.facts["hung_up"] == 1
     assert reports(result) == 1 and result.record["complete"]
 

@@ -148,6 +148,8 @@ static void exit_inside_layer(void)
 	char *unreadable = mmap(NULL, KIB, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	open_and_work();
+	if (parameter("in_handler", 0))
+		atexit(work);
 	signal(SIGSEGV, exit_on_signal);
 	clqmem_name_queue(rig.session.queue, unreadable);
 }
@@ -165,6 +167,17 @@ static void work_in_exit_handler(void)
 {
 	atexit(work);
 	open_and_work();
+}
+
+static void *work_here(void *unused)
+{
+	open_and_work();
+	return unused;
+}
+
+static void work_in_thread(void)
+{
+	pthread_join(start_thread(work_here), NULL);
 }
 
 static bool child_succeeds(void (*leave)(int))
@@ -227,6 +240,7 @@ int main(int argc, char **argv)
 		{ "exit-inside-layer", exit_inside_layer },
 		{ "main-thread-leaves", main_thread_leaves },
 		{ "work-in-exit-handler", work_in_exit_handler },
+		{ "work-in-thread", work_in_thread },
 		{ "fork-and-exit", fork_and_exit },
 		{ "fork-amid-enqueues", fork_amid_enqueues },
 		{ "fork-and-work", fork_and_work },

@@ -13,6 +13,7 @@ executable('plugin_host', 'plugin_host.c', dependencies: dl)
 shared_module('plugin', 'plugin.c', dependencies: rig)
 shared_module('other_layer', 'other_layer.c',
   dependencies: session.partial_dependency(compile_args: true))
+shared_module('tracer', 'tracer.c', override_options: ['b_sanitize=none'])
 shared_module('starve', 'starve.c',
   c_args: '-U_FILE_OFFSET_BITS', # it defines both mmap and mmap64
   dependencies: dl,
