@@ -6,28 +6,29 @@ rig = declare_dependency(
 
 # Each NAME.c, linked with the rig.
 programs = [
-  'device_work',
   'builds',
   'commands',
   'deaths',
+  'device_work',
   'event_peak',
   'faults',
   'limit',
   'loop',
   'measure',
   'passive',
+  'queues',
+  'refusals',
   'replay',
   'room',
   'sites',
-  'queues',
-  'refusals',
 ]
 foreach name : programs
   executable(name, name + '.c', dependencies: rig)
 endforeach
 
-subdir('linking')
 executable('measure_cxx', 'measure.c', dependencies: rig, link_args: cxx_library)
+
+subdir('linking')
 
 subdir('loading')
 

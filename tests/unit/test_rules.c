@@ -23,8 +23,14 @@ static void keep_alive(enum object_kind kind, uint64_t count, uint64_t each_byte
 		.peak_bytes = count * each_bytes,
 		.created_at_peak = count,
 	};
-	profile.objects[kind] = (struct profile_objects){ count,           count, count,
-		                                          pile.site.bytes, &pile, .pile_count = 1 };
+	profile.objects[kind] = (struct profile_objects){
+		.created = count,
+		.live = count,
+		.peak_live = count,
+		.live_bytes = pile.site.bytes,
+		.piles = &pile,
+		.pile_count = 1,
+	};
 }
 
 START_TEST(a_batch_must_pass_the_threshold)
