@@ -17,6 +17,8 @@ static const char *report(void)
 
 START_TEST(the_verdict_comes_first)
 {
+	ck_assert_ptr_eq(strstr(report(), "clqmem: saw only the first"), report());
+	profile.complete = true;
 	ck_assert_ptr_eq(strstr(report(), "clqmem: no warnings"), report());
 	pile_up(9000, 0, 800);
 	ck_assert_ptr_eq(strstr(report(), "clqmem: 1 warning "), report());
