@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from drivers import SOURCE
+from drivers import POCL, SOURCE
 from harness import CLQMEM, MIB, need_command, program
 from safety import SCRIPTED, commands
 
@@ -53,7 +53,8 @@ def test_a_module_that_is_being_relocated_is_hooked_later(run, plugin):
 
 
 def test_a_child_that_is_forked_beside_the_scan_can_list_its_modules(run):
-    assert run(LINKING / "beside_fork", driver=SCRIPTED).facts == {"scanned": 1, "child": 0}
+    """It takes a driver whose slots are sealed, since the program knows the scan by mprotect."""
+    assert run(LINKING / "beside_fork", driver=POCL).facts == {"scanned": 1, "child": 0}
 
 
 @either_way
