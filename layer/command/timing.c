@@ -1,8 +1,8 @@
 #include "command/timing.h"
 
 #include "command/event.h"
-#include "command/history.h"
 #include "command/learn.h"
+#include "command/overlap.h"
 #include "kernel/kernel.h"
 #include "kernels/occupancy.h"
 #include "os/clock.h"
@@ -149,7 +149,7 @@ static void read_times(struct pending *pending)
 		counter_add(&pending->stats->queued_ns,
 		            excess(command->start_ns, command->queued_ns));
 	}
-	history_add(*command, pending->host_ns);
+	overlap_add(*command, pending->host_ns);
 }
 
 /* Gives false if it is back on its list. */
@@ -363,6 +363,6 @@ void timing_abandon(void)
 
 void timing_describe(struct profile *profile, struct arena *arena)
 {
-	history_describe(profile, arena);
+	overlap_describe(profile, arena);
 	profile->timing.untimed_commands = excess(PEEK(offered), profile->timing.timed_commands);
 }

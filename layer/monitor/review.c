@@ -1,6 +1,6 @@
 #include "monitor/review.h"
 
-#include "command/history.h"
+#include "command/overlap.h"
 #include "core/coverage.h"
 #include "core/log.h"
 #include "findings/ledger.h"
@@ -109,7 +109,7 @@ uint64_t review(enum review_kind kind)
 	bool wants_record = coverage_take_request(kind == REVIEW_TICK) || kind >= REVIEW_SECOND;
 	struct sample sample;
 
-	history_digest();
+	overlap_digest();
 	sample_take(&sample, kind == REVIEW_FINAL);
 
 	struct arena arena = { 0 };

@@ -32,14 +32,14 @@ static bool has_batch(const struct levels *levels)
 
 /* `batch` is 0 for shares that are counted in none. Gives the sum of all in `total`. */
 static struct top heaviest_shares(const struct listing *listing, const struct shares *shares,
-                                  uint64_t batch, size_t most, struct mark *total)
+                                  uint64_t batch, size_t most, struct amount *total)
 {
 	struct top top = top_start(listing->arena, most);
 
 	for (struct share *share = shares->newest; share; share = share->older) {
 		uint64_t count = share_in_batch(share, batch);
 
-		total->commands += count;
+		total->count += count;
 		total->bytes += PEEK(share->bytes);
 		if (count)
 			top_offer(&top, share, count + PEEK(share->bytes));
@@ -57,7 +57,7 @@ static void choose_kernels(const struct listing *listing, struct row *row)
 {
 	row->kernels =
 		heaviest_shares(listing, &row->queue->batch.kernels, row->summary.batch_serial,
-	                        KERNELS_PER_BATCH, &(struct mark){ 0 });
+	                        KERNELS_PER_BATCH, &(struct amount){ 0 });
 	for (size_t i = 0; i < row->kernels.count; i++)
 		kernel_of(row->kernels.items[i])->in_batch = true;
 }
@@ -76,38 +76,38 @@ static void describe_shares(const struct listing *listing, const struct row *row
 }
 
 static void add_site(struct profile_batch *batch, const char *role, const struct site *site,
-                     struct mark amount, uint64_t weight)
+                     struct amount amount, uint64_t weight)
 {
 	if (site)
 		batch->sites[batch->site_count++] = (struct profile_site){
 			.id = site->id,
 			.role = role,
-			.count = amount.commands,
+			.count = amount.count,
 			.bytes = amount.bytes,
 			.sampled = weight > 1,
-			.count_error = 2 * square_root(amount.commands * excess(weight, 1)),
+			.count_error = 2 * square_root(amount.count * excess(weight, 1)),
 		};
 }
 
 /* The sample gives the sites' proportions; the totals are known. */
 static void add_sites(const struct listing *listing, struct profile_batch *batch, const char *role,
-                      const struct shares *shares, uint64_t serial, struct mark total,
+                      const struct shares *shares, uint64_t serial, struct amount total,
                       uint64_t weight)
 {
-	struct mark sampled = { 0 };
+	struct amount sampled = { 0 };
 	struct top top = heaviest_shares(listing, shares, serial, SITES_PER_ROLE, &sampled);
 
 	for (size_t i = 0; i < top.count; i++) {
 		const struct share *share = top.items[i].item;
 		uint64_t count = share_in_batch(share, serial);
-		struct mark part = {
-			scale(total.commands, count, sampled.commands),
+		struct amount part = {
+			scale(total.count, count, sampled.count),
 			sampled.bytes ? scale(total.bytes, PEEK(share->bytes), sampled.bytes)
-				      : scale(total.bytes, count, sampled.commands),
+				      : scale(total.bytes, count, sampled.count),
 		};
 
 		add_site(batch, role, share->key, part,
-		         sampled.commands == total.commands ? weight : max_u64(weight, 2));
+		         sampled.count == total.count ? weight : max_u64(weight, 2));
 	}
 }
 
@@ -141,15 +141,15 @@ static void describe_batch(const struct listing *listing, const struct row *row,
 	if (!batch->sites || !queue)
 		return;
 	describe_shares(listing, row, batch);
-	add_sites(
-		listing, batch, ROLE_ENQUEUED, &queue->batch.sites, summary->batch_serial,
-		(struct mark){ max_u64(levels->pending, levels->unflushed), levels->pending_bytes },
-		PEEK(queue->batch.heaviest_sample));
+	add_sites(listing, batch, ROLE_ENQUEUED, &queue->batch.sites, summary->batch_serial,
+	          (struct amount){ max_u64(levels->pending, levels->unflushed),
+	                           levels->pending_bytes },
+	          PEEK(queue->batch.heaviest_sample));
 	add_sites(listing, batch, ROLE_MADE, &queue->pins.sites, 0,
-	          (struct mark){ levels->pins, levels->pinned_bytes }, 1);
+	          (struct amount){ levels->pins, levels->pinned_bytes }, 1);
 	add_site(batch, ROLE_GATE, levels->blocked ? gates_site(&queue->gates) : NULL,
-	         (struct mark){ levels->blocked, levels->pending_bytes }, 1);
-	add_site(batch, ROLE_POLLED, summary->polls.site, (struct mark){ batch->polls, 0 }, 1);
+	         (struct amount){ levels->blocked, levels->pending_bytes }, 1);
+	add_site(batch, ROLE_POLLED, summary->polls.site, (struct amount){ batch->polls, 0 }, 1);
 }
 
 /* One word stands for both the depth and its peak, so it is the weaker of the two. */

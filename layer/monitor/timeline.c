@@ -11,17 +11,17 @@
 #define DEVICE_OWNERS 8
 
 /* The owners of one moment. */
-struct holdings {
+struct owned {
 	uint64_t host_bytes;
 	struct profile_place_bytes devices[DEVICES_COUNTED];
 	size_t device_count;
-	struct profile_holding owners[HOST_OWNERS + DEVICE_OWNERS];
+	struct profile_owner_bytes owners[HOST_OWNERS + DEVICE_OWNERS];
 	size_t owner_count;
 };
 
 struct point {
 	uint64_t start_ns;
-	struct holdings holdings;
+	struct owned owned;
 	struct profile_memory memory;
 	struct profile_level levels[SAMPLE_LEVELS];
 	size_t level_count;
@@ -60,7 +60,7 @@ static void merge(struct point *into, const struct point *later)
 	if (2 * later->memory.rss_bytes - later->memory.freed_bytes + later->memory.device_bytes >
 	    2 * kept->rss_bytes - kept->freed_bytes + kept->device_bytes) {
 		into->memory = later->memory;
-		into->holdings = later->holdings;
+		into->owned = later->owned;
 	}
 	for (size_t i = 0; i < later->level_count; i++)
 		merge_level(into, &later->levels[i]);
@@ -95,21 +95,21 @@ static void offer(const struct census_row **largest, size_t room, const struct c
 	sort_by_rank(largest, room, sizeof(void *), row_rank);
 }
 
-static void take_holdings(struct holdings *holdings, const struct census *census)
+static void take_owned(struct owned *owned, const struct census *census)
 {
 	const struct census_row *largest[HOST_OWNERS + DEVICE_OWNERS] = { NULL };
 
-	*holdings = (struct holdings){ 0 };
+	*owned = (struct owned){ 0 };
 	for (const struct census_row *row = census->rows; row < census->rows + census->count;
 	     row++) {
 		size_t device = census_device(row);
 
 		if (row->place == &host_place) {
-			holdings->host_bytes += row->now.bytes;
+			owned->host_bytes += row->now.bytes;
 			offer(largest, HOST_OWNERS, row);
 		} else if (device != SIZE_MAX) {
-			holdings->devices[device].bytes += row->now.bytes;
-			holdings->device_count = max_u64(holdings->device_count, device + 1);
+			owned->devices[device].bytes += row->now.bytes;
+			owned->device_count = max_u64(owned->device_count, device + 1);
 			offer(largest + HOST_OWNERS, DEVICE_OWNERS, row);
 		}
 	}
@@ -118,8 +118,8 @@ static void take_holdings(struct holdings *holdings, const struct census *census
 
 		if (!row)
 			continue;
-		holdings->owners[holdings->owner_count++] =
-			(struct profile_holding){ row->id, row->now.bytes };
+		owned->owners[owned->owner_count++] =
+			(struct profile_owner_bytes){ row->id, row->now.bytes };
 		census_note_charted(row);
 	}
 }
@@ -134,24 +134,24 @@ void timeline_add(const struct sample *sample, const struct census *census)
 		points[count++] = newest;
 	newest.start_ns = sample->memory.time_ns;
 	newest.memory = sample->memory;
-	take_holdings(&newest.holdings, census);
+	take_owned(&newest.owned, census);
 	newest.level_count = sample->level_count;
 	memcpy(newest.levels, sample->levels, sizeof newest.levels);
 }
 
 /* An owner that has been folded since is left to the rest of its place. */
-static void name_listed(struct profile_point *point, const struct holdings *holdings,
+static void name_listed(struct profile_point *point, const struct owned *owned,
                         const struct profile *profile, struct arena *arena)
 {
-	point->owners = arena_array(arena, holdings->owner_count, sizeof *point->owners);
-	for (size_t i = 0; point->owners && i < holdings->owner_count; i++) {
+	point->owners = arena_array(arena, owned->owner_count, sizeof *point->owners);
+	for (size_t i = 0; point->owners && i < owned->owner_count; i++) {
 		size_t at = 0;
 
 		while (at < profile->owner_count &&
-		       profile->owners[at].id != holdings->owners[i].owner)
+		       profile->owners[at].id != owned->owners[i].owner)
 			at++;
 		if (at < profile->owner_count)
-			point->owners[point->owner_count++] = holdings->owners[i];
+			point->owners[point->owner_count++] = owned->owners[i];
 	}
 }
 
@@ -161,17 +161,17 @@ void timeline_describe(struct profile *profile, struct arena *arena)
 	profile->point_count = profile->timeline ? count + 1 : 0;
 	for (size_t i = 0; i < profile->point_count; i++) {
 		struct point *point = i < count ? &points[i] : &newest;
-		struct holdings *holdings = &point->holdings;
+		struct owned *owned = &point->owned;
 
 		/* Sampled bytes are rounded anew in each census. */
 		profile->timeline[i] = (struct profile_point){
 			.memory = point->memory,
 			.levels = point->levels,
 			.level_count = point->level_count,
-			.host_bytes = min_u64(holdings->host_bytes, profile->host.peak_bytes),
-			.devices = holdings->devices,
-			.device_count = min_u64(holdings->device_count, profile->device_count),
+			.host_bytes = min_u64(owned->host_bytes, profile->host.peak_bytes),
+			.devices = owned->devices,
+			.device_count = min_u64(owned->device_count, profile->device_count),
 		};
-		name_listed(&profile->timeline[i], holdings, profile, arena);
+		name_listed(&profile->timeline[i], owned, profile, arena);
 	}
 }

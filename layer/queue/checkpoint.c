@@ -46,13 +46,13 @@ void checkpoints_note_bulk(struct checkpoints *all, uint64_t bytes)
 
 void checkpoints_append(struct checkpoints *all, struct checkpoint *added, struct mark passed)
 {
-	added->weight = mark_less(added->mark, mark_later(all->covered, passed));
+	added->weight = mark_since(added->mark, mark_later(all->covered, passed));
 	added->older = all->newest;
 	*(added->older ? &added->older->newer : &all->oldest) = added;
 	all->newest = added;
 	POKE(all->newest_at, added->mark.commands);
 	all->covered = mark_later(all->covered, added->mark);
-	all->outstanding.commands += added->weight.commands;
+	all->outstanding.count += added->weight.count;
 	all->outstanding.bytes += added->weight.bytes;
 	POKE(all->count, PEEK(all->count) + 1);
 }
@@ -63,9 +63,10 @@ void checkpoints_remove(struct checkpoints *all, struct checkpoint *removed)
 	*(removed->newer ? &removed->newer->older : &all->newest) = removed->older;
 	if (all->rover == removed)
 		all->rover = removed->newer;
-	all->outstanding = mark_less(all->outstanding, removed->weight);
+	all->outstanding.count -= removed->weight.count;
+	all->outstanding.bytes -= removed->weight.bytes;
 	POKE(all->count, PEEK(all->count) - 1);
-	INVARIANT(all->oldest || (!PEEK(all->count) && !all->outstanding.commands));
+	INVARIANT(all->oldest || (!PEEK(all->count) && !all->outstanding.count));
 }
 
 struct checkpoint *checkpoints_lend(struct checkpoints *all, bool roving)
@@ -102,13 +103,18 @@ struct checkpoint *checkpoints_take_passed(struct checkpoints *all, uint64_t com
 
 struct mark checkpoints_passed(const struct checkpoints *all)
 {
-	return all->oldest ? mark_less(all->oldest->mark, all->oldest->weight) : all->covered;
+	const struct checkpoint *oldest = all->oldest;
+
+	return oldest ? (struct mark){ oldest->mark.commands - oldest->weight.count,
+		                       oldest->mark.bytes - oldest->weight.bytes }
+	              : all->covered;
 }
 
-struct mark checkpoints_pending(const struct checkpoints *all, struct mark now, struct mark passed)
+struct amount checkpoints_pending(const struct checkpoints *all, struct mark now,
+                                  struct mark passed)
 {
-	struct mark since = mark_less(now, mark_later(all->covered, passed));
+	struct amount since = mark_since(now, mark_later(all->covered, passed));
 
-	return (struct mark){ since.commands + all->outstanding.commands,
-		              since.bytes + all->outstanding.bytes };
+	return (struct amount){ since.count + all->outstanding.count,
+		                since.bytes + all->outstanding.bytes };
 }

@@ -11,9 +11,9 @@ struct checkpoint {
 	struct checkpoint *newer;
 	void *event;
 	struct mark mark;
-	struct mark weight; /* what it stands for */
-	bool is_own;        /* the program does not have its event */
-	bool is_lent;       /* a thread is asking after it, and no other may release it */
+	struct amount weight; /* what it stands for */
+	bool is_own;          /* the program does not have its event */
+	bool is_lent;         /* a thread is asking after it, and no other may release it */
 };
 
 struct checkpoints {
@@ -24,8 +24,8 @@ struct checkpoints {
 	struct checkpoint *oldest;
 	struct checkpoint *newest;
 	struct checkpoint *rover;
-	struct mark covered;     /* by the newest that there has been */
-	struct mark outstanding; /* the sum of the weights */
+	struct mark covered;       /* by the newest that there has been */
+	struct amount outstanding; /* the sum of the weights */
 	uint64_t longest_stride;
 };
 
@@ -61,4 +61,5 @@ struct checkpoint *checkpoints_take_passed(struct checkpoints *all, uint64_t com
 
 /* Out of order, by the sample: the mark up to which all have ended, and what is pending. */
 struct mark checkpoints_passed(const struct checkpoints *all);
-struct mark checkpoints_pending(const struct checkpoints *all, struct mark now, struct mark passed);
+struct amount checkpoints_pending(const struct checkpoints *all, struct mark now,
+                                  struct mark passed);

@@ -6,6 +6,7 @@
  * those. */
 #pragma once
 
+#include "heap/owner.h"
 #include "queue/tally.h"
 
 #include <stdalign.h>
@@ -26,9 +27,11 @@ struct counts {
 	_Atomic uint64_t told;
 };
 
-static inline struct mark mark_less(struct mark a, struct mark b)
+/* The commands that lie between two marks. */
+static inline struct amount mark_since(struct mark later, struct mark earlier)
 {
-	return (struct mark){ excess(a.commands, b.commands), excess(a.bytes, b.bytes) };
+	return (struct amount){ excess(later.commands, earlier.commands),
+		                excess(later.bytes, earlier.bytes) };
 }
 
 static inline struct mark mark_later(struct mark a, struct mark b)

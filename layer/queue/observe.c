@@ -28,16 +28,16 @@ static bool is_stale(const struct queue *queue)
 }
 
 /* The commands that nothing has shown to have ended, by proof or by sample. */
-static struct mark unended_of(const struct queue *queue, struct mark now)
+static struct amount unended_of(const struct queue *queue, struct mark now)
 {
 	struct mark passed = progress_passed(&queue->progress);
 	uint64_t bound = progress_bound(&queue->progress, now.commands);
-	struct mark unended = queue->progress.out_of_order && !queue->released
-	                              ? checkpoints_pending(&queue->checkpoints, now, passed)
-	                              : mark_less(now, passed);
+	struct amount unended = queue->progress.out_of_order && !queue->released
+	                                ? checkpoints_pending(&queue->checkpoints, now, passed)
+	                                : mark_since(now, passed);
 
-	if (unended.commands > bound)
-		unended = (struct mark){ bound, scale(unended.bytes, bound, unended.commands) };
+	if (unended.count > bound)
+		unended = (struct amount){ bound, scale(unended.bytes, bound, unended.count) };
 	return unended;
 }
 
@@ -61,13 +61,13 @@ void queue_note_poll(struct queue *queue)
  * While the host waits or idles, and once the queue is released, frees are all that is seen. */
 static void weigh(const struct queue *queue, struct mark now, struct levels *levels)
 {
-	struct mark unended = unended_of(queue, now);
+	struct amount unended = unended_of(queue, now);
 	uint64_t alive_bytes = alive_of(queue, now);
 	uint64_t expected_bytes = excess(unended.bytes, queue->batch.freed_early_bytes);
 	uint64_t grain_bytes =
 		3 * max_u64(HEAP_SAMPLE_BYTES, PEEK(queue->costs.coarse_bytes)) + alive_bytes / 64;
 
-	levels->pending = unended.commands;
+	levels->pending = unended.count;
 	levels->pending_bytes = min_u64(alive_bytes, unended.bytes);
 	/* Out of order, the first view is only a sample too, and a coarser one. */
 	bool is_exact = !queue->progress.out_of_order || !levels->bound;
@@ -76,9 +76,9 @@ static void weigh(const struct queue *queue, struct mark now, struct levels *lev
 	                             ? alive_bytes
 	                             : levels->pending_bytes;
 	if (queue->released)
-		levels->pending = scale(unended.commands, levels->pending_bytes, unended.bytes);
+		levels->pending = scale(unended.count, levels->pending_bytes, unended.bytes);
 	else if (alive_bytes + grain_bytes < expected_bytes && !queue->device->driver->frees_early)
-		levels->pending = scale(unended.commands, alive_bytes, expected_bytes);
+		levels->pending = scale(unended.count, alive_bytes, expected_bytes);
 	levels->pending = max_u64(levels->pending, levels->blocked);
 	levels->estimated_bytes = levels->pending * PEEK(queue->estimated_bytes);
 

@@ -30,7 +30,7 @@ static const char others[] = "(others)";
 static struct lock lock;
 static struct table_shard table;
 static struct entry *newest;
-static struct profile_mark marks[MARKS_MAX];
+static struct profile_phase_start marks[MARKS_MAX];
 static atomic_size_t mark_count;
 static struct profile_phase *current;
 static uint64_t entered_ns;
@@ -103,7 +103,7 @@ void phase_enter(const char *name)
 	POKE(phase_peak_held_bytes, 0);
 	POKE(phase_peak_rss_bytes, 0);
 	if (current && mark_count < MARKS_MAX)
-		marks[mark_count++] = (struct profile_mark){ current->name, entered_ns };
+		marks[mark_count++] = (struct profile_phase_start){ current->name, entered_ns };
 	lock_drop(&lock);
 	owners_begin_phase();
 }

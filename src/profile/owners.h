@@ -72,7 +72,7 @@ struct profile_device {
 };
 
 /* In a point of the timeline. */
-struct profile_holding {
+struct profile_owner_bytes {
 	uint64_t owner;
 	uint64_t bytes;
 };

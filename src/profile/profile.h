@@ -284,7 +284,7 @@ struct profile_point {
 	uint64_t host_bytes; /* of all owners there */
 	struct profile_place_bytes *devices;
 	size_t device_count;
-	struct profile_holding *owners; /* the largest of each place */
+	struct profile_owner_bytes *owners; /* the largest of each place */
 	size_t owner_count;
 };
 
@@ -298,7 +298,7 @@ struct profile_phase {
 };
 
 /* Where a phase began. */
-struct profile_mark {
+struct profile_phase_start {
 	const char *name;
 	uint64_t time_ns;
 };
@@ -385,7 +385,7 @@ struct profile {
 	struct profile_memory peak_memory; /* at the highest sample */
 	struct profile_phase *phases;
 	size_t phase_count;
-	struct profile_mark *marks;
+	struct profile_phase_start *marks;
 	size_t mark_count;
 	struct profile_point *timeline;
 	size_t point_count;

@@ -267,7 +267,7 @@ static const struct field point_fields[] = {
 	ARRAY(levels, level_count, level_schema),
 	NUMBER(host_bytes),
 	ARRAY(devices, device_count, profile_place_bytes_schema),
-	ARRAY(owners, owner_count, profile_holding_schema),
+	ARRAY(owners, owner_count, profile_owner_bytes_schema),
 };
 static const struct schema point_schema = SCHEMA(point_fields);
 #undef OWNER
@@ -280,7 +280,7 @@ static const struct field phase_fields[] = {
 static const struct schema phase_schema = SCHEMA(phase_fields);
 #undef OWNER
 
-#define OWNER struct profile_mark
+#define OWNER struct profile_phase_start
 static const struct field mark_fields[] = {
 	STRING(name),
 	NUMBER(time_ns),

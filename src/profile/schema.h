@@ -38,7 +38,7 @@ extern const struct schema profile_pile_schema;
 extern const struct schema profile_owner_schema;
 extern const struct schema profile_host_schema;
 extern const struct schema profile_device_schema;
-extern const struct schema profile_holding_schema;
+extern const struct schema profile_owner_bytes_schema;
 extern const struct schema profile_place_bytes_schema;
 extern const struct schema profile_kernel_schema;
 extern const struct schema profile_refusal_schema;

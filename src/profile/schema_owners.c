@@ -49,9 +49,9 @@ static const struct field device_fields[] = {
 const struct schema profile_device_schema = SCHEMA(device_fields);
 #undef OWNER
 
-#define OWNER struct profile_holding
-static const struct field holding_fields[] = { NUMBER(owner), NUMBER(bytes) };
-const struct schema profile_holding_schema = SCHEMA(holding_fields);
+#define OWNER struct profile_owner_bytes
+static const struct field owner_bytes_fields[] = { NUMBER(owner), NUMBER(bytes) };
+const struct schema profile_owner_bytes_schema = SCHEMA(owner_bytes_fields);
 #undef OWNER
 
 #define OWNER struct profile_place_bytes

@@ -5,30 +5,6 @@
 
 #define COMMAND_COLUMNS 40
 
-size_t text_choose(const void **chosen, const void *items, size_t count, size_t item_bytes,
-                   uint64_t (*rank)(const void *))
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < count; i++) {
-		const void *item = (const char *)items + i * item_bytes;
-		size_t weakest = 0;
-
-		if (kept == ROWS_SHOWN) {
-			for (size_t k = 1; k < kept; k++)
-				if (rank(chosen[k]) <= rank(chosen[weakest]))
-					weakest = k;
-			if (rank(item) <= rank(chosen[weakest]))
-				continue;
-			kept--;
-			memmove(&chosen[weakest], &chosen[weakest + 1],
-			        (kept - weakest) * sizeof *chosen);
-		}
-		chosen[kept++] = item;
-	}
-	return kept;
-}
-
 /* "No warnings" is only for a run that was seen to its end. */
 static const char *name_verdict(struct arena *arena, const struct profile *profile,
                                 uint64_t warnings)

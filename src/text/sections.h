@@ -3,10 +3,8 @@
 
 #include "base/format.h"
 #include "text/layout.h"
+#include "text/rows.h"
 #include "text/text.h"
-
-/* Rows past this many are left to the record, so that a usual report fits one screen. */
-#define ROWS_SHOWN 6
 
 void text_queues(struct strbuf *out, const struct profile *profile);
 void text_kernels(struct strbuf *out, const struct profile *profile);
@@ -18,10 +16,6 @@ void text_devices(struct strbuf *out, const struct profile *profile);
 void text_memory(struct strbuf *out, const struct profile *profile);
 void text_freed(struct strbuf *out, const struct profile *profile);
 void text_phases(struct strbuf *out, const struct profile *profile);
-
-/* Fills `chosen` with the ROWS_SHOWN items of the highest rank, in their own order. */
-size_t text_choose(const void **chosen, const void *items, size_t count, size_t item_bytes,
-                   uint64_t (*rank)(const void *));
 
 /* Kernels are shown by how often the program tried to launch them. */
 uint64_t text_kernel_rank(const void *kernel);

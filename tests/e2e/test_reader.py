@@ -45,10 +45,10 @@ def as_json(path):
     return json.loads(clqmem("report", "--format", "json", path).stdout)
 
 
-def test_a_version_1_record_opens_whole():
-    """The fixture stands for every record that a release wrote, so it is never made anew."""
-    text = clqmem("report", "--format", "json", VERSION_1).stdout
-    assert set(leaves(original())) <= set(leaves(json.loads(text)))
+@pytest.mark.parametrize("path", sorted(VERSION_1.parent.glob("*.json")), ids=lambda path: path.stem)
+def test_a_record_of_each_release_opens_whole(path):
+    """A fixture stands for every record that its release wrote, so it is never made anew."""
+    assert set(leaves(json.loads(path.read_text()))) <= set(leaves(as_json(path)))
 
 
 @pytest.mark.parametrize("words, phrase", [

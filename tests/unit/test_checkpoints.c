@@ -41,7 +41,7 @@ START_TEST(out_of_order_each_stands_for_its_own_stride)
 	add_four();
 	checkpoints_remove(&all, &points[3]);
 	ck_assert_uint_eq(
-		checkpoints_pending(&all, (struct mark){ 210, 2100 }, (struct mark){ 0 }).commands,
+		checkpoints_pending(&all, (struct mark){ 210, 2100 }, (struct mark){ 0 }).count,
 		160);
 	ck_assert_uint_eq(checkpoints_passed(&all).commands, 0);
 	checkpoints_remove(&all, &points[0]);

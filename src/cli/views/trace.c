@@ -209,7 +209,7 @@ static void write_phases(struct trace *trace)
 	for (size_t i = 0; i < profile->phase_count; i++)
 		entered += profile->phases[i].entered;
 	for (size_t i = 0; i < profile->mark_count; i++) {
-		const struct profile_mark *mark = &profile->marks[i];
+		const struct profile_phase_start *mark = &profile->marks[i];
 		bool last = i + 1 == profile->mark_count;
 		bool whole = !last || entered <= profile->mark_count;
 		uint64_t end_ns = last ? profile->process.elapsed_ns : mark[1].time_ns;

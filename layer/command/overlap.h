@@ -6,8 +6,8 @@
 #include "kernels/schedule.h"
 
 /* The command's times are its device's; `host_ns` is when its enqueue call began. */
-void history_add(struct timed_command command, uint64_t host_ns);
+void overlap_add(struct timed_command command, uint64_t host_ns);
 
 /* These two are the monitor's. The second is for when the profile has its queues. */
-void history_digest(void);
-void history_describe(struct profile *profile, struct arena *arena);
+void overlap_digest(void);
+void overlap_describe(struct profile *profile, struct arena *arena);

@@ -1,4 +1,4 @@
-#include "command/history.h"
+#include "command/overlap.h"
 
 #include "base/pages.h"
 #include "core/alarm.h"
@@ -54,7 +54,7 @@ static void shift(uint64_t *ns, uint64_t offset_ns)
 		*ns = 0;
 }
 
-void history_add(struct timed_command command, uint64_t host_ns)
+void overlap_add(struct timed_command command, uint64_t host_ns)
 {
 	/* A monitor that is stuck costs times, which the report says, and no memory. */
 	if (PEEK(arrival_count) >= 2 * WINDOW)
@@ -88,7 +88,7 @@ static void digest(struct timed_command command, uint64_t host_ns)
 	history->window[history->count++] = command;
 }
 
-void history_digest(void)
+void overlap_digest(void)
 {
 	struct arrival *oldest = NULL;
 
@@ -110,7 +110,7 @@ void history_digest(void)
 	}
 }
 
-void history_describe(struct profile *profile, struct arena *arena)
+void overlap_describe(struct profile *profile, struct arena *arena)
 {
 	struct history *copy = arena_array(arena, 1, sizeof *copy);
 
