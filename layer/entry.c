@@ -163,7 +163,6 @@ cl_int clInitLayer(cl_uint entries, const struct _cl_icd_dispatch *below, cl_uin
 	hooks_for_programs(table);
 	hooks_for_kernels(table);
 	hooks_for_transfers(table);
-	hooks_for_images(table);
 	hooks_for_svm(table);
 	hooks_for_interop(table);
 	*own_entries = (cl_uint)min_u64(entries, TABLE_ENTRIES);

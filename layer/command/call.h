@@ -24,6 +24,12 @@ struct command {
 	struct queue *queue;
 	struct kernel *kernel; /* NULL for one that is not tracked */
 	struct mark before;
+	const struct site *site; /* NULL until it is needed */
+	uint64_t room_bytes;     /* that it needs of a device of a pretended size */
+	bool is_refused;         /* for want of that */
+	bool uses_new_storage;
+	bool needs_listing; /* the driver may allocate that in a block that a glance would not list
+	                     */
 	bool is_checkpoint;
 	bool has_settled; /* a buffer's storage was among its small blocks */
 	cl_event own_event;
@@ -32,3 +38,10 @@ struct command {
 	struct heap_scope scope;
 	struct wait wait;
 };
+
+static inline const struct site *command_site(struct command *command)
+{
+	if (!command->site)
+		command->site = site_capture();
+	return command->site;
+}

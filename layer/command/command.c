@@ -11,11 +11,12 @@
 #include "command/queues.h"
 #include "command/refusal.h"
 #include "command/timing.h"
+#include "command/touch.h"
 #include "command/wait.h"
 #include "core/blocking.h"
 #include "core/forked.h"
 #include "core/settings.h"
-#include "memory/svm.h"
+#include "memory/room.h"
 #include "queue/observe.h"
 
 /* A thread's first commands are all measured, and then one in about this many. */
@@ -55,21 +56,6 @@ static bool is_checkpoint(const struct command *command)
 	       learn_claim_checkpoint(queue, command->before.commands);
 }
 
-static bool uses_small_new_buffer(const struct command *command)
-{
-	const struct request *request = command->request;
-	const struct kernel *kernel = command->kernel;
-	bool found = false;
-
-	for (uint32_t i = 0; kernel && !PEEK(kernel->settled_on) && i < kernel->argument_count; i++)
-		found |= buffer_needs_listing(argument_buffer(&kernel->arguments[i]));
-	for (cl_uint i = 0; request->buffers && i < request->buffer_count; i++)
-		found |= buffer_needs_listing(buffer_find(command->thread, request->buffers[i]));
-	for (size_t i = 0; i < ARRAY_LENGTH(request->pointers) && request->pointers[i]; i++)
-		found |= buffer_needs_listing(svm_find(command->thread, request->pointers[i]));
-	return found;
-}
-
 static bool is_sample(struct thread *thread)
 {
 	if (thread->commands_to_glance) {
@@ -86,8 +72,7 @@ static bool is_sample(struct thread *thread)
 static bool is_measured(const struct command *command, const struct tally *tally)
 {
 	return is_sample(command->thread) || !tally || !PEEK(tally->has_latest) ||
-	       !command->before.commands || command->request->blocking ||
-	       uses_small_new_buffer(command);
+	       !command->before.commands || command->request->blocking || command->needs_listing;
 }
 
 static void open_scope(struct command *command)
@@ -130,7 +115,7 @@ static void foresee_launch(const struct command *command)
 	last_launch_note(command->thread, command->queue, stats);
 }
 
-void command_begin(struct command *command, const struct request *request)
+cl_int command_begin(struct command *command, const struct request *request)
 {
 	struct thread *thread = thread_enter();
 	struct queue *queue = queue_find(thread, request->queue);
@@ -141,14 +126,19 @@ void command_begin(struct command *command, const struct request *request)
 	command->queue = queue;
 	command->before = queue ? queue_mark(queue) : (struct mark){ 0 };
 	command->is_checkpoint = command->has_settled = false;
+	command->is_refused = command->uses_new_storage = command->needs_listing = false;
+	command->site = NULL;
+	command->room_bytes = 0;
 	command->own_event = NULL;
 	if (!thread) {
 		forked_note_call();
 		leftovers_release();
-		return;
+		return CL_SUCCESS;
 	}
 	command->kernel =
 		request->kernel ? object_find(thread, OBJECT_KERNEL, request->kernel) : NULL;
+	if (queue && !touches_survey(command))
+		return CL_MEM_OBJECT_ALLOCATION_FAILURE;
 	if (queue && request->waits) {
 		counts_note_wait_list(&queue->counts);
 		if (PEEK(gates_shut))
@@ -166,48 +156,10 @@ void command_begin(struct command *command, const struct request *request)
 		timing_begin(command);
 	open_scope(command);
 	blocking_begin(thread);
+	return CL_SUCCESS;
 }
 
-/* Gives the bytes of storage that the driver allocated for the buffer in this call. */
-static inline uint64_t use_buffer(struct command *command, struct buffer *buffer)
-{
-	if (!buffer)
-		return 0;
-
-	const struct device *device = command->queue->device;
-	struct buffer *storage = buffer_storage(buffer);
-	uint64_t bytes = buffer_settled_on(storage) >> device->index % DEVICES_COUNTED & 1
-	                         ? 0
-	                         : buffer_settle(storage, device, &command->scope);
-
-	uses_note(&storage->uses, command->queue, command->before.commands + 1);
-	buffer_note_need(buffer);
-	command->has_settled |= bytes && bytes < HEAP_LARGE_BYTES;
-	return bytes;
-}
-
-/* Takes the buffers' storage out of `bytes`. */
-static void use_arguments(struct command *command, struct kernel *kernel, uint64_t *bytes,
-                          uint64_t *buffer_bytes)
-{
-	uint32_t settled_on = UINT32_MAX;
-
-	for (uint32_t i = 0, left = kernel->buffer_count; left && i < kernel->argument_count; i++) {
-		struct buffer *buffer = argument_buffer(&kernel->arguments[i]);
-
-		if (buffer) {
-			*bytes = excess(*bytes, use_buffer(command, buffer));
-			*buffer_bytes += buffer->holding.bytes;
-			settled_on &= buffer_settled_on(buffer);
-			left--;
-		}
-	}
-	if (PEEK(kernel->settled_on) != settled_on)
-		POKE(kernel->settled_on, settled_on);
-}
-
-static struct kernel_stats *note_launch(struct command *command, struct kernel *kernel,
-                                        uint64_t buffer_bytes)
+static struct kernel_stats *note_launch(struct command *command, struct kernel *kernel)
 {
 	const struct request *request = command->request;
 	struct kernel_stats *stats =
@@ -218,7 +170,7 @@ static struct kernel_stats *note_launch(struct command *command, struct kernel *
 	kernel_stats_note_shape(stats,
 	                        &(struct launch_shape){ request->dimensions, request->global_size,
 	                                                request->local_size, kernel->argument_bytes,
-	                                                kernel->buffer_count, buffer_bytes,
+	                                                kernel->buffer_count, kernel->buffer_bytes,
 	                                                kernel->dynamic_local_bytes });
 	batch_count_kernel(&command->queue->batch, stats,
 	                   tally_claim(&command->queue->counts.tally, command->thread));
@@ -264,27 +216,21 @@ static void accept(struct command *command, uint64_t bytes)
 	struct kernel_stats *stats = NULL;
 	uint32_t gate = PEEK(gates_shut) ? gating_accept(command) : 0;
 
-	for (cl_uint i = 0; request->buffers && i < request->buffer_count; i++)
-		bytes = excess(bytes, use_buffer(command, buffer_find(command->thread,
-		                                                      request->buffers[i])));
-	for (size_t i = 0; i < ARRAY_LENGTH(request->pointers) && request->pointers[i]; i++)
-		bytes = excess(bytes, use_buffer(command,
-		                                 svm_find(command->thread, request->pointers[i])));
+	if (!command->thread->commands_to_skip)
+		command_site(command);
+	bytes = excess(bytes, touches_accept(command));
+	command->thread->launches += request->recording != NULL;
 	if (request->type == COMMAND_READ || request->type == COMMAND_READ_IMAGE ||
 	    request->type == COMMAND_MAP)
 		work_note_read();
-	if (kernel) {
-		uint64_t buffer_bytes = 0;
-
-		use_arguments(command, kernel, &bytes, &buffer_bytes);
-		stats = note_launch(command, kernel, buffer_bytes);
-	}
+	if (kernel)
+		stats = note_launch(command, kernel);
 	bytes = charge_command(command, stats ? &stats->tally : &command_tallies[request->type],
 	                       stats ? &stats->prices : &command_prices[request->type], bytes);
 
 	struct mark mark = { command->before.commands + 1, command->before.bytes + bytes };
 
-	lines_count(command->thread, command->queue, bytes, PEEK(command->queue->batch.wants_site));
+	lines_count(command, bytes);
 	if (settings.profile.kernels && stats)
 		kernel_stats_find_resources(stats, request->kernel);
 	if (request->event)
@@ -312,6 +258,10 @@ cl_int command_end(struct command *command, cl_int error)
 {
 	if (!command->thread)
 		return error;
+	if (command->is_refused) {
+		refusal_note_command(command, error);
+		return error;
+	}
 
 	uint64_t blocked_ns = blocking_end(command->thread);
 	uint64_t bytes = heap_leave(&command->scope);
@@ -330,6 +280,8 @@ cl_int command_end(struct command *command, cl_int error)
 		accept(command, bytes);
 	else
 		refuse(command);
+	if (command->room_bytes)
+		room_let_go(command->room_bytes);
 	if (error != CL_SUCCESS)
 		refusal_note_command(command, error);
 	return error;

@@ -5,7 +5,8 @@
 #include "command/call.h"
 #include "kernel/kernel.h"
 
-void command_begin(struct command *command, const struct request *request);
+/* Gives an error where the call is not to be forwarded. It needs its end either way. */
+cl_int command_begin(struct command *command, const struct request *request);
 
 /* Gives `error`. */
 cl_int command_end(struct command *command, cl_int error);
@@ -22,3 +23,12 @@ cl_int command_end(struct command *command, cl_int error);
 #define USING(...)                                  \
 	.buffers = (const cl_mem[]){ __VA_ARGS__ }, \
 	.buffer_count = sizeof((cl_mem[]){ __VA_ARGS__ }) / sizeof(void *)
+#define POINTING(...)                                     \
+	.pointers = (const void *const[]){ __VA_ARGS__ }, \
+	.pointer_count = sizeof((const void *[]){ __VA_ARGS__ }) / sizeof(void *)
+
+/* The whole body of a hook that enqueues by `call`, in which `command` is declared. */
+#define FORWARD_COMMAND(call, ...)                             \
+	struct command command;                                \
+	cl_int refusal = COMMAND_BEGIN(&command, __VA_ARGS__); \
+	return command_end(&command, refusal ? refusal : (call))

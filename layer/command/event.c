@@ -58,18 +58,19 @@ static uint64_t drop_range(const void *host)
 	return bytes;
 }
 
-static void end(struct object *object, const void *handle)
+static __attribute__((noinline)) void end(struct object *object)
 {
 	struct event *event = (struct event *)object;
 	struct owner *owner = object->owner;
 	uint32_t gate = event_set_user(event);
 	uint64_t bytes = event->host_range ? drop_range(event->host_range) : 0;
 
-	(void)handle;
 	if (gate)
 		gate_abandon(gate);
 	if (owner && owner->key.pile) {
 		lock_take(&owners_lock, RANK_OWNERS);
+		if (object->retention)
+			object_count_retention(object, NULL);
 		owner_count_sample(owner, -1, object->weight, bytes);
 		pile_remove(owner->key.pile, object->weight, bytes, false);
 		lock_drop(&owners_lock);
@@ -79,7 +80,23 @@ static void end(struct object *object, const void *handle)
 
 _Static_assert(sizeof(struct event) == EVENT_RECORD_BYTES, "as object.h has it");
 
-static const struct object_class class = { OBJECT_EVENT, sizeof(struct event), end };
+void event_note_release(cl_event handle)
+{
+	struct object *ended = handle ? object_release_event(handle) : NULL;
+
+	if (ended)
+		end(ended);
+}
+
+static ALWAYS_INLINE struct event *list(cl_event handle)
+{
+	struct object *stale = NULL;
+	struct event *event = handle ? object_add_event(handle, &stale) : NULL;
+
+	if (stale)
+		end(stale);
+	return event;
+}
 
 /* An event's bytes are those of its transfer, which it may share with any number of others. */
 static __attribute__((noinline)) void count_on_line(struct event *event, uint32_t weight,
@@ -122,7 +139,7 @@ static ALWAYS_INLINE struct event *add(cl_event handle, struct queue *queue, str
                                        const void *host, uint64_t host_bytes)
 {
 	struct thread *thread = this_thread.thread;
-	struct event *event = handle ? object_add_event(&class, handle) : NULL;
+	struct event *event = list(handle);
 	uint64_t live = PEEK(object_counts[OBJECT_EVENT].live);
 	uint64_t bytes = 0;
 
@@ -163,7 +180,7 @@ void event_add_launch(cl_event handle, struct queue *queue, struct mark mark)
 
 void event_add_user(cl_event handle)
 {
-	struct event *event = handle && thread_enter() ? object_add_event(&class, handle) : NULL;
+	struct event *event = thread_enter() ? list(handle) : NULL;
 
 	if (!event)
 		return;

@@ -32,6 +32,9 @@ struct event *event_add(cl_event handle, struct queue *queue, struct mark mark, 
 void event_add_launch(cl_event handle, struct queue *queue, struct mark mark);
 void event_add_user(cl_event handle);
 
+/* Before the program's release is forwarded. The layer is on. */
+void event_note_release(cl_event handle);
+
 /* Gives its gate the first time, and then 0. */
 uint32_t event_set_user(struct event *event);
 

@@ -68,7 +68,7 @@ void gating_set(cl_event handle)
 		queue_observe(queue, STEP_ANY);
 		gates_publish_change(gates);
 		if (queue->released)
-			storage_unpin_unwatched(queue);
+			pinning_unpin_unwatched(queue);
 		queue_let_go(queue);
 	}
 }

@@ -33,7 +33,7 @@ static bool fill(struct repeat *repeat, const struct command *command, struct ke
 			.share = share,
 			.last_launch = last_launch_of(queue),
 			.launch = launch_word(stats->serial, 0),
-			.device_bit = UINT32_C(1) << queue->device->index % DEVICES_COUNTED,
+			.device_bit = queue->device->bit,
 			.owns_queue = tally_claim(&queue->counts.tally, command->thread),
 			.is_out_of_order = queue->progress.out_of_order,
 		};
@@ -62,6 +62,8 @@ static void learn(const struct command *command)
 		return;
 	repeat->left_bytes = HEAP_BUDGET_BYTES - (int64_t)asked_bytes;
 	repeat->bytes = bytes;
+	if (command->site)
+		repeat->line = stamp_line(command->site, true);
 }
 
 static cl_int end(struct command *command, cl_int error)
@@ -78,11 +80,13 @@ static __attribute__((noinline)) cl_int launch_fully(cl_command_queue queue, cl_
                                                      WAIT_LIST)
 {
 	struct command command;
+	cl_int error =
+		COMMAND_BEGIN(&command, COMMAND_KERNEL, .kernel = kernel, .dimensions = dimensions,
+	                      .global_size = global, .local_size = local);
 
-	COMMAND_BEGIN(&command, COMMAND_KERNEL, .kernel = kernel, .dimensions = dimensions,
-	              .global_size = global, .local_size = local);
-	return end(&command, next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global,
-	                                                 local, FORWARD(command)));
+	return end(&command, error ? error
+	                           : next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset,
+	                                                         global, local, FORWARD(command)));
 }
 
 /* One that began as a repeat and is none ends like any other command. */
@@ -114,18 +118,21 @@ static SELDOM void reshape(const struct repeat *repeat, cl_uint dimensions, cons
 		                      local,
 		                      kernel->argument_bytes,
 		                      kernel->buffer_count,
-		                      0,
+		                      kernel->buffer_bytes,
 		                      kernel->dynamic_local_bytes };
 
-	for (uint32_t i = 0; i < kernel->argument_count; i++)
-		shape.buffer_bytes += kernel->arguments[i].buffer_bytes;
 	kernel_stats_note_shape(repeat->stats, &shape);
 }
 
-static SELDOM void sample(struct thread *thread, const struct repeat *repeat)
+/* Gives the line for the stamps of this launch. */
+static SELDOM uint64_t sample(struct thread *thread, struct repeat *repeat)
 {
-	lines_sample(thread, repeat->queue, repeat->bytes);
-	last_launch_locate(repeat->queue, repeat->stats, thread->latest_site);
+	const struct site *site = site_capture();
+
+	lines_sample(thread, repeat->queue, site, repeat->bytes);
+	last_launch_locate(repeat->queue, repeat->stats, site);
+	repeat->line = stamp_line(site, true);
+	return stamp_line(site, false);
 }
 
 static inline bool is_for(const struct repeat *repeat, cl_command_queue queue, cl_kernel kernel)
@@ -140,7 +147,7 @@ static inline bool may_repeat(const struct thread *thread, const struct repeat *
 	const struct queue *queue = repeat->queue;
 
 	if (!thread->commands_to_glance || repeat->epoch != PEEK(objects_epoch) ||
-	    heap_thread.scope.frame || !(PEEK(repeat->kernel->settled_on) & repeat->device_bit))
+	    heap_thread.scope.frame || !(PEEK(repeat->kernel->ready_on) & repeat->device_bit))
 		return false;
 	*before = queue_mark(queue);
 	return !checkpoint_is_due(&queue->checkpoints, before->commands) &&
@@ -160,15 +167,17 @@ static ALWAYS_INLINE void count(const struct repeat *repeat, bool is_owner)
 	sum_add(&queue->counts.tally.count, 1, is_owner);
 }
 
-static inline void use_buffers(const struct kernel *kernel, struct queue *queue, uint64_t commands)
+static inline void use_buffers(const struct repeat *repeat, uint64_t commands, uint64_t line)
 {
-	const struct argument *end = kernel->buffers_end;
+	const struct kernel *kernel = repeat->kernel;
+	uint64_t stamp = stamp_now(line);
 
-	for (const struct argument *argument = kernel->arguments; argument < end; argument++) {
-		struct buffer *buffer = argument_buffer(argument);
+	for (const struct argument *argument = kernel->arguments; argument < kernel->buffers_end;
+	     argument++) {
+		struct buffer *buffer = buffer_follow(argument->storage);
 
 		if (buffer)
-			uses_note(&buffer_storage(buffer)->uses, queue, commands);
+			buffer_use(buffer, repeat->queue, commands, stamp, ACCESS_REPEAT);
 	}
 }
 
@@ -211,14 +220,13 @@ cl_int CL_API_CALL launch_kernel(cl_command_queue queue, cl_kernel kernel, cl_ui
 		counts_note_blocked(&repeat->queue->counts, blocked_ns);
 	if (sizes_hash(dimensions, global, local) != PEEK(repeat->stats->sizes))
 		reshape(repeat, dimensions, global, local);
-	use_buffers(repeat->kernel, repeat->queue, before.commands + 1);
 	if (repeat->owns_queue)
 		count(repeat, true);
 	else
 		count(repeat, false);
 	thread->launches++;
-	if (!thread->commands_to_skip--)
-		sample(thread, repeat);
+	use_buffers(repeat, before.commands + 1,
+	            thread->commands_to_skip-- ? repeat->line : sample(thread, repeat));
 	if (event)
 		event_add_launch(
 			*event, repeat->queue,

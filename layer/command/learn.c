@@ -68,7 +68,7 @@ static void prove(struct queue *queue, struct mark mark, enum proof proof)
 
 static void let_go_of_passed(struct queue *queue)
 {
-	storage_unpin(queue);
+	pinning_unpin(queue);
 	if (!this_thread.callbacks)
 		release_up_to(queue, PEEK(queue->progress.passed));
 }

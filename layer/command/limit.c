@@ -19,7 +19,7 @@
  * from its node it reuses, so that is as much as the deepest backlog has needed. */
 static uint64_t load_bytes(const struct levels *levels, uint64_t deepest)
 {
-	return levels->pending_bytes + levels->pinned_bytes +
+	return levels->pending_bytes + levels->pinned_bytes + levels->unproven_bytes +
 	       scale(levels->mapped_bytes, levels->pending, deepest);
 }
 

@@ -32,9 +32,9 @@ static void choose_next(struct thread *thread, const struct queue *queue)
 	thread->commands_to_skip = thread_random(thread, 2 * thread->commands_weight - 1);
 }
 
-void lines_sample(struct thread *thread, struct queue *queue, uint64_t bytes)
+void lines_sample(struct thread *thread, struct queue *queue, const struct site *site,
+                  uint64_t bytes)
 {
-	const struct site *site = site_capture();
 	uint64_t weight = max_u64(thread->commands_weight, 1);
 
 	batch_count_site(&queue->batch, site, weight);
@@ -46,9 +46,4 @@ void lines_sample(struct thread *thread, struct queue *queue, uint64_t bytes)
 	thread->samples_alike = site == thread->latest_site ? thread->samples_alike + 1 : 0;
 	thread->latest_site = site;
 	choose_next(thread, queue);
-}
-
-void lines_show_batch(struct queue *queue)
-{
-	batch_count_site(&queue->batch, site_capture(), 1);
 }

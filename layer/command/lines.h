@@ -1,19 +1,17 @@
 /* Counts commands by the line that enqueued them, from a sample. The thread of the command. */
 #pragma once
 
-#include "core/thread.h"
-#include "queue/queue.h"
+#include "command/call.h"
 
-void lines_sample(struct thread *thread, struct queue *queue, uint64_t bytes);
+void lines_sample(struct thread *thread, struct queue *queue, const struct site *site,
+                  uint64_t bytes);
 
-/* Has the queue's batch learn the line, whether or not this command is in the sample. */
-void lines_show_batch(struct queue *queue);
-
-static inline void lines_count(struct thread *thread, struct queue *queue, uint64_t bytes,
-                               bool is_wanted)
+static inline void lines_count(struct command *command, uint64_t bytes)
 {
-	if (!thread->commands_to_skip--)
-		lines_sample(thread, queue, bytes);
-	else if (is_wanted)
-		lines_show_batch(queue);
+	struct batch *batch = &command->queue->batch;
+
+	if (!command->thread->commands_to_skip--)
+		lines_sample(command->thread, command->queue, command_site(command), bytes);
+	else if (PEEK(batch->wants_site))
+		batch_count_site(batch, command_site(command), 1);
 }

@@ -18,23 +18,21 @@ static void end_queue(struct queue *queue)
 		timing_close(queue);
 	queue_mark_released(queue);
 	learn_no_more(queue);
-	storage_unpin_unwatched(queue);
+	pinning_unpin_unwatched(queue);
 	queue_retire(queue);
 }
 
-static void end(struct object *object, const void *handle)
+void queues_end(struct holding *holding)
 {
-	struct queue *queue = ((struct queue_object *)object)->queue;
+	struct queue *queue = holding ? ((struct queue_object *)holding)->queue : NULL;
 	uint64_t commands = queue ? counts_take_untold(&queue->counts) : 0;
 
 	if (queue)
 		end_queue(queue);
-	holding_release(object, handle);
+	plain_end(holding);
 	if (queue)
 		coverage_note_queue_end(commands);
 }
-
-static const struct object_class class = { OBJECT_QUEUE, sizeof(struct queue_object), end };
 
 struct queue *queues_add(cl_command_queue handle, struct creation *creation)
 {
@@ -47,9 +45,10 @@ struct queue *queues_add(cl_command_queue handle, struct creation *creation)
 		next.clGetCommandQueueInfo(handle, CL_QUEUE_CONTEXT, sizeof(void *), &context,
 		                           NULL);
 
-	struct queue_object *object = holding_add(&class, handle, creation,
+	struct queue_object *object = holding_add(sizeof *object, handle, creation,
 	                                          context_to_keep(creation, context), UINT64_MAX);
 
+	queues_end(creation->displaced);
 	if (!object)
 		return NULL;
 	next.clGetCommandQueueInfo(handle, CL_QUEUE_DEVICE, sizeof(void *), &device_handle, NULL);

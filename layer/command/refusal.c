@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "command/event.h"
+#include "command/touch.h"
 #include "core/settings.h"
 #include "kernel/kernel.h"
 #include "kernels/diagnosis.h"
@@ -11,7 +12,6 @@
 #include <string.h>
 
 #define REFUSALS_MAX 64
-#define DEVICES_MAX 64
 #define NAME_BYTES 128
 #define HOLDERS 3
 
@@ -32,7 +32,7 @@ static struct entry {
 } entries[REFUSALS_MAX];
 static size_t entry_count;
 static uint64_t unlisted;
-static atomic_bool has_cancelled;
+static const struct site *_Atomic latest_cancel;
 
 /* One failure is seen many times over, by waits and queries, and ends the commands behind it. */
 static bool is_same(const struct entry *entry, const struct profile_refusal *refusal,
@@ -170,11 +170,11 @@ static void read_sizes(struct profile_refusal *refusal, const struct request *re
 static void read_arguments(struct profile_refusal *refusal, const struct kernel *kernel)
 {
 	for (uint32_t i = 0; i < kernel->argument_count; i++) {
-		const struct buffer *buffer = argument_buffer(&kernel->arguments[i]);
+		const struct buffer *buffer = buffer_follow(kernel->arguments[i].storage);
 		bool is_repeat = false;
 
 		for (uint32_t before = 0; buffer && before < i; before++)
-			is_repeat |= argument_buffer(&kernel->arguments[before]) == buffer;
+			is_repeat |= buffer_follow(kernel->arguments[before].storage) == buffer;
 		refusal->buffer_bytes += buffer && !is_repeat ? buffer->holding.bytes : 0;
 		if (kernel->arguments[i].kind == ARGUMENT_UNSET && !refusal->unset_arguments++)
 			refusal->unset_index = i;
@@ -253,18 +253,14 @@ void refusal_note_excess(const struct command *command, const struct kernel_stat
 	    &(struct row){ stats, kernel->argument_bytes, kernel->buffer_count });
 }
 
-/* NVIDIA allocates a buffer at its first use, and so fails there. */
+/* NVIDIA allocates a buffer at its first use, and so fails there. So does any driver in a context
+ * of several devices. */
 static void note_storage(const struct command *command, cl_int error)
 {
-	const struct request *request = command->request;
-	struct profile_refusal refusal = { .call = REFUSED_BUFFER };
+	struct profile_refusal refusal = { .call = REFUSED_BUFFER,
+		                           .pretended = command->is_refused,
+		                           .buffer_bytes = touches_arriving_bytes(command, true) };
 
-	for (cl_uint i = 0; request->buffers && i < request->buffer_count; i++) {
-		const struct buffer *buffer = buffer_find(command->thread, request->buffers[i]);
-
-		refusal.buffer_bytes =
-			max_u64(refusal.buffer_bytes, buffer ? buffer->holding.bytes : 0);
-	}
 	add(&refusal, command->queue->device, error, "first used at", NULL);
 }
 
@@ -283,38 +279,22 @@ void refusal_note_command(const struct command *command, cl_int error)
 	if (command->queue && tells_of_failure(error) &&
 	    (command->request->blocking || error == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST))
 		refusal_note_failure(command->queue, error);
-	else if (command->request->type == COMMAND_KERNEL)
+	else if (command->request->type == COMMAND_KERNEL && !command->is_refused)
 		note_launch(command, error);
 	else if (error == CL_MEM_OBJECT_ALLOCATION_FAILURE)
 		note_storage(command, error);
 }
 
 /* A buffer is too large only if it is for every device of the context. */
-static const struct device *roomiest_device(cl_context context)
+void refusal_note_buffer(const struct buffer_origin *origin, cl_int error)
 {
-	cl_device_id handles[DEVICES_MAX];
-	const struct device *roomiest = NULL;
-	size_t bytes = 0;
-
-	if (!object_find_slowly(OBJECT_CONTEXT, context) ||
-	    next.clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof handles, handles, &bytes))
-		return NULL;
-	for (size_t i = 0; i < min_u64(bytes / sizeof handles[0], DEVICES_MAX); i++) {
-		const struct device *device = device_find(handles[i]);
-
-		if (device &&
-		    (!roomiest || device->limits.buffer_bytes > roomiest->limits.buffer_bytes))
-			roomiest = device;
-	}
-	return roomiest;
-}
-
-void refusal_note_buffer(cl_context context, uint64_t bytes, cl_int error)
-{
-	struct profile_refusal refusal = { .call = REFUSED_BUFFER, .buffer_bytes = figure(bytes) };
+	struct profile_refusal refusal = { .call = REFUSED_BUFFER,
+		                           .buffer_bytes = figure(origin->bytes),
+		                           .pretended = origin->is_refused };
+	const struct context *context = object_find_slowly(OBJECT_CONTEXT, origin->context);
 
 	if (thread_enter() && layer_started())
-		add(&refusal, roomiest_device(context), error, ROLE_MADE, NULL);
+		add(&refusal, context ? context->devices.roomiest : NULL, error, ROLE_MADE, NULL);
 }
 
 void refusal_note_failure(const struct queue *queue, cl_int error)
@@ -322,7 +302,7 @@ void refusal_note_failure(const struct queue *queue, cl_int error)
 	struct profile_refusal refusal = {
 		.call = REFUSED_LATER,
 		.queue = PEEK(queue->id),
-		.cancelled = PEEK(has_cancelled),
+		.cancelled = latest_cancel != NULL,
 	};
 
 	add(&refusal, queue->device, error, "seen at", NULL);
@@ -344,7 +324,13 @@ void refusal_note_wait(cl_uint count, const cl_event *handles, cl_int error)
 
 void refusal_note_cancel(void)
 {
-	POKE(has_cancelled, true);
+	if (thread_enter())
+		latest_cancel = site_capture();
+}
+
+const struct site *refusal_latest_cancel(void)
+{
+	return latest_cancel;
 }
 
 /* A kernel that never ran has no other sizes to show. */

@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 #include "command/call.h"
-#include "kernel/kernel_stats.h"
+#include "kernel/kernel.h"
 
 /* A launch that is about to be forwarded asks for more local memory than its device has. Some
  * drivers accept that, and then abort. */
@@ -13,7 +13,7 @@ void refusal_note_excess(const struct command *command, const struct kernel_stat
 /* An enqueue call has returned `error`. */
 void refusal_note_command(const struct command *command, cl_int error);
 
-void refusal_note_buffer(cl_context context, uint64_t bytes, cl_int error);
+void refusal_note_buffer(const struct buffer_origin *origin, cl_int error);
 
 /* A wait or a query has shown that some command of this queue ended with `error`. */
 void refusal_note_failure(const struct queue *queue, cl_int error);
@@ -23,6 +23,9 @@ void refusal_note_wait(cl_uint count, const cl_event *handles, cl_int error);
 
 /* The program is about to set a user event to an error. */
 void refusal_note_cancel(void);
+
+/* Where it last did so, or NULL. */
+const struct site *refusal_latest_cancel(void);
 
 /* Once the profile has its kernels. */
 void refusals_describe(struct profile *profile, struct arena *arena);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/layer.h"
+#include "memory/storage.h"
 #include "queue/prices.h"
 #include "queue/tally.h"
 
@@ -43,11 +44,16 @@ struct request {
 	const cl_event *waits;
 	cl_event *event;
 	cl_bool blocking;
-	bool has_no_event; /* the call could not give us one */
+	bool has_no_event;  /* the call could not give us one */
+	bool awaits_others; /* it shows that commands may wait for something that no event stands
+	                       for */
+	enum access access; /* of the buffers and the pointers */
 	cl_uint buffer_count;
+	cl_uint pointer_count;
 	cl_uint dimensions;
 	const cl_mem *buffers;
-	const void *pointers[2]; /* into SVM or USM, or anywhere */
+	const void *const *pointers; /* into SVM or USM, or anywhere */
+	const struct recording *recording;
 	cl_kernel kernel;
 	union {
 		struct {

@@ -4,6 +4,7 @@
 #include "command/refusal.h"
 #include "command/wait.h"
 #include "os/clock.h"
+#include "queue/observe.h"
 #include "stack/site.h"
 #include "store/pool.h"
 
@@ -16,6 +17,7 @@ struct callback {
 	struct queue_ref queue;
 	struct mark mark;
 	cl_int awaited;
+	struct fresh storage; /* that it may be going to release */
 };
 
 static struct pool callbacks = { .item_bytes = sizeof(struct callback) };
@@ -69,6 +71,38 @@ void status_note_query(cl_event handle, cl_int status)
 	queue_let_go(queue);
 }
 
+/* Storage that a callback releases piles up behind its command just as released storage does. What
+ * a callback will do is not known, so that counts as pinned once one has been seen to. */
+static struct fresh begin_awaiting(struct queue_ref reference)
+{
+	struct thread *thread = this_thread.thread;
+	struct queue *queue = thread && thread->fresh.bytes ? queue_hold(reference) : NULL;
+
+	if (!queue)
+		return (struct fresh){ 0 };
+
+	struct fresh storage = thread->fresh;
+
+	thread->fresh = (struct fresh){ 0 };
+	queue->pins.awaited_site = storage.site;
+	counter_add(&queue->pins.awaited_count, storage.count);
+	counter_add(&queue->pins.awaited_bytes, storage.bytes);
+	checkpoints_note_bulk(&queue->checkpoints, storage.bytes);
+	queue_let_go(queue);
+	return storage;
+}
+
+/* `queue` may be NULL. */
+static void end_awaiting(struct queue *queue, struct fresh storage, bool has_released)
+{
+	if (!queue || !storage.bytes || !layer_on())
+		return;
+	if (has_released && !atomic_exchange(&queue->pins.callbacks_release, true))
+		queue_observe(queue, STEP_ANY);
+	counter_subtract(&queue->pins.awaited_count, storage.count);
+	counter_subtract(&queue->pins.awaited_bytes, storage.bytes);
+}
+
 static void CL_CALLBACK call_back(cl_event handle, cl_int status, void *data)
 {
 	struct callback callback = *(struct callback *)data;
@@ -80,8 +114,12 @@ static void CL_CALLBACK call_back(cl_event handle, cl_int status, void *data)
 	/* Some drivers pass on the status that was asked for, not the one that was reached. */
 	if (queue && status == CL_COMPLETE && callback.awaited == CL_COMPLETE)
 		wait_learn(queue, callback.mark, event_proof_of(handle));
-	queue_let_go(queue);
+
+	unsigned releases = this_thread.storage_releases;
+
 	callback.function(handle, status, callback.data);
+	end_awaiting(queue, callback.storage, releases != this_thread.storage_releases);
+	queue_let_go(queue);
 	this_thread.callbacks--;
 }
 
@@ -100,11 +138,18 @@ cl_int status_set_callback(cl_event handle, cl_int status,
 	if (event && status == CL_COMPLETE) {
 		callback->queue = event->queue;
 		callback->mark = event->mark;
+		callback->storage = begin_awaiting(event->queue);
 	}
 
 	cl_int error = next.clSetEventCallback(handle, status, call_back, callback);
 
-	if (error != CL_SUCCESS)
-		pool_give(&callbacks, callback);
+	if (error == CL_SUCCESS)
+		return error;
+
+	struct queue *queue = queue_hold(callback->queue);
+
+	end_awaiting(queue, callback->storage, false);
+	queue_let_go(queue);
+	pool_give(&callbacks, callback);
 	return error;
 }

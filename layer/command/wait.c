@@ -28,8 +28,10 @@ void wait_begin(struct wait *wait, struct queue *queue, uint64_t commands)
 	atomic_fetch_add(&queue->users, 1);
 	wait->stuck = first_blocked ? commands >= first_blocked
 	                            : PEEK(queue->gates.singly_blocked) && commands == UINT64_MAX;
-	if (wait->stuck)
+	if (wait->stuck) {
+		queue->waits.stuck_site = site_capture();
 		learn_by_polling(queue);
+	}
 
 	struct levels levels =
 		queue_observe(queue, commands >= wait->flushes.commands ? STEP_ANY : STEP_SMALL);
@@ -48,7 +50,8 @@ void wait_begin(struct wait *wait, struct queue *queue, uint64_t commands)
 		counter_set(&queue->waits.stuck_since_ns, wait->stuck ? wait->start_ns : 0);
 }
 
-static void count_time(const struct wait *wait)
+/* Gives the time now. */
+static uint64_t count_time(const struct wait *wait)
 {
 	struct queue *queue = wait->queue;
 	struct wait_times *times = &queue->waits.times;
@@ -66,6 +69,7 @@ static void count_time(const struct wait *wait)
 		times->timed_cpu_ns += min_u64(cpu_ns, wall_ns);
 	}
 	lock_drop(&queue->lock);
+	return wait->start_ns + wall_ns;
 }
 
 /* What the driver still has after a wait is what it keeps. */
@@ -79,14 +83,23 @@ static void watch_kept_bytes(void)
 		review_request();
 }
 
+/* Out of order, one command's end says nothing of those before it. */
+static void learn(struct queue *queue, struct mark mark, enum proof proof, uint64_t now_ns)
+{
+	learn_proof(queue, mark, proof);
+	history_note_wait(PEEK(queue->id), min_u64(mark.commands, PEEK(queue->progress.proven)),
+	                  now_ns);
+}
+
 void wait_end(const struct wait *wait, bool succeeded, struct mark mark, enum proof proof)
 {
 	struct queue *queue = wait->queue;
+	uint64_t now_ns = count_time(wait);
 
-	count_time(wait);
 	work_note_wait(this_thread.thread);
+	this_thread.thread->fresh = (struct fresh){ 0 };
 	if (succeeded)
-		learn_proof(queue, mark, proof);
+		learn(queue, mark, proof, now_ns);
 	if (settings.profile.timing)
 		timing_note_wait(queue, succeeded && proof == PROOF_ALL_BEFORE ? mark.commands : 0);
 	if (!succeeded || (queue->progress.out_of_order && PEEK(queue->checkpoints.count)))
@@ -124,7 +137,7 @@ void wait_learn(struct queue *queue, struct mark mark, enum proof proof)
 		queue_observe(queue, STEP_SMALL);
 	/* It ran, so it was submitted, whether or not the program asked for that. */
 	counts_flush(&queue->counts, mark.commands);
-	learn_proof(queue, mark, proof);
+	learn(queue, mark, proof, clock_now_ns());
 	if (settings.profile.timing)
 		timing_note_wait(queue, 0);
 }

@@ -80,7 +80,8 @@ struct thread *thread_create(void)
 		return NULL;
 	}
 	/* The same seeds in each run, so that a program's report does not vary by chance. */
-	thread->random = counter_add(&created, 1) * UINT64_C(0x9e3779b97f4a7c15);
+	thread->number = (uint32_t)counter_add(&created, 1);
+	thread->random = thread->number * UINT64_C(0x9e3779b97f4a7c15);
 	thread->calls_to_time = FIRST_CALLS_TIMED;
 	thread->latest_repeat = thread->repeats;
 	POKE(thread->has_called, true);

@@ -24,9 +24,16 @@ struct repeat {
 	uint64_t bytes;
 	_Atomic uint64_t *last_launch; /* its queue's */
 	uint64_t launch;               /* what to store there */
+	uint64_t line;                 /* for its buffers' stamps */
 	uint32_t device_bit;
 	bool owns_queue;
 	bool is_out_of_order;
+};
+
+struct fresh {
+	uint64_t count;
+	uint64_t bytes;
+	const struct site *site; /* of the latest */
 };
 
 struct thread {
@@ -41,6 +48,9 @@ struct thread {
 	uint64_t calls_to_skip;
 	uint64_t vigil_end_ns;
 	uint64_t random;
+	uint32_t number; /* from 1 */
+	/* Storage that it has used for the first time since it last waited or set a callback. */
+	struct fresh fresh;
 	uint64_t commands_to_skip; /* before the next whose stack is taken */
 	uint64_t commands_weight;
 	uint64_t launches; /* that it has yet to add to the process's */
@@ -64,6 +74,7 @@ struct thread_slot {
 	struct thread *thread;
 	/* Inside an event callback, the driver may hold locks that our own calls would need. */
 	unsigned callbacks;
+	unsigned storage_releases;
 };
 
 extern FAST_THREAD_LOCAL struct thread_slot this_thread;

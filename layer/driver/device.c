@@ -1,5 +1,6 @@
 #include "driver/device.h"
 
+#include "base/arena.h"
 #include "core/settings.h"
 #include "store/pool.h"
 
@@ -47,8 +48,10 @@ static void ask_limits(struct device *device, cl_device_type type)
 	limits->local_bytes = ask_size(device, CL_DEVICE_LOCAL_MEM_SIZE);
 	limits->buffer_bytes = ask_size(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
 	limits->global_bytes = ask_size(device, CL_DEVICE_GLOBAL_MEM_SIZE);
-	if (settings.profile.device_bytes)
+	if (settings.profile.device_bytes) {
 		limits->global_bytes = min_u64(limits->global_bytes, settings.profile.device_bytes);
+		limits->buffer_bytes = min_u64(limits->buffer_bytes, settings.profile.device_bytes);
+	}
 	next.clGetDeviceInfo(device->handle, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof work_items,
 	                     work_items, NULL);
 	for (size_t i = 0; i < ARRAY_LENGTH(limits->work_items); i++)
@@ -62,7 +65,7 @@ static void ask_limits(struct device *device, cl_device_type type)
 
 static void ask(struct device *device, char *name, char *platform_name)
 {
-	cl_platform_id platform = NULL;
+	cl_platform_id *platform = &device->platform_handle;
 	cl_device_type type = 0;
 	cl_bool unified = CL_TRUE;
 	char version[NAME_BYTES] = "";
@@ -72,9 +75,9 @@ static void ask(struct device *device, char *name, char *platform_name)
 	next.clGetDeviceInfo(device->handle, CL_DEVICE_TYPE, sizeof type, &type, NULL);
 	next.clGetDeviceInfo(device->handle, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof unified,
 	                     &unified, NULL);
-	next.clGetDeviceInfo(device->handle, CL_DEVICE_PLATFORM, sizeof(void *), &platform, NULL);
-	if (platform)
-		next.clGetPlatformInfo(platform, CL_PLATFORM_NAME, NAME_BYTES - 1, platform_name,
+	next.clGetDeviceInfo(device->handle, CL_DEVICE_PLATFORM, sizeof(void *), platform, NULL);
+	if (*platform)
+		next.clGetPlatformInfo(*platform, CL_PLATFORM_NAME, NAME_BYTES - 1, platform_name,
 		                       NULL);
 	device->driver = known_driver(platform_name, type, version);
 	device->pollable = device->driver->submission != SUBMISSION_UNKNOWN;
@@ -89,11 +92,19 @@ const struct device *device_find(cl_device_id handle)
 	struct device device = { .handle = handle, .driver = known_driver("", 0, "") };
 	char name[NAME_BYTES] = "unknown";
 	char platform[NAME_BYTES] = "unknown";
+	cl_device_id parent_handle = NULL;
 
 	if (entry)
 		return &entry->device;
-	if (handle)
+	if (handle) {
 		ask(&device, name, platform);
+		next.clGetDeviceInfo(handle, CL_DEVICE_PARENT_DEVICE, sizeof(void *),
+		                     &parent_handle, NULL);
+	}
+
+	const struct device *parent =
+		parent_handle && parent_handle != handle ? device_find(parent_handle) : NULL;
+
 	device.name = lasting_copy(name);
 	device.platform = lasting_copy(platform);
 
@@ -102,13 +113,35 @@ const struct device *device_find(cl_device_id handle)
 	entry = table_find(shard, key);
 	if (!entry && device.name && device.platform &&
 	    (entry = table_add(shard, key, sizeof *entry))) {
-		device.index = counter_add(&device_count, 1) - 1;
+		device.index = parent ? parent->index : counter_add(&device_count, 1) - 1;
+		device.bit = device.index < DEVICES_COUNTED ? UINT32_C(1) << device.index : 0;
 		entry->device = device;
-		if (device.index < DEVICES_COUNTED)
+		if (device.bit && !parent)
 			counted[device.index] = &entry->device;
 	}
 	table_unlock(shard);
 	if (!entry)
 		layer_out_of_memory();
 	return entry ? &entry->device : NULL;
+}
+
+cl_version device_extension_version(const struct device *device, const char *name)
+{
+	struct arena arena = { 0 };
+	cl_version version = 0;
+	size_t bytes = 0;
+
+	next.clGetDeviceInfo(device->handle, CL_DEVICE_EXTENSIONS_WITH_VERSION, 0, NULL, &bytes);
+
+	size_t count = bytes / sizeof(cl_name_version);
+	cl_name_version *all = arena_array(&arena, count, sizeof *all);
+
+	if (all && count)
+		next.clGetDeviceInfo(device->handle, CL_DEVICE_EXTENSIONS_WITH_VERSION,
+		                     count * sizeof *all, all, NULL);
+	for (size_t i = 0; all && i < count; i++)
+		version = strncmp(all[i].name, name, sizeof all[i].name) == 0 ? all[i].version
+		                                                              : version;
+	arena_release(&arena);
+	return version;
 }

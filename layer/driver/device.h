@@ -9,8 +9,11 @@
 #define DEVICES_COUNTED 32
 
 struct device {
-	size_t index; /* in order of first use */
+	size_t index; /* in order of first use; a sub-device has that of the device whose memory it
+	                 shares */
+	uint32_t bit; /* for that index; 0 where its memory is not counted */
 	cl_device_id handle;
+	cl_platform_id platform_handle;
 	const char *name;
 	const char *platform;
 	const struct driver *driver;
@@ -24,3 +27,6 @@ const struct device *device_find(cl_device_id handle);
 
 /* NULL past the last. */
 const struct device *device_at(size_t index);
+
+/* Asks the driver. 0 where it does not have it, or gives no versions. */
+cl_version device_extension_version(const struct device *device, const char *name);

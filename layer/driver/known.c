@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define FORCE_HOST_MEMORY_INTEL (1 << 20)
+
 const char *const known_compilers[] = {
 	"LLVM", "clang", "ptxjit", "nvvm", "gpucomp", "libigc", "libigdfcl", "comgr", NULL,
 };
@@ -13,13 +15,14 @@ static const struct driver drivers[] = {
 	  .bears_destructor = true, .fakes_private_size = true, .keeps_last_command = true },
 	{ "NVIDIA CUDA", .submission = SUBMISSION_EAGER, .release_flushes = true, .throttles = true,
 	  .resources = RESOURCES_NVIDIA_LOG, .pads_local_size = true, .cuts_empty_list = true,
-	  .places_at_first_use = true, .mirrors_host_memory = true, .has_nvidia_queries = true },
+	  .places_at_first_use = true, .device_flags = HOST_FLAGS, .has_nvidia_queries = true },
 	{ "Intel(R) OpenCL", CL_DEVICE_TYPE_CPU, .submission = SUBMISSION_EAGER,
 	  .release_flushes = true, .bears_destructor = true },
 	/* A status query flushes, and a destructor makes a release wait for the device. */
 	{ "Intel(R) OpenCL", CL_DEVICE_TYPE_GPU, .release_flushes = true, .frees_early = true,
-	  .uses_gem = true, .throttles = true, .resources = RESOURCES_INTEL_QUERY },
-	{ "AMD Accelerated", .query_submits = true },
+	  .uses_gem = true, .throttles = true, .resources = RESOURCES_INTEL_QUERY,
+	  .device_flags = CL_MEM_ALLOC_HOST_PTR, .host_flags = FORCE_HOST_MEMORY_INTEL },
+	{ "AMD Accelerated", .query_submits = true, .host_flags = CL_MEM_USE_HOST_PTR },
 	/* Its launches keep a buffer's storage, but not the object with the destructor. */
 	{ "rusticl", .versions = { 22, 23 }, .submission = SUBMISSION_ON_FLUSH,
 	  .release_flushes = true, .may_profile_any_queue = true, .finish_may_not_wait = true },

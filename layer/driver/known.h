@@ -5,6 +5,8 @@
 #include "core/layer.h"
 #include "profile/profile.h"
 
+#define HOST_FLAGS (CL_MEM_ALLOC_HOST_PTR | CL_MEM_SVM_FINE_GRAIN_BUFFER)
+
 /* Who can tell what the compiler made of a kernel. */
 enum resource_source {
 	RESOURCES_NONE,
@@ -20,6 +22,9 @@ struct driver {
 	/* Where this is unknown, asking after a command may flush its queue. */
 	enum submission submission;
 	enum resource_source resources;
+	/* Where a device has its own memory, HOST_FLAGS keep storage out of it, but for these. */
+	cl_mem_flags device_flags;
+	cl_mem_flags host_flags;  /* and these do so too */
 	bool query_submits;       /* asking after a pending command submits work, flushed or not */
 	bool frees_early;         /* it frees a command's memory before the command has run */
 	bool throttles;           /* it blocks an enqueue once the device is behind */
@@ -32,7 +37,6 @@ struct driver {
 	bool pads_local_size;       /* it gives 1 byte for a kernel without local memory */
 	bool cuts_empty_list;       /* it gives an empty list of properties back without its 0 */
 	bool places_at_first_use;   /* a buffer takes no memory of the device until then */
-	bool mirrors_host_memory;   /* what is asked for on the host takes as much on the device */
 	bool keeps_last_command;    /* a buffer keeps the event of the last one that used it */
 	bool has_nvidia_queries;
 };

@@ -18,7 +18,7 @@ static bool is_pooled(const struct account *account)
 void accounts_start(void)
 {
 	heap_accounts[ACCOUNT_COMPILE].owner =
-		owner_of_line(&host_place, OWNER_PROGRAM, STATE_LEFT, NULL);
+		owner_of_line(&host_place, OWNER_COMPILER, STATE_LEFT, NULL);
 	heap_accounts[ACCOUNT_DRIVER].owner =
 		owner_of_line(&host_place, OWNER_DRIVER, STATE_LEFT, NULL);
 }
@@ -46,6 +46,20 @@ void account_close(struct account *account)
 		pool_give(&pool, account);
 		account = is_pooled(parent) ? parent : NULL;
 	}
+}
+
+void accounts_close(struct account *first)
+{
+	for (struct account *following; first; first = following) {
+		following = first->next;
+		account_close(first);
+	}
+}
+
+struct owner *owner_of_leftovers(struct owner *owner)
+{
+	return owner->key.cause == OWNER_PROGRAM ? heap_accounts[ACCOUNT_COMPILE].owner
+	                                         : owner_variant(owner, &host_place, STATE_LEFT);
 }
 
 static void apply(const struct charge *charge, bool adding)

@@ -7,7 +7,7 @@
 enum account_kind {
 	ACCOUNT_COMMANDS, /* the sum of the queues' accounts */
 	ACCOUNT_OBJECTS,  /* the sum of the objects' accounts */
-	ACCOUNT_COMPILE,  /* compilers, outside a build */
+	ACCOUNT_COMPILE,  /* compilers, outside a call that makes or builds a program */
 	ACCOUNT_DRIVER,   /* the driver's own threads, waits, and calls that open no scope */
 	/* A sample of the small blocks that making objects left. Their objects count them exactly,
 	 * so this has no owner, and only shows what outlasts them. */
@@ -18,6 +18,7 @@ enum account_kind {
 
 struct account {
 	struct account *parent; /* whatever is in this one is in that one too */
+	struct account *next;   /* of the same object */
 	_Atomic uint64_t bytes;
 	_Atomic uint64_t holders;    /* its followed blocks, its children, and whoever opened it */
 	struct owner *_Atomic owner; /* changed under the lock of owners; NULL for none */
@@ -39,6 +40,11 @@ void accounts_start(void);
 /* It lasts until it is closed and its blocks are freed. `parent` and `owner` may be NULL. */
 struct account *account_open(struct account *parent, struct owner *owner);
 void account_close(struct account *account);
+void accounts_close(struct account *first);
+
+/* Whose the blocks become that an object of `owner` leaves behind. The caller has the lock of
+ * owners. */
+struct owner *owner_of_leftovers(struct owner *owner);
 
 /* A block comes and goes. */
 void account_charge(const struct charge *charge);

@@ -75,7 +75,6 @@ struct owner *owner_variant(struct owner *owner, struct place *place, enum owner
 static void change(struct owner *owner, uint64_t count, uint64_t bytes)
 {
 	struct place *place = owner->key.place;
-	_Atomic uint64_t *part = &place->parts[owner->key.cause][owner->key.state];
 
 	HOLDS_LOCK(RANK_OWNERS);
 	owner->at_peak = owner_at_peak(owner);
@@ -83,8 +82,10 @@ static void change(struct owner *owner, uint64_t count, uint64_t bytes)
 	owner->now.count += count;
 	owner->now.bytes += bytes;
 	INVARIANT(owner->now.bytes <= INT64_MAX || !layer_on());
-	POKE(*part, PEEK(*part) + bytes);
-	POKE(place->bytes, PEEK(place->bytes) + bytes);
+	if (owner->key.cause == OWNER_COMPILER)
+		place->compiler_peak_bytes = max_u64(place->compiler_peak_bytes, owner->now.bytes);
+	else
+		POKE(place->bytes, PEEK(place->bytes) + bytes);
 	POKE(changes, PEEK(changes) + 1);
 }
 
@@ -161,11 +162,11 @@ void owners_fold(void)
 	most_pairs = pair_count + max_u64(FEWEST_PAIRS_FOLDED, record_count / 4);
 }
 
-/* A build takes hundreds of MiB or none, by the state of the driver's cache, and would hide the
- * rest of a phase's peak. Part of it is the program's, and part the driver's own. */
+/* What a build leaves depends on the driver's cache, and would hide the rest of a phase's peak. */
 static bool counts_as_gain(const struct owner *owner)
 {
-	return owner->key.cause != OWNER_PROGRAM && owner->key.cause != OWNER_DRIVER;
+	return owner->key.cause != OWNER_PROGRAM && owner->key.cause != OWNER_DRIVER &&
+	       owner->key.cause != OWNER_COMPILER;
 }
 
 /* Gives how much of a loss was of what the phase had gained. */

@@ -38,10 +38,12 @@ struct gain {
 struct place {
 	uint64_t highs;
 	uint64_t peak_ns;
+	/* Without the compiler, whose spikes come and go with its cache, and would choose the
+	 * moment. */
 	_Atomic uint64_t bytes;
 	_Atomic uint64_t peak_bytes;
 	struct gain gain;
-	_Atomic uint64_t parts[OWNER_CAUSES][OWNER_STATES];
+	uint64_t compiler_peak_bytes;
 };
 
 struct owner_key {

@@ -4,18 +4,30 @@
 
 #include <string.h>
 
-static cl_int CL_API_CALL get_info(cl_device_id device, cl_device_info name, size_t room,
+/* In KiB: all that is free, and then the largest block of it. */
+#define FREE_MEMORY_AMD 0x4039
+
+static cl_int CL_API_CALL get_info(cl_device_id handle, cl_device_info name, size_t room,
                                    void *value, size_t *size)
 {
-	cl_int error = next.clGetDeviceInfo(device, name, room, value, size);
-	cl_ulong bytes;
+	cl_int error = next.clGetDeviceInfo(handle, name, room, value, size);
+	const struct device *device =
+		!error && name == FREE_MEMORY_AMD && layer_on() ? device_find(handle) : NULL;
+	uint64_t most = settings.profile.device_bytes;
+	size_t count = !error &&
+	               (name == CL_DEVICE_GLOBAL_MEM_SIZE || name == CL_DEVICE_MAX_MEM_ALLOC_SIZE);
 
-	if (error != CL_SUCCESS || !value || room < sizeof bytes ||
-	    (name != CL_DEVICE_GLOBAL_MEM_SIZE && name != CL_DEVICE_MAX_MEM_ALLOC_SIZE))
-		return error;
-	memcpy(&bytes, value, sizeof bytes);
-	bytes = min_u64(bytes, settings.profile.device_bytes);
-	memcpy(value, &bytes, sizeof bytes);
+	if (device && device->bit) {
+		most = excess(most, placement_bytes(&placements[device->index])) / KIB;
+		count = 2;
+	}
+	for (size_t i = 0; value && i < min_u64(count, room / sizeof most); i++) {
+		uint64_t figure;
+
+		memcpy(&figure, (char *)value + i * sizeof figure, sizeof figure);
+		figure = min_u64(figure, most);
+		memcpy((char *)value + i * sizeof figure, &figure, sizeof figure);
+	}
 	return error;
 }
 

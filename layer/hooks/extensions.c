@@ -16,8 +16,9 @@ struct route {
 	X(n##8) X(n##9) X(n##a) X(n##b) X(n##c) X(n##d) X(n##e) X(n##f)
 #define ROUTES(X) SIXTEEN(X, 0x0) SIXTEEN(X, 0x1) SIXTEEN(X, 0x2) SIXTEEN(X, 0x3) \
 	SIXTEEN(X, 0x4) SIXTEEN(X, 0x5) SIXTEEN(X, 0x6) SIXTEEN(X, 0x7) \
-	SIXTEEN(X, 0x8) SIXTEEN(X, 0x9) SIXTEEN(X, 0xa) SIXTEEN(X, 0xb)
-#define ROUTES_MAX 0xc0
+	SIXTEEN(X, 0x8) SIXTEEN(X, 0x9) SIXTEEN(X, 0xa) SIXTEEN(X, 0xb) \
+	SIXTEEN(X, 0xc) SIXTEEN(X, 0xd) SIXTEEN(X, 0xe) SIXTEEN(X, 0xf)
+#define ROUTES_MAX 0x100
 /* clang-format on */
 
 /* Each is written once, before its entry is handed out. */
@@ -69,7 +70,9 @@ static void *entry_for(const struct wrapper *wrapper, void *real)
 
 void *extension_wrap(const char *name, void *real)
 {
-	const struct wrapper *const lists[] = { memory_wrappers, command_wrappers, label_wrappers };
+	const struct wrapper *const lists[] = { memory_wrappers, command_wrappers,
+		                                recording_wrappers, program_wrappers,
+		                                label_wrappers };
 
 	for (size_t i = 0; name && layer_on() && i < ARRAY_LENGTH(lists); i++)
 		for (const struct wrapper *each = lists[i]; each->name; each++) {

@@ -1,108 +1,46 @@
 /* Objects that are shared with OpenGL and EGL. */
-#include "command/command.h"
 #include "hooks/hooks.h"
 
-static cl_mem CL_API_CALL from_gl_buffer(cl_context context, cl_mem_flags flags, cl_GLuint buffer,
-                                         cl_int *error)
-{
-	MAKE_MEMORY(OWNER_BUFFER, next.clCreateFromGLBuffer(context, flags, buffer, error),
-	            .context = context, .is_foreign = true);
-}
+/* Defines the hook of clCreateFromNAME, whose parameters lie between a context and an error. */
+#define SHARE(name, cause, parameters, arguments)                                             \
+	static cl_mem CL_API_CALL from_##name(cl_context context, UNPACK parameters,          \
+	                                      cl_int *error)                                  \
+	{                                                                                     \
+		MAKE_MEMORY(cause, next.clCreateFrom##name(context, UNPACK arguments, error), \
+		            .wish.is_foreign = true);                                         \
+	}
+#define SHARE_TEXTURE(name)                                                              \
+	SHARE(name, OWNER_IMAGE,                                                         \
+	      (cl_mem_flags flags, cl_GLenum target, cl_GLint level, cl_GLuint texture), \
+	      (flags, target, level, texture))
+#define HAND_OVER(name)                                                                          \
+	ENQUEUE(name, (cl_uint count, const cl_mem *buffers), (count, buffers), COMMAND_INTEROP, \
+	        USING_LIST)
 
-static cl_mem CL_API_CALL from_gl_texture(cl_context context, cl_mem_flags flags, cl_GLenum target,
-                                          cl_GLint level, cl_GLuint texture, cl_int *error)
-{
-	MAKE_MEMORY(OWNER_IMAGE,
-	            next.clCreateFromGLTexture(context, flags, target, level, texture, error),
-	            .context = context, .is_foreign = true);
-}
-
-static cl_mem CL_API_CALL from_gl_texture_2d(cl_context context, cl_mem_flags flags,
-                                             cl_GLenum target, cl_GLint level, cl_GLuint texture,
-                                             cl_int *error)
-{
-	MAKE_MEMORY(OWNER_IMAGE,
-	            next.clCreateFromGLTexture2D(context, flags, target, level, texture, error),
-	            .context = context, .is_foreign = true);
-}
-
-static cl_mem CL_API_CALL from_gl_texture_3d(cl_context context, cl_mem_flags flags,
-                                             cl_GLenum target, cl_GLint level, cl_GLuint texture,
-                                             cl_int *error)
-{
-	MAKE_MEMORY(OWNER_IMAGE,
-	            next.clCreateFromGLTexture3D(context, flags, target, level, texture, error),
-	            .context = context, .is_foreign = true);
-}
-
-static cl_mem CL_API_CALL from_gl_renderbuffer(cl_context context, cl_mem_flags flags,
-                                               cl_GLuint renderbuffer, cl_int *error)
-{
-	MAKE_MEMORY(OWNER_IMAGE,
-	            next.clCreateFromGLRenderbuffer(context, flags, renderbuffer, error),
-	            .context = context, .is_foreign = true);
-}
-
-static cl_mem CL_API_CALL from_egl_image(cl_context context, CLeglDisplayKHR display,
-                                         CLeglImageKHR image, cl_mem_flags flags,
-                                         const cl_egl_image_properties_khr *properties,
-                                         cl_int *error)
-{
-	MAKE_MEMORY(OWNER_IMAGE,
-	            next.clCreateFromEGLImageKHR(context, display, image, flags, properties, error),
-	            .context = context, .is_foreign = true);
-}
-
-static cl_int CL_API_CALL acquire_gl(cl_command_queue queue, cl_uint count, const cl_mem *buffers,
-                                     WAIT_LIST)
-{
-	struct command command;
-
-	COMMAND_BEGIN(&command, COMMAND_INTEROP, .buffers = buffers, .buffer_count = count);
-	return command_end(&command,
-	                   next.clEnqueueAcquireGLObjects(queue, count, buffers, FORWARD(command)));
-}
-
-static cl_int CL_API_CALL release_gl(cl_command_queue queue, cl_uint count, const cl_mem *buffers,
-                                     WAIT_LIST)
-{
-	struct command command;
-
-	COMMAND_BEGIN(&command, COMMAND_INTEROP, .buffers = buffers, .buffer_count = count);
-	return command_end(&command,
-	                   next.clEnqueueReleaseGLObjects(queue, count, buffers, FORWARD(command)));
-}
-
-static cl_int CL_API_CALL acquire_egl(cl_command_queue queue, cl_uint count, const cl_mem *buffers,
-                                      WAIT_LIST)
-{
-	struct command command;
-
-	COMMAND_BEGIN(&command, COMMAND_INTEROP, .buffers = buffers, .buffer_count = count);
-	return command_end(&command, next.clEnqueueAcquireEGLObjectsKHR(queue, count, buffers,
-	                                                                FORWARD(command)));
-}
-
-static cl_int CL_API_CALL release_egl(cl_command_queue queue, cl_uint count, const cl_mem *buffers,
-                                      WAIT_LIST)
-{
-	struct command command;
-
-	COMMAND_BEGIN(&command, COMMAND_INTEROP, .buffers = buffers, .buffer_count = count);
-	return command_end(&command, next.clEnqueueReleaseEGLObjectsKHR(queue, count, buffers,
-	                                                                FORWARD(command)));
-}
+/* clang-format off */
+SHARE(GLBuffer, OWNER_BUFFER, (cl_mem_flags flags, cl_GLuint buffer), (flags, buffer))
+SHARE(GLRenderbuffer, OWNER_IMAGE, (cl_mem_flags flags, cl_GLuint buffer), (flags, buffer))
+SHARE(EGLImageKHR, OWNER_IMAGE, (CLeglDisplayKHR display, CLeglImageKHR image, cl_mem_flags flags,
+      const cl_egl_image_properties_khr *properties), (display, image, flags, properties))
+SHARE_TEXTURE(GLTexture)
+SHARE_TEXTURE(GLTexture2D)
+SHARE_TEXTURE(GLTexture3D)
+HAND_OVER(AcquireGLObjects)
+HAND_OVER(ReleaseGLObjects)
+HAND_OVER(AcquireEGLObjectsKHR)
+HAND_OVER(ReleaseEGLObjectsKHR)
+/* clang-format on */
 
 void hooks_for_interop(struct _cl_icd_dispatch *table)
 {
-	INSTALL(clCreateFromGLBuffer, from_gl_buffer);
-	INSTALL(clCreateFromGLTexture, from_gl_texture);
-	INSTALL(clCreateFromGLTexture2D, from_gl_texture_2d);
-	INSTALL(clCreateFromGLTexture3D, from_gl_texture_3d);
-	INSTALL(clCreateFromGLRenderbuffer, from_gl_renderbuffer);
-	INSTALL(clCreateFromEGLImageKHR, from_egl_image);
-	INSTALL(clEnqueueAcquireGLObjects, acquire_gl);
-	INSTALL(clEnqueueReleaseGLObjects, release_gl);
-	INSTALL(clEnqueueAcquireEGLObjectsKHR, acquire_egl);
-	INSTALL(clEnqueueReleaseEGLObjectsKHR, release_egl);
+	INSTALL(clCreateFromGLBuffer, from_GLBuffer);
+	INSTALL(clCreateFromGLRenderbuffer, from_GLRenderbuffer);
+	INSTALL(clCreateFromEGLImageKHR, from_EGLImageKHR);
+	INSTALL(clCreateFromGLTexture, from_GLTexture);
+	INSTALL(clCreateFromGLTexture2D, from_GLTexture2D);
+	INSTALL(clCreateFromGLTexture3D, from_GLTexture3D);
+	INSTALL_ENQUEUE(AcquireGLObjects);
+	INSTALL_ENQUEUE(ReleaseGLObjects);
+	INSTALL_ENQUEUE(AcquireEGLObjectsKHR);
+	INSTALL_ENQUEUE(ReleaseEGLObjectsKHR);
 }

@@ -1,7 +1,6 @@
 /* Making kernels, setting their arguments and launching them. */
 #include "command/launch.h"
 #include "hooks/hooks.h"
-#include "memory/svm.h"
 
 static cl_kernel CL_API_CALL create(cl_program program, const char *name, cl_int *error)
 {
@@ -76,38 +75,33 @@ static cl_int CL_API_CALL set_svm_argument(cl_kernel kernel, cl_uint index, cons
 	cl_int error = next.clSetKernelArgSVMPointer(kernel, index, address);
 
 	if (error == CL_SUCCESS)
-		kernel_set_pointer(kernel, index, address);
+		kernel_set_pointer(kernel, index, buffer_at(address));
 	return error;
 }
 
 static cl_int CL_API_CALL set_execution_info(cl_kernel kernel, cl_kernel_exec_info name,
                                              size_t bytes, const void *value)
 {
-	svm_is_indirect = true;
-	return next.clSetKernelExecInfo(kernel, name, bytes, value);
+	cl_int error = next.clSetKernelExecInfo(kernel, name, bytes, value);
+
+	if (error == CL_SUCCESS)
+		kernel_set_execution_info(name, bytes, value);
+	return error;
 }
 
 static cl_int CL_API_CALL launch_task(cl_command_queue queue, cl_kernel kernel, WAIT_LIST)
 {
 	static const size_t one = 1;
-	struct command command;
 
-	COMMAND_BEGIN(&command, COMMAND_KERNEL, .kernel = kernel, .dimensions = 1,
-	              .global_size = &one, .local_size = &one);
-	return command_end(&command, next.clEnqueueTask(queue, kernel, FORWARD(command)));
+	FORWARD_COMMAND(next.clEnqueueTask(queue, kernel, FORWARD(command)), COMMAND_KERNEL,
+	                .kernel = kernel, .dimensions = 1, .global_size = &one, .local_size = &one);
 }
 
-static cl_int CL_API_CALL launch_native(cl_command_queue queue, void(CL_CALLBACK *function)(void *),
-                                        void *arguments, size_t argument_bytes, cl_uint count,
-                                        const cl_mem *buffers, const void **places, WAIT_LIST)
-{
-	struct command command;
-
-	COMMAND_BEGIN(&command, COMMAND_NATIVE_KERNEL, .buffers = buffers, .buffer_count = count);
-	return command_end(&command,
-	                   next.clEnqueueNativeKernel(queue, function, arguments, argument_bytes,
-	                                              count, buffers, places, FORWARD(command)));
-}
+/* clang-format off */
+ENQUEUE(NativeKernel, (void(CL_CALLBACK *function)(void *), void *arguments, size_t bytes,
+        cl_uint count, const cl_mem *buffers, const void **places),
+        (function, arguments, bytes, count, buffers, places), COMMAND_NATIVE_KERNEL, USING_LIST)
+/* clang-format on */
 
 void hooks_for_kernels(struct _cl_icd_dispatch *table)
 {
@@ -119,5 +113,5 @@ void hooks_for_kernels(struct _cl_icd_dispatch *table)
 	INSTALL(clSetKernelExecInfo, set_execution_info);
 	INSTALL(clEnqueueNDRangeKernel, launch_kernel);
 	INSTALL(clEnqueueTask, launch_task);
-	INSTALL(clEnqueueNativeKernel, launch_native);
+	INSTALL_ENQUEUE(NativeKernel);
 }

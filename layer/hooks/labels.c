@@ -1,7 +1,7 @@
 /* The functions of clqmem.h and of the Python package. */
 #include "base/utf8.h"
 #include "hooks/wrappers.h"
-#include "memory/svm.h"
+#include "memory/buffer.h"
 #include "monitor/copy.h"
 #include "queue/phase.h"
 #include "queue/registry.h"
@@ -40,7 +40,7 @@ static void name_buffer(void *handle, const char *name)
 	struct buffer *buffer = thread ? buffer_find(thread, handle) : NULL;
 
 	if (thread && !buffer)
-		buffer = svm_find(thread, handle);
+		buffer = buffer_at(handle);
 	if (buffer && name)
 		holding_set_name(&buffer->holding, keep_name(name));
 }

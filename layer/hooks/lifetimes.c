@@ -1,58 +1,51 @@
 /* Retains and releases. */
+#include "command/event.h"
 #include "command/leftovers.h"
+#include "command/queues.h"
 #include "command/wait.h"
 #include "hooks/hooks.h"
+#include "kernel/kernel.h"
 #include "object/object.h"
 
-static ALWAYS_INLINE struct thread *release_begin(enum object_kind kind, void *handle)
-{
-	struct thread *thread = thread_enter();
-
-	if (!thread) {
-		leftovers_release();
-		return NULL;
+/* `release` counts the program's release of `handle`. Ending a context takes long on any driver,
+ * and is no news. */
+#define LIFETIME(Name, type, kind, retain, release)               \
+	static cl_int CL_API_CALL retain_##Name(type handle)      \
+	{                                                         \
+		cl_int error = next.clRetain##Name(handle);       \
+		if (error == CL_SUCCESS)                          \
+			retain(kind, handle);                     \
+		return error;                                     \
+	}                                                         \
+	static cl_int CL_API_CALL release_##Name(type handle)     \
+	{                                                         \
+		struct thread *thread = thread_enter();           \
+		if (!thread) {                                    \
+			leftovers_release();                      \
+			return next.clRelease##Name(handle);      \
+		}                                                 \
+		release;                                          \
+		if ((kind) == OBJECT_CONTEXT)                     \
+			return next.clRelease##Name(handle);      \
+		blocking_begin(thread);                           \
+		cl_int error = next.clRelease##Name(handle);      \
+		blocking_end_into(thread, &blocked_releasing_ns); \
+		return error;                                     \
 	}
-	if (kind == OBJECT_EVENT)
-		object_release_event(handle);
-	else
-		object_release(kind, handle);
-	/* Ending a context takes long on any driver, and is no news. */
-	if (kind == OBJECT_CONTEXT)
-		return NULL;
-	blocking_begin(thread);
-	return thread;
-}
 
-static cl_int release_end(struct thread *thread, cl_int error)
-{
-	blocking_end_into(thread, &blocked_releasing_ns);
-	return error;
-}
-
-#define LIFETIME(Name, type, kind)                                        \
-	static cl_int CL_API_CALL retain_##Name(type handle)              \
-	{                                                                 \
-		cl_int error = next.clRetain##Name(handle);               \
-		if (error == CL_SUCCESS)                                  \
-			object_retain(kind, handle);                      \
-		return error;                                             \
-	}                                                                 \
-	static cl_int CL_API_CALL release_##Name(type handle)             \
-	{                                                                 \
-		struct thread *thread = release_begin(kind, handle);      \
-		return release_end(thread, next.clRelease##Name(handle)); \
-	}
+#define HOLDING(Name, type, kind, end) \
+	LIFETIME(Name, type, kind, holding_retain, end(holding_release(kind, handle)))
 
 #define INSTALL_LIFETIME(Name) \
 	(INSTALL(clRetain##Name, retain_##Name), INSTALL(clRelease##Name, release_##Name))
 
-LIFETIME(Context, cl_context, OBJECT_CONTEXT)
-LIFETIME(CommandQueue, cl_command_queue, OBJECT_QUEUE)
-LIFETIME(MemObject, cl_mem, OBJECT_BUFFER)
-LIFETIME(Sampler, cl_sampler, OBJECT_SAMPLER)
-LIFETIME(Program, cl_program, OBJECT_PROGRAM)
-LIFETIME(Kernel, cl_kernel, OBJECT_KERNEL)
-LIFETIME(Event, cl_event, OBJECT_EVENT)
+LIFETIME(Context, cl_context, OBJECT_CONTEXT, holding_retain, context_release(handle))
+LIFETIME(MemObject, cl_mem, OBJECT_BUFFER, holding_retain, buffer_release(handle))
+LIFETIME(Event, cl_event, OBJECT_EVENT, object_retain, event_note_release(handle))
+HOLDING(CommandQueue, cl_command_queue, OBJECT_QUEUE, queues_end)
+HOLDING(Sampler, cl_sampler, OBJECT_SAMPLER, plain_end)
+HOLDING(Program, cl_program, OBJECT_PROGRAM, plain_end)
+HOLDING(Kernel, cl_kernel, OBJECT_KERNEL, kernel_end)
 
 static cl_int CL_API_CALL release_queue(cl_command_queue handle)
 {

@@ -1,5 +1,5 @@
-/* Making and building programs. All that these leave is the program's cost. */
-#include "hooks/hooks.h"
+/* Making and building programs. */
+#include "hooks/wrappers.h"
 #include "kernel/failed_builds.h"
 #include "kernel/program.h"
 
@@ -10,31 +10,11 @@
 
 #define NOTIFY void(CL_CALLBACK * notify)(cl_program, void *), void *data
 
-static void making_begin(struct creation *creation)
-{
-	counter_add(&programs_building, 1);
-	creation_begin(creation, OBJECT_PROGRAM, OWNER_PROGRAM, true);
-}
-
 static cl_program made(struct creation *creation, cl_context context, cl_program handle,
                        uint64_t hash)
 {
 	program_add(handle, creation, context, hash);
-	counter_subtract(&programs_building, 1);
 	return handle;
-}
-
-/* The build is noted first, since the program may make its kernels in the callback. */
-static void compile_begin(struct heap_scope *scope, cl_program program, const char *options)
-{
-	counter_add(&programs_building, 1);
-	holding_enter(program_note_build(program, options), scope);
-}
-
-static void compile_end(struct heap_scope *scope)
-{
-	heap_leave(scope);
-	counter_subtract(&programs_building, 1);
 }
 
 static uint64_t hash_part(uint64_t hash, const void *part, size_t bytes)
@@ -47,7 +27,7 @@ static cl_program CL_API_CALL from_source(cl_context context, cl_uint count, con
 {
 	struct creation creation;
 
-	making_begin(&creation);
+	program_begin(&creation);
 
 	cl_program handle = next.clCreateProgramWithSource(context, count, parts, lengths, error);
 	uint64_t hash = HASH_START;
@@ -65,7 +45,7 @@ static cl_program CL_API_CALL from_binary(cl_context context, cl_uint count,
 {
 	struct creation creation;
 
-	making_begin(&creation);
+	program_begin(&creation);
 
 	cl_program handle = next.clCreateProgramWithBinary(context, count, devices, lengths,
 	                                                   binaries, statuses, error);
@@ -75,17 +55,27 @@ static cl_program CL_API_CALL from_binary(cl_context context, cl_uint count,
 	                                           : 0);
 }
 
-static cl_program CL_API_CALL from_il(cl_context context, const void *code, size_t bytes,
-                                      cl_int *error)
+WRAPPER(cl_program, from_il_by, cl_context context, const void *code, size_t bytes, cl_int *error)
 {
 	struct creation creation;
 
-	making_begin(&creation);
+	program_begin(&creation);
 
-	cl_program handle = next.clCreateProgramWithIL(context, code, bytes, error);
+	cl_program handle = real(context, code, bytes, error);
 
 	return made(&creation, context, handle, handle ? hash_part(HASH_START, code, bytes) : 0);
 }
+
+static cl_program CL_API_CALL from_il(cl_context context, const void *code, size_t bytes,
+                                      cl_int *error)
+{
+	return from_il_by(next.clCreateProgramWithIL, context, code, bytes, error);
+}
+
+const struct wrapper program_wrappers[] = {
+	WRAPS("clCreateProgramWithILKHR", from_il_by),
+	{ NULL, NULL, 0 },
+};
 
 static cl_program CL_API_CALL from_built_in(cl_context context, cl_uint count,
                                             const cl_device_id *devices, const char *names,
@@ -93,7 +83,7 @@ static cl_program CL_API_CALL from_built_in(cl_context context, cl_uint count,
 {
 	struct creation creation;
 
-	making_begin(&creation);
+	program_begin(&creation);
 
 	cl_program handle =
 		next.clCreateProgramWithBuiltInKernels(context, count, devices, names, error);
@@ -101,16 +91,16 @@ static cl_program CL_API_CALL from_built_in(cl_context context, cl_uint count,
 	return made(&creation, context, handle, 0);
 }
 
-static cl_int CL_API_CALL build(cl_program program, cl_uint count, const cl_device_id *devices,
-                                const char *options, NOTIFY)
+static cl_int CL_API_CALL build_program(cl_program program, cl_uint count,
+                                        const cl_device_id *devices, const char *options, NOTIFY)
 {
-	struct heap_scope scope;
+	struct build build;
 
-	compile_begin(&scope, program, options);
+	build_begin(&build, program, options);
 
 	cl_int error = next.clBuildProgram(program, count, devices, options, notify, data);
 
-	compile_end(&scope);
+	build_end(&build, program);
 	failed_builds_note("clBuildProgram", program, error);
 	return error;
 }
@@ -119,14 +109,14 @@ static cl_int CL_API_CALL compile(cl_program program, cl_uint count, const cl_de
                                   const char *options, cl_uint header_count,
                                   const cl_program *headers, const char **header_names, NOTIFY)
 {
-	struct heap_scope scope;
+	struct build build;
 
-	compile_begin(&scope, program, options);
+	build_begin(&build, program, options);
 
 	cl_int error = next.clCompileProgram(program, count, devices, options, header_count,
 	                                     headers, header_names, notify, data);
 
-	compile_end(&scope);
+	build_end(&build, program);
 	failed_builds_note("clCompileProgram", program, error);
 	return error;
 }
@@ -146,15 +136,29 @@ static cl_program CL_API_CALL link_programs(cl_context context, cl_uint count,
 
 		hash = table_hash(hash ^ (input ? input->identity : 0));
 	}
-	making_begin(&creation);
+	program_begin(&creation);
 
 	cl_program handle = next.clLinkProgram(context, count, devices, options, input_count,
 	                                       inputs, notify, data, error);
 
 	made(&creation, context, handle, hash);
-	program_note_build(handle, options);
+	program_note_options(handle, options);
 	failed_builds_note("clLinkProgram", handle, *error);
 	return handle;
+}
+
+/* Asked for a binary, a driver may compile, and PoCL takes 256 MiB in passing. */
+static cl_int CL_API_CALL program_info(cl_program program, cl_program_info name, size_t bytes,
+                                       void *value, size_t *written)
+{
+	struct heap_scope scope;
+
+	heap_enter(&scope, &heap_accounts[ACCOUNT_COMPILE], NULL);
+
+	cl_int error = next.clGetProgramInfo(program, name, bytes, value, written);
+
+	heap_leave(&scope);
+	return error;
 }
 
 void hooks_for_programs(struct _cl_icd_dispatch *table)
@@ -163,7 +167,8 @@ void hooks_for_programs(struct _cl_icd_dispatch *table)
 	INSTALL(clCreateProgramWithBinary, from_binary);
 	INSTALL(clCreateProgramWithIL, from_il);
 	INSTALL(clCreateProgramWithBuiltInKernels, from_built_in);
-	INSTALL(clBuildProgram, build);
+	INSTALL(clBuildProgram, build_program);
 	INSTALL(clCompileProgram, compile);
 	INSTALL(clLinkProgram, link_programs);
+	INSTALL(clGetProgramInfo, program_info);
 }

@@ -1,141 +1,95 @@
-/* Commands on buffers. */
-#include "command/command.h"
+/* Commands on buffers and images. */
 #include "hooks/hooks.h"
 
-static size_t region_volume(const size_t *region)
+/* Without a pitch, an image's pixel is taken to be one byte. */
+static size_t least_bytes(const size_t *region, size_t row_pitch)
 {
-	return region ? region[0] * region[1] * region[2] : 0;
+	return region ? (row_pitch ? row_pitch : region[0]) * region[1] * region[2] : 0;
 }
 
-static cl_int CL_API_CALL read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
-                                      size_t offset, size_t bytes, void *host, WAIT_LIST)
-{
-	struct command command;
+#define WITH_HOST(bytes) USING(buffer), .blocking = blocking, .host = host, .host_bytes = (bytes)
 
-	COMMAND_BEGIN(&command, COMMAND_READ, USING(buffer), .blocking = blocking, .host = host,
-	              .host_bytes = bytes);
-	return command_end(&command, next.clEnqueueReadBuffer(queue, buffer, blocking, offset,
-	                                                      bytes, host, FORWARD(command)));
-}
+/* clang-format off */
+#define SPAN cl_mem buffer, cl_bool blocking, size_t offset, size_t bytes
+#define RECT cl_mem buffer, cl_bool blocking, const size_t *origin, const size_t *host_origin, \
+	const size_t *region, size_t row, size_t slice, size_t host_row, size_t host_slice
+#define RECT_NAMES buffer, blocking, origin, host_origin, region, row, slice, host_row, host_slice
+#define IMAGE cl_mem buffer, cl_bool blocking, const size_t *origin, const size_t *region, \
+	size_t row, size_t slice
 
-static cl_int CL_API_CALL write_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
-                                       size_t offset, size_t bytes, const void *host, WAIT_LIST)
-{
-	struct command command;
+ENQUEUE(ReadBuffer, (SPAN, void *host), (buffer, blocking, offset, bytes, host),
+        COMMAND_READ, WITH_HOST(bytes))
+ENQUEUE(WriteBuffer, (SPAN, const void *host), (buffer, blocking, offset, bytes, host),
+        COMMAND_WRITE, WITH_HOST(bytes), .access = ACCESS_WRITE)
+ENQUEUE(ReadBufferRect, (RECT, void *host), (RECT_NAMES, host),
+        COMMAND_READ, WITH_HOST(least_bytes(region, 0)))
+ENQUEUE(WriteBufferRect, (RECT, const void *host), (RECT_NAMES, host),
+        COMMAND_WRITE, WITH_HOST(least_bytes(region, 0)), .access = ACCESS_WRITE)
+ENQUEUE(ReadImage, (IMAGE, void *host), (buffer, blocking, origin, region, row, slice, host),
+        COMMAND_READ_IMAGE, WITH_HOST(least_bytes(region, row)))
+ENQUEUE(WriteImage, (IMAGE, const void *host), (buffer, blocking, origin, region, row, slice, host),
+        COMMAND_WRITE_IMAGE, WITH_HOST(least_bytes(region, row)), .access = ACCESS_WRITE)
+ENQUEUE(CopyBuffer, (cl_mem source, cl_mem target, size_t from, size_t to, size_t bytes),
+        (source, target, from, to, bytes), COMMAND_COPY, USING(source, target))
+ENQUEUE(CopyBufferRect, (cl_mem source, cl_mem target, const size_t *from, const size_t *to,
+        const size_t *region, size_t from_row, size_t from_slice, size_t to_row, size_t to_slice),
+        (source, target, from, to, region, from_row, from_slice, to_row, to_slice),
+        COMMAND_COPY, USING(source, target))
+ENQUEUE(CopyImage, (cl_mem source, cl_mem target, const size_t *from, const size_t *to,
+        const size_t *region), (source, target, from, to, region),
+        COMMAND_COPY_IMAGE, USING(source, target))
+ENQUEUE(CopyImageToBuffer, (cl_mem image, cl_mem buffer, const size_t *origin, const size_t *region,
+        size_t offset), (image, buffer, origin, region, offset),
+        COMMAND_COPY_IMAGE, USING(image, buffer))
+ENQUEUE(CopyBufferToImage, (cl_mem buffer, cl_mem image, size_t offset, const size_t *origin,
+        const size_t *region), (buffer, image, offset, origin, region),
+        COMMAND_COPY_IMAGE, USING(buffer, image))
+ENQUEUE(FillBuffer, (cl_mem buffer, const void *pattern, size_t pattern_bytes, size_t offset,
+        size_t bytes), (buffer, pattern, pattern_bytes, offset, bytes),
+        COMMAND_FILL, USING(buffer), .access = ACCESS_WRITE)
+ENQUEUE(FillImage, (cl_mem image, const void *colour, const size_t origin[], const size_t region[]),
+        (image, colour, origin, region), COMMAND_FILL_IMAGE, USING(image), .access = ACCESS_WRITE)
+ENQUEUE(MigrateMemObjects, (cl_uint count, const cl_mem *buffers, cl_mem_migration_flags flags),
+        (count, buffers, flags), COMMAND_MIGRATE, USING_LIST, MIGRATING)
+ENQUEUE(UnmapMemObject, (cl_mem buffer, void *address), (buffer, address),
+        COMMAND_UNMAP, USING(buffer), .access = ACCESS_UNMAP)
+/* clang-format on */
 
-	COMMAND_BEGIN(&command, COMMAND_WRITE, USING(buffer), .blocking = blocking, .host = host,
-	              .host_bytes = bytes);
-	return command_end(&command, next.clEnqueueWriteBuffer(queue, buffer, blocking, offset,
-	                                                       bytes, host, FORWARD(command)));
-}
-
-static cl_int CL_API_CALL read_rect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
-                                    const size_t *buffer_origin, const size_t *host_origin,
-                                    const size_t *region, size_t buffer_row_pitch,
-                                    size_t buffer_slice_pitch, size_t host_row_pitch,
-                                    size_t host_slice_pitch, void *host, WAIT_LIST)
-{
-	struct command command;
-
-	COMMAND_BEGIN(&command, COMMAND_READ, USING(buffer), .blocking = blocking, .host = host,
-	              .host_bytes = region_volume(region));
-	return command_end(&command,
-	                   next.clEnqueueReadBufferRect(queue, buffer, blocking, buffer_origin,
-	                                                host_origin, region, buffer_row_pitch,
-	                                                buffer_slice_pitch, host_row_pitch,
-	                                                host_slice_pitch, host, FORWARD(command)));
-}
-
-static cl_int CL_API_CALL write_rect(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
-                                     const size_t *buffer_origin, const size_t *host_origin,
-                                     const size_t *region, size_t buffer_row_pitch,
-                                     size_t buffer_slice_pitch, size_t host_row_pitch,
-                                     size_t host_slice_pitch, const void *host, WAIT_LIST)
-{
-	struct command command;
-
-	COMMAND_BEGIN(&command, COMMAND_WRITE, USING(buffer), .blocking = blocking, .host = host,
-	              .host_bytes = region_volume(region));
-	return command_end(&command,
-	                   next.clEnqueueWriteBufferRect(queue, buffer, blocking, buffer_origin,
-	                                                 host_origin, region, buffer_row_pitch,
-	                                                 buffer_slice_pitch, host_row_pitch,
-	                                                 host_slice_pitch, host, FORWARD(command)));
-}
-
-static cl_int CL_API_CALL copy_buffer(cl_command_queue queue, cl_mem source, cl_mem target,
-                                      size_t source_offset, size_t target_offset, size_t bytes,
-                                      WAIT_LIST)
-{
-	struct command command;
-
-	COMMAND_BEGIN(&command, COMMAND_COPY, USING(source, target));
-	return command_end(&command,
-	                   next.clEnqueueCopyBuffer(queue, source, target, source_offset,
-	                                            target_offset, bytes, FORWARD(command)));
-}
-
-static cl_int CL_API_CALL copy_rect(cl_command_queue queue, cl_mem source, cl_mem target,
-                                    const size_t *source_origin, const size_t *target_origin,
-                                    const size_t *region, size_t source_row_pitch,
-                                    size_t source_slice_pitch, size_t target_row_pitch,
-                                    size_t target_slice_pitch, WAIT_LIST)
-{
-	struct command command;
-
-	COMMAND_BEGIN(&command, COMMAND_COPY, USING(source, target));
-	return command_end(&command,
-	                   next.clEnqueueCopyBufferRect(queue, source, target, source_origin,
-	                                                target_origin, region, source_row_pitch,
-	                                                source_slice_pitch, target_row_pitch,
-	                                                target_slice_pitch, FORWARD(command)));
-}
-
-static cl_int CL_API_CALL fill_buffer(cl_command_queue queue, cl_mem buffer, const void *pattern,
-                                      size_t pattern_bytes, size_t offset, size_t bytes, WAIT_LIST)
-{
-	struct command command;
-
-	COMMAND_BEGIN(&command, COMMAND_FILL, USING(buffer));
-	return command_end(&command, next.clEnqueueFillBuffer(queue, buffer, pattern, pattern_bytes,
-	                                                      offset, bytes, FORWARD(command)));
-}
-
-static cl_int CL_API_CALL migrate(cl_command_queue queue, cl_uint count, const cl_mem *buffers,
-                                  cl_mem_migration_flags flags, WAIT_LIST)
-{
-	struct command command;
-
-	COMMAND_BEGIN(&command, COMMAND_MIGRATE, .buffers = buffers, .buffer_count = count);
-	return command_end(&command, next.clEnqueueMigrateMemObjects(queue, count, buffers, flags,
-	                                                             FORWARD(command)));
-}
+/* The body of a hook that maps `buffer` by `call`. */
+#define MAP(type, call, bytes)                                                              \
+	struct command command;                                                             \
+	cl_int unwanted;                                                                    \
+	cl_int refusal = COMMAND_BEGIN(&command, type, USING(buffer), .blocking = blocking, \
+	                               .access = ACCESS_MAP);                               \
+	error = error ? error : &unwanted;                                                  \
+	*error = refusal;                                                                   \
+	void *address = refusal ? NULL : (call);                                            \
+	command_end(&command, address ? CL_SUCCESS : *error);                               \
+	return buffer_note_map(queue, buffer, address, address ? (bytes) : 0)
 
 static void *CL_API_CALL map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
                                     cl_map_flags flags, size_t offset, size_t bytes, WAIT_LIST,
                                     cl_int *error)
 {
-	struct command command;
-	cl_int unwanted = CL_SUCCESS;
+	MAP(COMMAND_MAP,
+	    next.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, bytes, FORWARD(command),
+	                            error),
+	    bytes);
+}
 
-	error = error ? error : &unwanted;
-	COMMAND_BEGIN(&command, COMMAND_MAP, USING(buffer), .blocking = blocking);
-
-	void *address = next.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, bytes,
-	                                        FORWARD(command), error);
-
-	command_end(&command, address ? CL_SUCCESS : *error);
-	return buffer_note_map(queue, buffer, address, bytes);
+static void *CL_API_CALL map_image(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                                   cl_map_flags flags, const size_t *origin, const size_t *region,
+                                   size_t *row, size_t *slice, WAIT_LIST, cl_int *error)
+{
+	MAP(COMMAND_MAP_IMAGE,
+	    next.clEnqueueMapImage(queue, buffer, blocking, flags, origin, region, row, slice,
+	                           FORWARD(command), error),
+	    row ? least_bytes(region, *row) : 0);
 }
 
 static cl_int CL_API_CALL unmap(cl_command_queue queue, cl_mem buffer, void *address, WAIT_LIST)
 {
-	struct command command;
-
-	COMMAND_BEGIN(&command, COMMAND_UNMAP, USING(buffer));
-
-	cl_int error = command_end(
-		&command, next.clEnqueueUnmapMemObject(queue, buffer, address, FORWARD(command)));
+	cl_int error = enqueue_UnmapMemObject(queue, buffer, address, wait_count, waits, event);
 
 	if (error == CL_SUCCESS)
 		buffer_note_unmap(buffer, address);
@@ -144,14 +98,21 @@ static cl_int CL_API_CALL unmap(cl_command_queue queue, cl_mem buffer, void *add
 
 void hooks_for_transfers(struct _cl_icd_dispatch *table)
 {
-	INSTALL(clEnqueueReadBuffer, read_buffer);
-	INSTALL(clEnqueueWriteBuffer, write_buffer);
-	INSTALL(clEnqueueReadBufferRect, read_rect);
-	INSTALL(clEnqueueWriteBufferRect, write_rect);
-	INSTALL(clEnqueueCopyBuffer, copy_buffer);
-	INSTALL(clEnqueueCopyBufferRect, copy_rect);
-	INSTALL(clEnqueueFillBuffer, fill_buffer);
-	INSTALL(clEnqueueMigrateMemObjects, migrate);
+	INSTALL_ENQUEUE(ReadBuffer);
+	INSTALL_ENQUEUE(WriteBuffer);
+	INSTALL_ENQUEUE(ReadBufferRect);
+	INSTALL_ENQUEUE(WriteBufferRect);
+	INSTALL_ENQUEUE(ReadImage);
+	INSTALL_ENQUEUE(WriteImage);
+	INSTALL_ENQUEUE(CopyBuffer);
+	INSTALL_ENQUEUE(CopyBufferRect);
+	INSTALL_ENQUEUE(CopyImage);
+	INSTALL_ENQUEUE(CopyImageToBuffer);
+	INSTALL_ENQUEUE(CopyBufferToImage);
+	INSTALL_ENQUEUE(FillBuffer);
+	INSTALL_ENQUEUE(FillImage);
+	INSTALL_ENQUEUE(MigrateMemObjects);
 	INSTALL(clEnqueueMapBuffer, map_buffer);
+	INSTALL(clEnqueueMapImage, map_image);
 	INSTALL(clEnqueueUnmapMemObject, unmap);
 }

@@ -2,7 +2,6 @@
  * is given wrappers. Types that older headers lack are spelled as what they are. */
 #pragma once
 
-#include "command/command.h"
 #include "hooks/hooks.h"
 
 struct wrapper {
@@ -13,6 +12,8 @@ struct wrapper {
 
 extern const struct wrapper memory_wrappers[];
 extern const struct wrapper command_wrappers[];
+extern const struct wrapper recording_wrappers[];
+extern const struct wrapper program_wrappers[];
 extern const struct wrapper label_wrappers[];
 
 /* Every argument is an integer or a pointer. On x86-64 and AArch64 each then takes one word, so a
@@ -30,13 +31,26 @@ extern const struct wrapper label_wrappers[];
 	};                                                  \
 	static result name(result (*real)(__VA_ARGS__), __VA_ARGS__)
 
-#define UNPACK(...) __VA_ARGS__
-#define ENQUEUE(name, parameters, arguments, ...)                                              \
+/* As ENQUEUE. */
+#define ENQUEUE_WRAPPER(name, parameters, arguments, ...)                                      \
 	WRAPPER(cl_int, name, cl_command_queue queue, UNPACK parameters, WAIT_LIST)            \
 	{                                                                                      \
-		struct command command;                                                        \
-		COMMAND_BEGIN(&command, __VA_ARGS__);                                          \
-		return command_end(&command, real(queue, UNPACK arguments, FORWARD(command))); \
+		FORWARD_COMMAND(real(queue, UNPACK arguments, FORWARD(command)), __VA_ARGS__); \
+	}
+
+/* Defines retain_NAME and release_NAME. `release` counts the program's release of `handle`. */
+#define LIFETIME_WRAPPERS(name, kind, release)        \
+	WRAPPER(cl_int, retain_##name, void *handle)  \
+	{                                             \
+		cl_int error = real(handle);          \
+		if (error == CL_SUCCESS)              \
+			holding_retain(kind, handle); \
+		return error;                         \
+	}                                             \
+	WRAPPER(cl_int, release_##name, void *handle) \
+	{                                             \
+		release;                              \
+		return real(handle);                  \
 	}
 
 /* clang-format off */

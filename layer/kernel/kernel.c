@@ -1,7 +1,6 @@
 #include "kernel/kernel.h"
 
 #include "kernel/program.h"
-#include "memory/svm.h"
 #include "store/pool.h"
 
 #include <string.h>
@@ -9,6 +8,14 @@
 #define FEWEST_ARGUMENTS 4
 #define POOLS 12
 #define NAME_BYTES 1024
+
+/* The names for clSetKernelExecInfo that extensions add. */
+#define SVM_POINTERS_ARM 0x40B8
+#define SYSTEM_SVM_ARM 0x40B9
+#define INDIRECT_HOST_INTEL 0x4200
+#define INDIRECT_SHARED_INTEL 0x4202
+#define USM_POINTERS_INTEL 0x4203
+#define DEVICE_POINTERS_EXT 0x5002
 
 /* clang-format off */
 #define POOL(n) { .item_bytes = sizeof(struct argument) * (FEWEST_ARGUMENTS << (n)) }
@@ -27,16 +34,14 @@ static struct pool *pool_for(uint32_t argument_count)
 	return &pools[index];
 }
 
-static void end(struct object *object, const void *handle)
+void kernel_end(struct holding *holding)
 {
-	struct kernel *kernel = (struct kernel *)object;
+	struct kernel *kernel = (struct kernel *)holding;
 
-	if (kernel->arguments)
+	if (kernel && kernel->arguments)
 		pool_give(pool_for(kernel->argument_count), kernel->arguments);
-	holding_release(object, handle);
+	plain_end(holding_end(holding));
 }
-
-static const struct object_class class = { OBJECT_KERNEL, sizeof(struct kernel), end };
 
 void kernel_add(cl_kernel handle, struct creation *creation, cl_program program, cl_kernel original,
                 const char *name)
@@ -44,10 +49,11 @@ void kernel_add(cl_kernel handle, struct creation *creation, cl_program program,
 	struct program *source = object_find_slowly(OBJECT_PROGRAM, program);
 	const struct kernel *twin = object_find_slowly(OBJECT_KERNEL, original);
 	struct kernel *kernel =
-		holding_add(&class, handle, creation,
-	                    twin ? twin->holding.keeps : (struct holding *)source, UINT64_MAX);
+		holding_add(sizeof *kernel, handle, creation,
+	                    twin ? twin->holding.keeps.kept : (struct holding *)source, UINT64_MAX);
 	cl_uint count = 0;
 
+	kernel_end(creation->displaced);
 	if (!kernel)
 		return;
 	if (source && name) {
@@ -72,6 +78,7 @@ void kernel_add(cl_kernel handle, struct creation *creation, cl_program program,
 		kernel->buffer_count = twin->buffer_count;
 		kernel->buffers_end += twin->buffers_end - twin->arguments;
 		kernel->argument_bytes = twin->argument_bytes;
+		kernel->buffer_bytes = twin->buffer_bytes;
 		kernel->dynamic_local_bytes = twin->dynamic_local_bytes;
 	}
 }
@@ -93,25 +100,25 @@ static void add_to_totals(struct kernel *kernel, const struct argument *argument
 	                                                   : &kernel->argument_bytes;
 
 	*total += (uint64_t)sign * argument->bytes;
+	kernel->buffer_bytes += (uint64_t)sign * argument->buffer_bytes;
 	kernel->buffer_count += argument->kind == ARGUMENT_BUFFER ? (uint32_t)sign : 0;
 }
 
 static void set(struct kernel *kernel, cl_uint index, struct argument value)
 {
 	struct argument *argument = &kernel->arguments[index];
+	const struct buffer *buffer = value.storage.buffer;
 
-	value.buffer_bytes = value.kind == ARGUMENT_BUFFER ? value.buffer->holding.bytes : 0;
+	value.buffer_bytes = buffer ? buffer->holding.bytes : 0;
 	if (value.kind != argument->kind || value.bytes != argument->bytes ||
 	    value.buffer_bytes != argument->buffer_bytes) {
-		POKE(kernel->settled_on, 0);
+		POKE(kernel->ready_on, 0);
 		add_to_totals(kernel, argument, -1);
 		add_to_totals(kernel, &value, 1);
 	}
-	if (value.kind == ARGUMENT_BUFFER) {
-		POKE(kernel->settled_on,
-		     PEEK(kernel->settled_on) & buffer_settled_on(value.buffer));
-		/* A repeated launch leaves this out. */
-		buffer_note_need(value.buffer);
+	if (buffer) {
+		POKE(kernel->ready_on,
+		     PEEK(kernel->ready_on) & PEEK(PEEK(buffer->storage)->ready_on));
 		if (argument >= kernel->buffers_end)
 			kernel->buffers_end = argument + 1;
 	}
@@ -140,27 +147,50 @@ void kernel_set_argument(cl_kernel handle, cl_uint index, size_t bytes, const vo
 	} else if (bytes == sizeof(cl_mem)) {
 		/* Programs made from binaries have no argument info, so the value is looked up
 		 * among the live buffers. It may be any scalar, and is never followed. */
-		memcpy(&argument.handle, value, bytes);
-		if (buffer_may_be(argument.handle))
-			argument.buffer = buffer_find(thread, (cl_mem)argument.handle);
-		if (argument.buffer)
+		cl_mem word;
+
+		memcpy(&word, value, bytes);
+		if (buffer_may_be(word))
+			argument.storage = buffer_refer(buffer_find(thread, word));
+		if (argument.storage.buffer)
 			argument.kind = ARGUMENT_BUFFER;
 	}
 	set(kernel, index, argument);
 }
 
-void kernel_set_pointer(cl_kernel handle, cl_uint index, const void *address)
+void kernel_set_pointer(cl_kernel handle, cl_uint index, struct buffer *buffer)
 {
-	struct thread *thread = thread_enter();
-	struct kernel *kernel = kernel_with(thread, handle, index);
-	struct buffer *buffer = kernel ? svm_find(thread, address) : NULL;
-	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-	const void *start = buffer ? (const void *)PEEK(buffer->holding.object.node.key) : NULL;
+	struct kernel *kernel = kernel_with(thread_enter(), handle, index);
 
 	if (kernel)
 		set(kernel, index,
-		    (struct argument){ buffer, start, sizeof address, 0,
-		                       start ? ARGUMENT_BUFFER : ARGUMENT_VALUE });
+		    (struct argument){ buffer_refer(buffer), sizeof(void *), 0,
+		                       buffer ? ARGUMENT_BUFFER : ARGUMENT_VALUE });
+}
+
+/* From here on kernels may follow pointers. What the program lists for that, it needs. */
+void kernel_set_execution_info(cl_uint name, size_t bytes, const void *value)
+{
+	bool is_list = name == CL_KERNEL_EXEC_INFO_SVM_PTRS || name == SVM_POINTERS_ARM ||
+	               name == USM_POINTERS_INTEL || name == DEVICE_POINTERS_EXT;
+	bool is_switch = name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM ||
+	                 name == SYSTEM_SVM_ARM ||
+	                 (name >= INDIRECT_HOST_INTEL && name <= INDIRECT_SHARED_INTEL);
+
+	if (!value || !thread_enter())
+		return;
+	if (is_list || (is_switch && bytes >= sizeof(cl_bool) && *(const cl_bool *)value))
+		traits_of_pointers |= LIFE_UNSEEN;
+	for (size_t i = 0; is_list && i < bytes / sizeof(uint64_t); i++) {
+		struct buffer *buffer =
+			pointer_find(name == DEVICE_POINTERS_EXT ? SPACE_DEVICE : SPACE_SHARED,
+		                     ((const uint64_t *)value)[i]);
+
+		if (!buffer)
+			continue;
+		PEEK(buffer->storage)->life.traits |= LIFE_UNSEEN;
+		object_note_use(&buffer->holding.object);
+	}
 }
 
 static struct kernel_stats *find_stats(const struct kernel *kernel, cl_kernel handle,

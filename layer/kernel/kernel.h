@@ -15,8 +15,7 @@ enum argument_kind {
 };
 
 struct argument {
-	struct buffer *buffer; /* stale unless it still has `handle` */
-	const void *handle;
+	struct buffer_ref storage; /* of a buffer; otherwise zeros */
 	uint64_t bytes;
 	uint64_t buffer_bytes;
 	enum argument_kind kind;
@@ -31,9 +30,10 @@ struct kernel {
 	uint32_t buffer_count;
 	struct argument *buffers_end; /* no argument from here on has ever been a buffer */
 	uint64_t argument_bytes;
+	uint64_t buffer_bytes;
 	uint64_t dynamic_local_bytes;
 	/* It is 0 from when the size of any argument changes, until the next launch. */
-	_Atomic uint32_t settled_on; /* as buffer_settled_on, of all its buffers; or fewer bits */
+	_Atomic uint32_t ready_on; /* that of all its buffers' storage; or fewer bits */
 };
 
 /* After the creation has ended. One of `program` and `original`, which it is a clone of, is given.
@@ -44,7 +44,14 @@ void kernel_add(cl_kernel handle, struct creation *creation, cl_program program,
 /* After the driver has accepted it. `value` is NULL for local memory. */
 void kernel_set_argument(cl_kernel handle, cl_uint index, size_t bytes, const void *value);
 
-void kernel_set_pointer(cl_kernel handle, cl_uint index, const void *address);
+/* `buffer` is the one that the pointer is in, or NULL. */
+void kernel_set_pointer(cl_kernel handle, cl_uint index, struct buffer *buffer);
+
+/* After the driver has accepted a call of clSetKernelExecInfo. */
+void kernel_set_execution_info(cl_uint name, size_t bytes, const void *value);
+
+/* For one that holding.h has left to be ended, or NULL. */
+void kernel_end(struct holding *holding);
 
 struct kernel_stats *kernel_stats_slowly(struct kernel *kernel, cl_kernel handle,
                                          const struct device *device);
@@ -62,16 +69,6 @@ static inline struct kernel_stats *kernel_stats_on(struct kernel *kernel, cl_ker
 
 	return stats && stats->device == device ? stats
 	                                        : kernel_stats_slowly(kernel, handle, device);
-}
-
-static inline struct buffer *argument_buffer(const struct argument *argument)
-{
-	struct buffer *buffer = argument->buffer;
-
-	if (argument->kind != ARGUMENT_BUFFER ||
-	    !object_is(&buffer->holding.object, argument->handle))
-		return NULL;
-	return buffer_is_ready(buffer) ? buffer : NULL;
 }
 
 /* Whether setting this would change nothing here, as a new number or the same buffer does not. It
@@ -96,9 +93,9 @@ static inline bool kernel_has_argument(cl_kernel handle, cl_uint index, size_t b
 	if (argument->kind == ARGUMENT_VALUE)
 		return !buffer_may_be(word);
 
-	struct buffer *buffer = word == argument->handle ? argument_buffer(argument) : NULL;
+	struct buffer *buffer =
+		word == argument->storage.handle ? buffer_follow(argument->storage) : NULL;
 
-	/* A new buffer may have both the handle and the record of a released one. */
 	return buffer && buffer->holding.bytes == argument->buffer_bytes &&
-	       !(PEEK(kernel->settled_on) & ~buffer_settled_on(buffer));
+	       !(PEEK(kernel->ready_on) & ~PEEK(PEEK(buffer->storage)->ready_on));
 }

@@ -4,10 +4,11 @@
 
 #include <string.h>
 
+/* More than any driver has been seen to keep for one ordinary program. */
+#define SET_UP_BYTES (8 * MIB)
+
 _Atomic uint64_t programs_building;
 
-static const struct object_class class = { OBJECT_PROGRAM, sizeof(struct program),
-	                                   holding_release };
 static struct table sources;
 
 void source_note_object(struct holding *holding, uint64_t identity)
@@ -21,14 +22,47 @@ void source_note_object(struct holding *holding, uint64_t identity)
 		holding_mark_cached(holding);
 }
 
+/* All that a build allocates is the compiler's until it ends. */
+static struct account *open_account(void)
+{
+	counter_add(&programs_building, 1);
+	return layer_measures() ? account_open(&heap_accounts[ACCOUNT_OBJECTS],
+	                                       heap_accounts[ACCOUNT_COMPILE].owner)
+	                        : NULL;
+}
+
+/* What is left then is the program's. But the first build that really compiles sets the compiler
+ * up, and which build that is depends on the driver's cache. */
+static void hand_over(struct account *account, struct program *program)
+{
+	static atomic_bool is_set_up;
+
+	if (account && program &&
+	    (PEEK(account->bytes) < SET_UP_BYTES || atomic_exchange(&is_set_up, true)))
+		holding_adopt(&program->holding, account);
+	else if (layer_on())
+		account_close(account);
+	counter_subtract(&programs_building, 1);
+}
+
+void program_begin(struct creation *creation)
+{
+	creation_begin_in(creation, OBJECT_PROGRAM, OWNER_PROGRAM, open_account());
+}
+
 void program_add(cl_program handle, struct creation *creation, cl_context context,
                  uint64_t source_hash)
 {
-	creation_end(creation);
+	struct account *account = creation->account;
 
-	struct program *program = holding_add(&class, handle, creation,
+	creation_end(creation);
+	creation->account = NULL;
+
+	struct program *program = holding_add(sizeof *program, handle, creation,
 	                                      context_to_keep(creation, context), UINT64_MAX);
 
+	plain_end(creation->displaced);
+	hand_over(account, program);
 	if (!program)
 		return;
 	program->source_hash = source_hash;
@@ -36,16 +70,31 @@ void program_add(cl_program handle, struct creation *creation, cl_context contex
 	objects_watch(OBJECT_PROGRAM, STEP_LARGE);
 }
 
-struct holding *program_note_build(cl_program handle, const char *options)
+void program_note_options(cl_program handle, const char *options)
 {
 	struct program *program = object_find_slowly(OBJECT_PROGRAM, handle);
 
 	if (!program)
-		return NULL;
+		return;
 	program->identity = hash_bytes(table_hash(program->source_hash), options,
 	                               options ? strlen(options) : 0);
 	source_note_object(&program->holding, program->identity);
-	return &program->holding;
+}
+
+void build_begin(struct build *build, cl_program handle, const char *options)
+{
+	/* First, since the program may make its kernels in the callback. */
+	program_note_options(handle, options);
+	build->account = open_account();
+	heap_enter(&build->scope, build->account ? build->account : &heap_accounts[ACCOUNT_COMPILE],
+	           NULL);
+}
+
+void build_end(struct build *build, cl_program handle)
+{
+	heap_leave(&build->scope);
+	/* The callback may have released it. */
+	hand_over(build->account, object_find_slowly(OBJECT_PROGRAM, handle));
 }
 
 const char *program_build_text(cl_program handle, cl_device_id device, cl_program_build_info name,

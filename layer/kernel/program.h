@@ -13,13 +13,23 @@ struct program {
 /* Calls that are compiling now. */
 extern _Atomic uint64_t programs_building;
 
+void program_begin(struct creation *creation);
+
 /* Ends the creation. `source_hash` tells one source or binary from another; 0 where there is none.
  */
 void program_add(cl_program handle, struct creation *creation, cl_context context,
                  uint64_t source_hash);
 
-/* Gives NULL for a program that is not tracked. */
-struct holding *program_note_build(cl_program handle, const char *options);
+void program_note_options(cl_program handle, const char *options);
+
+/* These go around a call that compiles an existing program. */
+struct build {
+	struct heap_scope scope;
+	struct account *account;
+};
+
+void build_begin(struct build *build, cl_program handle, const char *options);
+void build_end(struct build *build, cl_program handle);
 
 /* Asks the driver for a build's log or options. NULL if it gives none. */
 const char *program_build_text(cl_program handle, cl_device_id device, cl_program_build_info name,

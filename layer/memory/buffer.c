@@ -2,123 +2,130 @@
 
 #include "memory/mapping.h"
 #include "memory/pinning.h"
-#include "object/context.h"
 #include "queue/registry.h"
 #include "store/pool.h"
-
-#define PAGE_BYTES (4 * KIB)
-#define ALIGNMENT_BYTES 128
 
 _Atomic uint64_t buffers_from = UINT64_MAX;
 _Atomic uint64_t buffers_to;
 
 static struct pool mappings_pool = { .item_bytes = sizeof(struct mappings) };
 
-/* The most that a driver is taken to allocate for a buffer's contents. */
-static uint64_t padded(uint64_t bytes)
+struct buffer *buffer_parent(const struct buffer_origin *origin)
 {
-	return bytes < PAGE_BYTES ? bytes + ALIGNMENT_BYTES : bytes + 2 * PAGE_BYTES + bytes / 8;
+	if (origin->parent)
+		return buffer_if_ready(object_find_slowly(OBJECT_BUFFER, origin->parent));
+	return origin->wish.flags & CL_MEM_USE_HOST_PTR ? buffer_at(origin->host) : NULL;
 }
 
-static void end(struct object *object, const void *handle)
+uint32_t buffer_devices(const struct buffer_origin *origin, const struct context *context,
+                        const struct device **only)
 {
-	struct buffer *buffer = (struct buffer *)object;
-	struct mappings *mappings = PEEK(buffer->mappings);
+	if (origin->device)
+		return (*only = device_find(origin->device)) ? (*only)->bit : 0;
 
-	if (mappings) {
-		mappings_abandon(mappings, buffer->holding.bytes);
-		pool_give(&mappings_pool, mappings);
+	struct context_devices devices =
+		context ? context->devices : context_ask_devices(origin->context);
+
+	*only = devices.all & (devices.all - 1) ? NULL : devices.first;
+	return devices.all;
+}
+
+/* `handle` is the one that is about to get its last release, or NULL. */
+static void end(struct holding *holding, cl_mem handle)
+{
+	for (struct buffer *buffer; (buffer = (struct buffer *)holding); handle = NULL) {
+		struct mappings *mappings = PEEK(buffer->mappings);
+
+		if (mappings) {
+			mappings_abandon(mappings, holding->bytes);
+			pool_give(&mappings_pool, mappings);
+		}
+		if (buffer->pointers)
+			pointers_remove(&buffer->pointers);
+		if (PEEK(buffer->storage) == &buffer->own) {
+			this_thread.storage_releases++;
+			pinning_release(&buffer->own, handle);
+			return;
+		}
+		holding = holding_end(holding);
 	}
-	holding_release(object, handle);
 }
 
-const struct object_class buffer_class = { OBJECT_BUFFER, sizeof(struct buffer), end };
-
-static void linger(struct holding *holding, const void *handle)
+void buffer_end(struct holding *holding)
 {
-	struct buffer *storage = (struct buffer *)holding;
-
-	storage_release(holding, &storage->uses, storage->is_lent ? 0 : holding->bytes,
-	                holding->object.kind == OBJECT_BUFFER ? (cl_mem)handle : NULL);
+	end(holding, NULL);
 }
 
-/* A copy of a buffer that belongs on the device may be freed long before the buffer. */
-static void note_storage(struct buffer *storage, const struct heap_block *block, bool on_device)
+void buffer_release(cl_mem handle)
 {
-	bool followed = !block->bytes || block->bytes >= HEAP_LARGE_BYTES;
-
-	if (followed && storage->holding.account && on_device == !block->bytes &&
-	    block->requested_bytes >= storage->holding.bytes)
-		storage->holding.account->storage = block->address;
+	end(holding_release(OBJECT_BUFFER, handle), handle);
 }
 
-static bool is_in_own_memory(const struct buffer *storage, const struct device *device)
+void buffer_free(const void *address, cl_command_queue queue)
 {
-	return device && device->has_own_memory && !storage->is_host_only;
-}
+	struct thread *thread = thread_enter();
+	struct buffer *buffer =
+		thread ? buffer_if_ready(object_find(thread, OBJECT_SVM, address)) : NULL;
+	struct queue *later = queue ? queue_find(thread, queue) : NULL;
 
-bool buffer_stays_on_host(const struct buffer_origin *origin, const struct device *device)
-{
-	bool asks_for_host = origin->flags & (CL_MEM_ALLOC_HOST_PTR | CL_MEM_SVM_FINE_GRAIN_BUFFER);
-
-	return origin->is_foreign || origin->is_host_only ||
-	       (asks_for_host && device && device->has_own_memory &&
-	        !device->driver->mirrors_host_memory);
-}
-
-static void place(struct buffer *storage, const struct buffer_origin *origin,
-                  const struct device *device)
-{
-	storage->is_host_only = buffer_stays_on_host(origin, device);
-	storage->is_lent = origin->is_foreign || (origin->flags & CL_MEM_USE_HOST_PTR &&
-	                                          !is_in_own_memory(storage, device));
-	if (storage->is_host_only || !device)
+	if (!buffer)
 		return;
-	if (device->driver->places_at_first_use)
-		holding_reserve(&storage->holding, device);
-	else
-		holding_place(&storage->holding, device);
+	/* A free waits for no command, so its last ones must have ended. */
+	uses_clear(&buffer->own.life.uses);
+	if (later)
+		uses_note(&buffer->own.life.uses, later, tally_count(&later->counts.tally) + 1);
+	buffer_end(holding_release(OBJECT_SVM, address));
 }
 
-struct buffer *buffer_add(const struct object_class *class, const void *handle,
-                          const struct buffer_origin *origin, struct creation *creation)
+void buffer_add(const void *handle, const struct buffer_origin *origin, struct creation *creation)
 {
+	bool is_made = handle && creation->thread;
+	bool is_pointer = is_made && creation->pile->kind == OBJECT_SVM;
 	size_t bytes = origin->bytes;
 
 	creation_end(creation);
-	if (handle && creation->thread && !bytes && class->kind == OBJECT_BUFFER)
+	if (is_made && !bytes && !is_pointer)
 		next.clGetMemObjectInfo((cl_mem)handle, CL_MEM_SIZE, sizeof bytes, &bytes, NULL);
-	if (!PEEK(holding_linger))
-		holding_linger = linger;
 
-	struct buffer *parent = creation->thread && origin->parent
-	                                ? buffer_find(creation->thread, origin->parent)
-	                                : NULL;
+	struct buffer *parent = is_made && !is_pointer ? buffer_parent(origin) : NULL;
 	struct context *context = context_find(creation, origin->context);
-	struct buffer *buffer = holding_add(class, handle, creation,
+	struct buffer *buffer = holding_add(sizeof *buffer, handle, creation,
 	                                    parent ? &parent->holding : (struct holding *)context,
 	                                    origin->parent && !parent ? 0 : bytes);
+	const struct device *device = NULL;
 
+	buffer_end(creation->displaced);
 	if (!buffer)
-		return NULL;
-	counter_lower(&buffers_from, (uintptr_t)handle);
-	counter_raise(&buffers_to, (uintptr_t)handle);
-	buffer->is_view = parent != NULL;
-	if (!parent) {
-		const struct device *device = origin->device ? device_find(origin->device)
-		                              : context      ? context->only_device
-		                                             : NULL;
-
-		place(buffer, origin, device);
-		POKE(buffer->settled,
-		     creation->bytes >= bytes + (bytes < PAGE_BYTES ? PAGE_BYTES : 0));
-		for (unsigned i = 0; !buffer->is_lent && i < creation->scope.count; i++)
-			note_storage(buffer, &creation->scope.blocks[i],
-			             is_in_own_memory(buffer, device));
+		return;
+	if (parent) {
+		history_advance();
+		PEEK(parent->storage)->life.traits |= LIFE_VIEWS;
+	} else {
+		if (!origin->parent)
+			buffer_devices(origin, context, &device);
+		storage_start(&buffer->own, &buffer->holding, origin->wish, device, creation);
 	}
-	atomic_store_explicit(&buffer->is_ready, true, memory_order_release);
-	objects_watch(class->kind, STEP_LARGE);
-	return buffer;
+	atomic_store_explicit(&buffer->storage, parent ? PEEK(parent->storage) : &buffer->own,
+	                      memory_order_release);
+	if (is_pointer) {
+		pointer_add(&buffer->pointers, SPACE_SHARED, (uintptr_t)handle, bytes, buffer);
+	} else {
+		counter_lower(&buffers_from, (uintptr_t)handle);
+		counter_raise(&buffers_to, (uintptr_t)handle);
+	}
+	objects_watch(creation->pile->kind, STEP_LARGE);
+}
+
+void buffer_stamp(struct buffer *buffer, const struct queue *queue, uint64_t stamp,
+                  enum access access)
+{
+	struct storage *storage = PEEK(buffer->storage);
+
+	POKE(buffer->stamp, stamp);
+	storage_use(storage, queue, stamp, access);
+	object_note_use(&buffer->holding.object);
+	if (storage != &buffer->own)
+		object_note_use(&storage->holding->object);
 }
 
 void *buffer_note_map(cl_command_queue queue, cl_mem handle, void *address, uint64_t bytes)
@@ -145,28 +152,4 @@ void buffer_note_unmap(cl_mem handle, const void *address)
 
 	if (buffer && buffer->mappings)
 		mapping_close(buffer->mappings, buffer->holding.bytes, address);
-}
-
-uint64_t buffer_settle(struct buffer *storage, const struct device *device,
-                       struct heap_scope *scope)
-{
-	uint64_t bytes = storage->holding.bytes;
-
-	if (!storage->is_host_only)
-		holding_place(&storage->holding, device);
-	if (atomic_exchange(&storage->settled, true) || !bytes)
-		return 0;
-	for (unsigned i = 0; i < scope->count; i++) {
-		struct heap_block block = scope->blocks[i];
-
-		/* A command's own blocks are small too, so a small buffer must match closely. */
-		if (block.requested_bytes < bytes || block.requested_bytes >= padded(bytes) ||
-		    (bytes < PAGE_BYTES && (uintptr_t)block.address % ALIGNMENT_BYTES != 0))
-			continue;
-		holding_take_block(&storage->holding, &block, heap_follows(scope, &block));
-		scope->blocks[i] = scope->blocks[--scope->count];
-		note_storage(storage, &block, is_in_own_memory(storage, device));
-		return block.bytes;
-	}
-	return 0;
 }

@@ -1,70 +1,104 @@
-/* Storage: buffers, images, pipes, SVM and USM. A sub-buffer, or an image that is made from a
- * buffer, is a view, which keeps the storage of another. The program's threads. */
+/* The handles of storage: buffers, images and pipes, and the addresses of SVM and USM. A view has
+ * no storage of its own, and keeps another's. It is a sub-buffer, an image that is made from a
+ * buffer or an image, or a buffer over SVM. The program's threads, holding no lock. */
 #pragma once
 
-#include "memory/uses.h"
-#include "object/holding.h"
+#include "memory/pointer.h"
+#include "memory/storage.h"
 
 struct buffer {
 	struct holding holding;
-	struct uses uses;
+	struct storage *_Atomic storage;   /* NULL until the record has been filled in */
+	_Atomic uint64_t stamp;            /* of its last use */
 	struct mappings *_Atomic mappings; /* NULL until it is mapped */
-	atomic_bool is_ready;              /* the record has been filled in */
-	atomic_bool
-		settled; /* it has host storage, or has been used and so had its chance of some */
-	bool is_view;
-	bool is_lent;      /* its contents are in the program's memory, or in OpenGL's */
-	bool is_host_only; /* no device holds a copy */
+	struct pointer *pointers;
+	struct storage own;
 };
 
 struct buffer_origin {
 	cl_context context;
-	cl_mem_flags flags;
+	struct wish wish;
 	cl_mem parent;
+	const void *host;
+	const cl_mem_properties *properties;
 	cl_device_id device; /* where the call names one */
 	uint64_t bytes;      /* 0 to ask the driver */
-	bool is_foreign;     /* its storage is OpenGL's or EGL's, or imported */
-	bool is_host_only;
-	bool is_plain; /* a buffer, whose size the program gave */
-	bool has_room; /* room.c's */
+	bool is_plain;       /* a buffer, whose size the program gave */
+	bool has_room;       /* room.c's, like the next */
+	bool is_refused;
 };
 
-/* A device that uses the host's memory counts all that any discrete one might hold. `device` may be
- * NULL. */
-bool buffer_stays_on_host(const struct buffer_origin *origin, const struct device *device);
+/* What a new handle would be a view of, or NULL. */
+struct buffer *buffer_parent(const struct buffer_origin *origin);
 
-/* Ends the creation. Gives NULL if `handle` is. */
-struct buffer *buffer_add(const struct object_class *class, const void *handle,
-                          const struct buffer_origin *origin, struct creation *creation);
+/* A bit for each device that could come to hold it. `only` is set where that is one. */
+uint32_t buffer_devices(const struct buffer_origin *origin, const struct context *context,
+                        const struct device **only);
 
-extern const struct object_class buffer_class;
+/* Ends the creation. `handle` is an address for SVM and USM, and may be NULL. */
+void buffer_add(const void *handle, const struct buffer_origin *origin, struct creation *creation);
+
+/* Both come before the call is forwarded. With a queue, SVM lasts until the command that is to come
+ * there. */
+void buffer_release(cl_mem handle);
+void buffer_free(const void *address, cl_command_queue queue);
+
+/* For one that holding.h has left to be ended, or NULL. */
+void buffer_end(struct holding *holding);
 
 /* Gives `address`, which is NULL where the map failed. */
 void *buffer_note_map(cl_command_queue queue, cl_mem handle, void *address, uint64_t bytes);
 void buffer_note_unmap(cl_mem handle, const void *address);
 
-/* For the first use on a device. Finds storage that the driver allocated then among a command's
- * blocks, takes it out of the list, and gives its bytes. */
-uint64_t buffer_settle(struct buffer *storage, const struct device *device,
-                       struct heap_scope *scope);
+void buffer_stamp(struct buffer *buffer, const struct queue *queue, uint64_t stamp,
+                  enum access access);
 
-static inline struct buffer *buffer_storage(struct buffer *buffer)
+/* The one call for a use, by the command that brings the queue's count to `commands`. */
+static ALWAYS_INLINE void buffer_use(struct buffer *buffer, struct queue *queue, uint64_t commands,
+                                     uint64_t stamp, enum access access)
 {
-	while (buffer->is_view)
-		buffer = (struct buffer *)buffer->holding.keeps;
-	return buffer;
+	if (access != ACCESS_REPEAT || PEEK(buffer->stamp) != stamp)
+		buffer_stamp(buffer, queue, stamp, access);
+	uses_note(&PEEK(buffer->storage)->life.uses, queue, commands);
 }
 
-static inline void buffer_note_need(struct buffer *buffer)
+/* NULL unless the record is filled in. */
+static inline struct buffer *buffer_if_ready(struct buffer *buffer)
 {
-	object_note_use(&buffer->holding.object);
-	if (buffer->is_view)
-		object_note_use(&buffer_storage(buffer)->holding.object);
+	return buffer && atomic_load_explicit(&buffer->storage, memory_order_acquire) ? buffer
+	                                                                              : NULL;
 }
 
-static inline bool buffer_is_ready(const struct buffer *buffer)
+/* Both may be given any value at all. */
+static inline struct buffer *buffer_find(struct thread *thread, cl_mem handle)
 {
-	return buffer && atomic_load_explicit(&buffer->is_ready, memory_order_acquire);
+	return buffer_if_ready(object_find(thread, OBJECT_BUFFER, handle));
+}
+
+static inline struct buffer *buffer_at(const void *address)
+{
+	return pointer_find(SPACE_SHARED, (uintptr_t)address);
+}
+
+/* A reference that does not keep it. A new buffer may have both the handle and the record of a
+ * released one, and then takes its place. */
+struct buffer_ref {
+	struct buffer *buffer;
+	const void *handle;
+};
+
+static inline struct buffer_ref buffer_refer(struct buffer *buffer)
+{
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	return (struct buffer_ref){ buffer,
+		                    buffer ? (void *)PEEK(buffer->holding.object.node.key) : NULL };
+}
+
+static inline struct buffer *buffer_follow(struct buffer_ref reference)
+{
+	return reference.buffer && object_is(&reference.buffer->holding.object, reference.handle)
+	               ? buffer_if_ready(reference.buffer)
+	               : NULL;
 }
 
 /* The lowest and the highest handle that any buffer has had. */
@@ -75,29 +109,4 @@ extern _Atomic uint64_t buffers_to;
 static inline bool buffer_may_be(const void *value)
 {
 	return (uintptr_t)value >= PEEK(buffers_from) && (uintptr_t)value <= PEEK(buffers_to);
-}
-
-/* A bit for each device on which a use would change nothing about its storage. */
-static inline uint32_t buffer_settled_on(struct buffer *buffer)
-{
-	const struct buffer *storage = buffer_storage(buffer);
-
-	if (!PEEK(storage->settled))
-		return 0;
-	return storage->is_host_only ? UINT32_MAX : PEEK(storage->holding.placed);
-}
-
-/* Whether its first use may allocate its storage in a block that a glance would not list. */
-static inline bool buffer_needs_listing(struct buffer *buffer)
-{
-	const struct buffer *storage = buffer ? buffer_storage(buffer) : NULL;
-
-	return storage && !PEEK(storage->settled) && storage->holding.bytes < HEAP_LARGE_BYTES;
-}
-
-static inline struct buffer *buffer_find(struct thread *thread, cl_mem handle)
-{
-	struct buffer *buffer = object_find(thread, OBJECT_BUFFER, handle);
-
-	return buffer_is_ready(buffer) ? buffer : NULL;
 }

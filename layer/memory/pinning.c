@@ -12,8 +12,7 @@
 struct pinning {
 	struct heap_watch watch;
 	struct pin pin;
-	struct holding *holding;
-	struct uses *uses;
+	struct storage *storage;
 	bool awaits_watch;
 	bool is_starting; /* the thread that released it has yet to pin it */
 	bool has_ended;
@@ -23,10 +22,8 @@ static struct pool pool = { .item_bytes = sizeof(struct pinning) };
 
 static void end(struct pinning *pinning)
 {
-	if (!pinning->has_ended) {
-		uses_clear(pinning->uses);
-		holding_end(pinning->holding);
-	}
+	if (!pinning->has_ended)
+		storage_end(pinning->storage);
 	pinning->has_ended = true;
 	if (!pinning->awaits_watch)
 		pool_give(&pool, pinning);
@@ -55,7 +52,7 @@ static void CL_CALLBACK on_destruction(cl_mem handle, void *watch)
 
 static bool watch_end(struct pinning *pinning, const struct driver *driver, cl_mem handle)
 {
-	const struct account *account = pinning->holding->account;
+	const struct account *account = pinning->storage->holding->account;
 
 	pinning->watch.freed = on_free;
 	if (handle && driver->bears_destructor && next.clSetMemObjectDestructorCallback)
@@ -77,7 +74,7 @@ static struct queue *move_on(struct pinning *pinning)
 	struct queue_ref reference;
 	uint64_t last_use;
 
-	while (uses_take(pinning->uses, &reference, &last_use)) {
+	while (uses_take(&pinning->storage->life.uses, &reference, &last_use)) {
 		struct queue *queue = queue_hold(reference);
 
 		if (queue && keeps(queue, pin, last_use)) {
@@ -90,8 +87,11 @@ static struct queue *move_on(struct pinning *pinning)
 	return NULL;
 }
 
-void storage_release(struct holding *holding, struct uses *uses, uint64_t bytes, cl_mem handle)
+void pinning_release(struct storage *storage, cl_mem handle)
 {
+	struct holding *holding = storage->holding;
+	struct uses *uses = &storage->life.uses;
+	uint64_t bytes = storage->is_lent ? 0 : holding->bytes;
 	struct queue *queue = NULL;
 	struct pinning *pinning = NULL;
 
@@ -101,20 +101,23 @@ void storage_release(struct holding *holding, struct uses *uses, uint64_t bytes,
 		layer_out_of_memory();
 	if (!pinning) {
 		queue_let_go(queue);
-		uses_clear(uses);
-		holding_end(holding);
+		storage_end(storage);
 		return;
 	}
 
 	uint64_t host_bytes =
 		holding->small_bytes + (holding->account ? PEEK(holding->account->bytes) : 0);
 
-	pinning->holding = holding;
-	pinning->uses = uses;
+	pinning->storage = storage;
 	pinning->pin = (struct pin){ .site = object_site(&holding->object),
+		                     .made = storage->life.made,
 		                     .bytes = bytes,
 		                     .host_bytes = min_u64(host_bytes, bytes) };
 	holding_pin(holding);
+	lock_take(&owners_lock, RANK_OWNERS);
+	history_release(&storage->life);
+	lock_drop(&owners_lock);
+	pinning->pin.released = storage->life.released;
 	/* A destructor cannot come yet, since the program's reference is still there. A free can.
 	 */
 	pinning->awaits_watch = true;
@@ -154,13 +157,13 @@ static void unpin(struct queue *queue, bool is_watched, uint64_t commands)
 	}
 }
 
-void storage_unpin(struct queue *queue)
+void pinning_unpin(struct queue *queue)
 {
 	unpin(queue, true, pin_horizon(&queue->progress, true));
 	unpin(queue, false, pin_horizon(&queue->progress, false));
 }
 
-void storage_unpin_unwatched(struct queue *queue)
+void pinning_unpin_unwatched(struct queue *queue)
 {
 	uint64_t first_blocked = PEEK(queue->gates.first_blocked);
 

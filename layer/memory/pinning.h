@@ -4,14 +4,14 @@
  * threads, holding no lock. */
 #pragma once
 
-#include "memory/uses.h"
-#include "object/holding.h"
+#include "memory/storage.h"
 
-/* `bytes` is what it would pin. `handle` is about to get its last release, or is NULL. */
-void storage_release(struct holding *holding, struct uses *uses, uint64_t bytes, cl_mem handle);
+/* Its last reference has gone. `handle` is its own and about to get its last release, or is NULL.
+ */
+void pinning_release(struct storage *storage, cl_mem handle);
 
 /* Lets go of what the queue's progress no longer keeps. */
-void storage_unpin(struct queue *queue);
+void pinning_unpin(struct queue *queue);
 
 /* Nothing will tell of a released queue's progress, so it lets go of all that no watch would. */
-void storage_unpin_unwatched(struct queue *queue);
+void pinning_unpin_unwatched(struct queue *queue);

@@ -1,8 +1,7 @@
 #include "monitor/census.h"
 
 #include "heap/account.h"
-#include "monitor/sampler.h"
-#include "object/placement.h"
+#include "object/holding.h"
 #include "stack/site.h"
 
 #define ROWS_PER_LOCK 256
@@ -19,7 +18,7 @@ static enum cause cause_of(const struct owner_key *key)
 {
 	if (key->state == STATE_PINNED)
 		return OWNER_PINNED;
-	return key->state == STATE_LEFT && key->cause != OWNER_PROGRAM ? OWNER_DRIVER : key->cause;
+	return key->state == STATE_LEFT && key->cause != OWNER_COMPILER ? OWNER_DRIVER : key->cause;
 }
 
 static bool is_of_commands(const struct census_row *row)
@@ -62,6 +61,7 @@ static void add_row(struct census *census, struct owner *owner)
 		.variance = owner->variance,
 		.is_sampled = owner->variance || cause == OWNER_DRIVER || cause == OWNER_PROGRAM ||
 		              cause == OWNER_CONTEXT || cause == OWNER_HEAP ||
+		              cause == OWNER_COMPILER ||
 		              (cause == OWNER_COMMAND && owner->key.place == &host_place),
 	};
 }
@@ -128,18 +128,51 @@ static void add_unseen(struct census *census, bool at_peak, uint64_t bytes)
 	}
 }
 
-static void correct(struct census *census, bool at_peak, struct corrections corrections)
+/* Of small blocks that have outlasted their objects. That account is a sample, so only what is well
+ * beyond its error counts. */
+static uint64_t outlasting_bytes(void)
 {
-	move_finished(census, at_peak, corrections.event_bytes, 1, true);
-	move_finished(census, at_peak, corrections.kept_bytes, 2, false);
-	add_unseen(census, at_peak, corrections.unseen_bytes);
+	uint64_t bytes = holdings_small_bytes();
+
+	return excess(PEEK(heap_accounts[ACCOUNT_SMALL].bytes),
+	              bytes + bytes / 16 + 8 * HEAP_SAMPLE_BYTES);
+}
+
+static void share_out(struct census *census, bool at_peak, struct backlog backlog,
+                      uint64_t small_bytes)
+{
+	move_finished(census, at_peak, backlog.event_bytes, 1, true);
+	move_finished(census, at_peak, backlog.kept_bytes, 2, false);
+	add_unseen(census, at_peak, backlog.unseen_bytes);
 	for (struct census_row *row = census->rows; row < census->rows + census->count; row++) {
 		struct amount *amount = amount_of(row, at_peak);
 
 		if (row->owner == heap_accounts[ACCOUNT_DRIVER].owner)
-			amount->bytes = excess(amount->bytes, corrections.borrowed_bytes) +
-			                corrections.small_bytes;
+			amount->bytes = excess(amount->bytes, backlog.borrowed_bytes) + small_bytes;
 	}
+}
+
+/* The host's peak gets what the census that came nearest to it was told. A peak that is far from
+ * any was of something else, such as a passing buffer. */
+static void share_out_both(struct census *census, struct backlog backlog)
+{
+	static struct {
+		struct backlog backlog;
+		uint64_t small_bytes;
+		uint64_t bytes;
+	} nearest;
+	uint64_t small_bytes = outlasting_bytes();
+	uint64_t bytes = PEEK(host_place.bytes) + backlog.unseen_bytes - backlog.borrowed_bytes +
+	                 small_bytes;
+
+	if (bytes >= nearest.bytes) {
+		nearest.backlog = backlog;
+		nearest.small_bytes = small_bytes;
+		nearest.bytes = bytes;
+	}
+	share_out(census, false, backlog, small_bytes);
+	if (2 * nearest.bytes >= PEEK(host_place.peak_bytes))
+		share_out(census, true, nearest.backlog, nearest.small_bytes);
 }
 
 static bool is_blank(const struct owner *owner)
@@ -168,22 +201,27 @@ static void add_twins(struct census *census)
 		};
 }
 
-/* A correction, or a change while the owners were copied, may leave the present above the peak. */
+/* That, or a change while the owners were copied, may leave the present above the peak. The
+ * compiler has no say in the moment, and keeps at the peak at least what it has now. */
 static void settle(struct census *census)
 {
 	uint64_t now_bytes = 0;
 	uint64_t peak_bytes = 0;
 	size_t kept = 0;
 
-	for (size_t i = 0; i < census->count; i++) {
-		now_bytes += census->rows[i].place == &host_place ? census->rows[i].now.bytes : 0;
-		peak_bytes +=
-			census->rows[i].place == &host_place ? census->rows[i].at_peak.bytes : 0;
+	for (const struct census_row *row = census->rows; row < census->rows + census->count;
+	     row++) {
+		bool counts = row->place == &host_place && row->cause != OWNER_COMPILER;
+
+		now_bytes += counts ? row->now.bytes : 0;
+		peak_bytes += counts ? row->at_peak.bytes : 0;
 	}
 	for (size_t i = 0; i < census->count; i++) {
 		struct census_row row = census->rows[i];
 
-		if (now_bytes > peak_bytes && row.place == &host_place)
+		if (row.cause == OWNER_COMPILER
+		            ? row.now.bytes > row.at_peak.bytes
+		            : now_bytes > peak_bytes && row.place == &host_place)
 			row.at_peak = row.now;
 		if (row.now.count || row.now.bytes || row.at_peak.bytes || row.phase_bytes ||
 		    row.charted_bytes)
@@ -192,7 +230,7 @@ static void settle(struct census *census)
 	census->count = kept;
 }
 
-struct census census_take(const struct sample *sample, struct arena *arena)
+struct census census_take(struct backlog backlog, struct arena *arena)
 {
 	size_t count;
 
@@ -216,8 +254,7 @@ struct census census_take(const struct sample *sample, struct arena *arena)
 		}
 		lock_drop(&owners_lock);
 	}
-	correct(&census, false, sample->corrections);
-	correct(&census, true, sample_peak_corrections());
+	share_out_both(&census, backlog);
 	settle(&census);
 	return census;
 }

@@ -1,8 +1,8 @@
-/* A copy of all the owners at one moment, with a sample's corrections. */
+/* A copy of all the owners at one moment, from which every figure of memory is summed. */
 #pragma once
 
+#include "base/arena.h"
 #include "heap/owner.h"
-#include "monitor/sample.h"
 
 /* An owner of commands has a row for those that are pending, and two for the finished ones. */
 #define ROWS_PER_OWNER 3
@@ -27,7 +27,15 @@ struct census {
 	size_t count;
 };
 
-struct census census_take(const struct sample *sample, struct arena *arena);
+/* Which commands have finished is known only by queue, so the census is told of it in sum. */
+struct backlog {
+	uint64_t event_bytes;    /* of the commands' bytes: finished, and kept by live events */
+	uint64_t kept_bytes;     /* of them: finished, and kept by the driver */
+	uint64_t unseen_bytes;   /* of pending commands, beyond the blocks that are followed */
+	uint64_t borrowed_bytes; /* the part of that which has been counted as the driver's */
+};
+
+struct census census_take(struct backlog backlog, struct arena *arena);
 
 /* The index of the device that holds the row's bytes, or SIZE_MAX. */
 size_t census_device(const struct census_row *row);

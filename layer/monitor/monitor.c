@@ -115,8 +115,8 @@ static void review_last(void)
 {
 	if (queues_made() && sandbox_came())
 		log_line("the program installed a seccomp filter, so clqmem opened no more files, "
-		         "and "
-		         "may lack the names of libraries' functions; `clqmem report` finds them");
+		         "and may lack the names of libraries' functions; `clqmem report` finds "
+		         "them");
 	review(REVIEW_FINAL);
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/settings.h"
 #include "heap/account.h"
+#include "memory/storage.h"
 
 /* At the first sample after a command, and at the latest step. */
 static struct level {
@@ -33,16 +34,23 @@ static uint64_t bytes_after(uint64_t commands)
 }
 
 /* Much of what NVIDIA's driver allocates for a context is never resident, and would hide as much of
- * the program's growth. */
+ * the program's growth. What the driver has freed, malloc may keep: storage that came and went
+ * leaves gaps that the next does not always fit, up to about as much again as there ever was at
+ * once. */
 static uint64_t unseen_bytes(const struct sample *sample)
 {
 	static uint64_t context_bytes;
+	static uint64_t most_storage_bytes;
 	const struct profile_memory *memory = &sample->memory;
+	uint64_t storage_bytes = memory->buffer_bytes + memory->pinned_bytes;
 
 	if (!first.commands)
-		context_bytes = PEEK(host_place.parts[OWNER_CONTEXT][STATE_LIVE]);
-	return excess(memory->rss_bytes + context_bytes,
-	              memory->file_bytes + memory->clqmem_bytes + heap_total_bytes());
+		context_bytes = sample->context_bytes;
+	most_storage_bytes = max_u64(most_storage_bytes, storage_bytes);
+	return excess(
+		memory->rss_bytes + context_bytes,
+		memory->file_bytes + memory->clqmem_bytes + heap_total_bytes() +
+			min_u64(PEEK(storage_freed_bytes), 2 * most_storage_bytes - storage_bytes));
 }
 
 /* A step is a rise of the resident size too, since what a drained queue has freed only changes

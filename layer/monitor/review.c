@@ -5,6 +5,7 @@
 #include "core/log.h"
 #include "findings/ledger.h"
 #include "kernel/failed_builds.h"
+#include "memory/history.h"
 #include "monitor/copy.h"
 #include "monitor/record.h"
 #include "monitor/sampler.h"
@@ -63,8 +64,8 @@ static void write_text(struct strbuf *text, const struct profile *profile)
 		text_report(text, profile, &style);
 }
 
-static void examine(const struct sample *sample, const struct census *census, enum review_kind kind,
-                    struct copy_tickets copies, bool wants_record)
+static void examine(const struct sample *sample, enum review_kind kind, struct copy_tickets copies,
+                    bool wants_record)
 {
 	unsigned copy = copies.of[COPY_WHOLE];
 	static bool recorded;
@@ -72,7 +73,7 @@ static void examine(const struct sample *sample, const struct census *census, en
 	struct strbuf text = { 0 };
 	struct arena arena = { 0 };
 
-	snapshot_take(&profile, sample, census, &arena);
+	snapshot_take(&profile, sample, &arena);
 	record_describe(&profile);
 	if (!arena.failed)
 		findings_evaluate(&profile, &arena);
@@ -85,6 +86,8 @@ static void examine(const struct sample *sample, const struct census *census, en
 
 	if (whole && (is_due || copy || profile.complete)) {
 		timeline_describe(&profile, &arena);
+		if (is_due || copy)
+			history_describe(&profile.history, &arena);
 		sites_describe(&profile_schema, &profile, &arena);
 		whole = !arena.failed && (!copy || copy_deliver_record(copy, &profile));
 	}
@@ -107,18 +110,15 @@ uint64_t review(enum review_kind kind)
 {
 	struct copy_tickets copies = copy_wanted();
 	bool wants_record = coverage_take_request(kind == REVIEW_TICK) || kind >= REVIEW_SECOND;
+	struct arena arena = { 0 };
 	struct sample sample;
 
 	overlap_digest();
-	sample_take(&sample, kind == REVIEW_FINAL);
-
-	struct arena arena = { 0 };
-	struct census census = census_take(&sample, &arena);
-
-	timeline_add(&sample, &census);
+	sample_take(&sample, kind == REVIEW_FINAL, &arena);
+	timeline_add(&sample);
 	if (copies.of[COPY_WHOLE] || copies.of[COPY_PHASE] ||
 	    (has_subject() && (kind != REVIEW_TICK || sample.has_news || wants_record)))
-		examine(&sample, &census, kind, copies, wants_record);
+		examine(&sample, kind, copies, wants_record);
 	if (arena.failed)
 		layer_out_of_memory();
 	arena_release(&arena);

@@ -14,8 +14,6 @@
 #include "queue/registry.h"
 
 static struct profile_memory peak;
-static struct corrections peak_corrections;
-static uint64_t peak_owned_bytes;
 static uint64_t first_rss_bytes;
 static uint64_t highest_rss_bytes;
 
@@ -73,62 +71,38 @@ static void survey_queues(struct sample *sample)
 	queues_end_survey();
 }
 
-static uint64_t account_bytes(enum account_kind kind)
+static struct backlog backlog_of(const struct sample *sample)
 {
-	return PEEK(heap_accounts[kind].bytes);
-}
-
-static void divide_owned(struct sample *sample)
-{
-	struct profile_memory *memory = &sample->memory;
-
-	for (enum cause cause = OWNER_BUFFER; cause < OWNER_HEAP; cause++) {
-		const _Atomic uint64_t *parts = host_place.parts[cause];
-		uint64_t live_bytes = PEEK(parts[STATE_LIVE]) + PEEK(parts[STATE_KEPT]);
-		uint64_t left_bytes = PEEK(parts[STATE_LEFT]);
-
-		memory->pinned_bytes += PEEK(parts[STATE_PINNED]);
-		if (cause == OWNER_PROGRAM) {
-			memory->compile_bytes = live_bytes + left_bytes;
-			sample->left_program_bytes = left_bytes;
-			continue;
-		}
-		*(cause <= OWNER_USM ? &memory->buffer_bytes : &memory->object_bytes) += live_bytes;
-		memory->driver_bytes += left_bytes;
-		sample->kept_buffer_bytes += cause <= OWNER_USM ? left_bytes : 0;
-	}
-	for (const struct device *device = NULL;
-	     (device = device_at(device ? device->index + 1 : 0));)
-		if (device->has_own_memory)
-			memory->device_bytes += PEEK(placements[device->index].placed.bytes);
-}
-
-static void divide_allocated(struct sample *sample)
-{
-	struct profile_memory *memory = &sample->memory;
-	struct corrections *corrections = &sample->corrections;
-	uint64_t followed_bytes = account_bytes(ACCOUNT_COMMANDS);
-	uint64_t kept_bytes = excess(followed_bytes, sample->measured_bytes);
-	uint64_t small_bytes = holdings_small_bytes();
-
-	sample->kept_command_bytes = kept_bytes;
+	uint64_t followed_bytes = PEEK(heap_accounts[ACCOUNT_COMMANDS].bytes);
+	uint64_t finished_bytes = excess(followed_bytes, sample->measured_bytes);
 	/* An event cannot keep more than the dearest kind of command takes. */
-	corrections->event_bytes =
-		min_u64(kept_bytes, scale(sample->finished_events, trends_dearest_bytes(), 1));
-	corrections->kept_bytes = kept_bytes - corrections->event_bytes;
-	corrections->unseen_bytes =
-		excess(sample->measured_bytes, followed_bytes) + sample->estimated_bytes;
-	corrections->borrowed_bytes =
-		min_u64(sample->estimated_bytes, account_bytes(ACCOUNT_DRIVER));
-	/* That account is a sample, so only what is well beyond its error counts. */
-	corrections->small_bytes = excess(account_bytes(ACCOUNT_SMALL),
-	                                  small_bytes + small_bytes / 16 + 8 * HEAP_SAMPLE_BYTES);
-	divide_owned(sample);
-	memory->command_bytes = sample->measured_bytes + sample->estimated_bytes;
-	memory->object_bytes += corrections->event_bytes;
-	memory->driver_bytes = excess(memory->driver_bytes, corrections->borrowed_bytes) +
-	                       corrections->kept_bytes + corrections->small_bytes;
-	sample->owned_bytes = memory_allocated_bytes(memory) + account_bytes(ACCOUNT_HEAP);
+	uint64_t event_bytes =
+		min_u64(finished_bytes, scale(sample->finished_events, trends_dearest_bytes(), 1));
+
+	return (struct backlog){
+		.event_bytes = event_bytes,
+		.kept_bytes = finished_bytes - event_bytes,
+		.unseen_bytes =
+			excess(sample->measured_bytes, followed_bytes) + sample->estimated_bytes,
+		.borrowed_bytes =
+			min_u64(sample->estimated_bytes, PEEK(heap_accounts[ACCOUNT_DRIVER].bytes)),
+	};
+}
+
+static void add_row(struct sample *sample, const struct census_row *row)
+{
+	const struct device *device = device_at(census_device(row));
+	uint64_t bytes = row->now.bytes;
+
+	if (device && device->has_own_memory && cause_is_storage(row->cause))
+		sample->memory.device_bytes += bytes;
+	if (row->place != &host_place)
+		return;
+	memory_add(&sample->memory, row->cause, bytes);
+	sample->compiler_bytes += row->cause == OWNER_COMPILER ? bytes : 0;
+	sample->context_bytes += row->cause == OWNER_CONTEXT ? bytes : 0;
+	sample->kept_buffer_bytes +=
+		row->cause == OWNER_DRIVER && cause_is_storage(row->key.cause) ? bytes : 0;
 }
 
 static void divide_resident(struct sample *sample, bool is_final)
@@ -139,7 +113,6 @@ static void divide_resident(struct sample *sample, bool is_final)
 
 	memory->rss_bytes = sample->usage.rss_bytes;
 	memory->file_bytes = sample->usage.file_bytes;
-	memory->clqmem_bytes = pages_mapped_bytes();
 
 	uint64_t left_bytes = excess(memory->rss_bytes,
 	                             memory->file_bytes + memory->clqmem_bytes + allocated_bytes);
@@ -151,32 +124,36 @@ static void divide_resident(struct sample *sample, bool is_final)
 	if (first_rest_bytes == UINT64_MAX)
 		first_rest_bytes = freed.unknown ? left_bytes : memory->rest_bytes;
 	memory->unattributed_bytes = excess(memory->rest_bytes, first_rest_bytes);
-	sample->unseen_bytes = excess(memory->rss_bytes, memory->file_bytes + memory->clqmem_bytes +
-	                                                         heap_total_bytes());
-	sample->unseen_data_bytes =
-		excess(sample->usage.data_bytes, memory->clqmem_bytes + heap_total_bytes());
 }
 
-static void look(struct sample *sample, bool is_final)
+static void look(struct sample *sample)
 {
 	*sample = (struct sample){ .usage = process_usage(), .memory.time_ns = clock_now_ns() };
 
 	/* First, so that no event which comes meanwhile is called finished. */
 	uint64_t events = excess(object_totals(OBJECT_EVENT).live, PEEK(event_counts.unset));
+	uint64_t seen_bytes = pages_mapped_bytes() + heap_total_bytes();
 
 	survey_queues(sample);
 	sample->finished_events = excess(events, sample->unproven_events);
-	divide_allocated(sample);
-	divide_resident(sample, is_final);
+	sample->backlog = backlog_of(sample);
+	sample->memory.clqmem_bytes = pages_mapped_bytes();
+	sample->unseen_bytes =
+		excess(sample->usage.rss_bytes, sample->usage.file_bytes + seen_bytes);
+	sample->unseen_data_bytes = excess(sample->usage.data_bytes, seen_bytes);
 }
 
-void sample_take(struct sample *sample, bool is_final)
+void sample_take(struct sample *sample, bool is_final, struct arena *arena)
 {
-	look(sample, is_final);
+	look(sample);
 	if (trends_estimate(sample)) {
-		look(sample, is_final);
+		look(sample);
 		sample->has_news = true;
 	}
+	sample->census = census_take(sample->backlog, arena);
+	for (size_t i = 0; i < sample->census.count; i++)
+		add_row(sample, &sample->census.rows[i]);
+	divide_resident(sample, is_final);
 	/* The kernel's own peak lags behind. */
 	highest_rss_bytes = max_u64(highest_rss_bytes, sample->usage.rss_bytes);
 	sample->usage.peak_rss_bytes = max_u64(sample->usage.peak_rss_bytes, highest_rss_bytes);
@@ -184,10 +161,6 @@ void sample_take(struct sample *sample, bool is_final)
 	trends_follow(sample);
 	outside_follow(sample);
 	blocking_find_calls();
-	if (sample->owned_bytes >= peak_owned_bytes) {
-		peak_owned_bytes = sample->owned_bytes;
-		peak_corrections = sample->corrections;
-	}
 	counter_raise(&phase_peak_rss_bytes, sample->memory.rss_bytes);
 	/* The allocator keeps what a drained queue has freed, so the resident size stays about the
 	 * same. The peak is the moment at which that memory was in use. */
@@ -209,11 +182,4 @@ const struct profile_memory *sample_peak(void)
 uint64_t sample_first_rss_bytes(void)
 {
 	return first_rss_bytes;
-}
-
-struct corrections sample_peak_corrections(void)
-{
-	/* A peak that is far from any sample was of something else, such as a passing buffer. */
-	return 2 * peak_owned_bytes >= PEEK(host_place.peak_bytes) ? peak_corrections
-	                                                           : (struct corrections){ 0 };
 }

@@ -3,9 +3,7 @@
 
 #include "monitor/sample.h"
 
-void sample_take(struct sample *sample, bool is_final);
+/* Its census lives in `arena`. */
+void sample_take(struct sample *sample, bool is_final, struct arena *arena);
 const struct profile_memory *sample_peak(void);
-
-/* Those that suit the moment at which the host's owners had most. */
-struct corrections sample_peak_corrections(void);
 uint64_t sample_first_rss_bytes(void);

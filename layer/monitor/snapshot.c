@@ -13,6 +13,7 @@
 #include "monitor/trends.h"
 #include "os/clock.h"
 #include "queue/phase.h"
+#include "stack/module.h"
 #include "stack/python.h"
 
 #include <unistd.h>
@@ -49,12 +50,12 @@ static void describe_process(struct profile_process *process, const struct sampl
 		.available_in = available_in,
 		.create_blocked_ns = PEEK(blocked_creating_ns),
 		.python = python_present(),
+		.pyopencl = PEEK(module_saw_pyopencl),
 		.release_blocked_ns = PEEK(blocked_releasing_ns),
 	};
 }
 
-void snapshot_take(struct profile *profile, const struct sample *sample,
-                   const struct census *census, struct arena *arena)
+void snapshot_take(struct profile *profile, const struct sample *sample, struct arena *arena)
 {
 	const struct forked_children *children = forked_children;
 
@@ -72,7 +73,7 @@ void snapshot_take(struct profile *profile, const struct sample *sample,
 		};
 	profile->events = (struct profile_events){
 		.finished = sample->finished_events,
-		.command_bytes = sample->kept_command_bytes,
+		.command_bytes = sample->backlog.event_bytes + sample->backlog.kept_bytes,
 		.buffer_bytes = sample->kept_buffer_bytes,
 		.host_ranges = PEEK(event_counts.ranges),
 		.host_range_bytes = PEEK(event_counts.range_bytes),
@@ -81,8 +82,8 @@ void snapshot_take(struct profile *profile, const struct sample *sample,
 	};
 	describe_process(&profile->process, sample, arena);
 	snapshot_queues(profile, sample, arena);
-	snapshot_owners(profile, census, arena);
-	snapshot_objects(profile, sample, census, arena);
+	snapshot_owners(profile, &sample->census, arena);
+	snapshot_objects(profile, sample, arena);
 	phases_describe(profile, arena);
 	refusals_describe(profile, arena);
 	failed_builds_describe(profile, arena);

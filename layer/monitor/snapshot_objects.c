@@ -2,11 +2,14 @@
 #include "base/sort.h"
 #include "base/top.h"
 #include "findings/piles.h"
+#include "memory/history.h"
 #include "memory/mapping.h"
-#include "memory/svm.h"
 #include "monitor/snapshot.h"
 #include "monitor/trends.h"
+#include "object/object.h"
+#include "object/pile.h"
 #include "profile/causes.h"
+#include "stack/path.h"
 #include "stack/site.h"
 #include "store/pool.h"
 
@@ -28,6 +31,9 @@ struct pile_view {
 	uint64_t variance;
 	struct profile_site kept[KEPT_LISTED];
 	struct profile_site retained;
+	uint64_t content_bytes;
+	uint64_t peak_content_bytes;
+	struct profile_site contents[KEPT_LISTED];
 };
 
 static void add_kept(struct pile_view *view, const struct census_row *row)
@@ -73,7 +79,7 @@ static uint64_t kept_by_each_buffer(const struct sample *sample)
 		if (!device_at(i)->driver->keeps_last_command)
 			return 0;
 	return min_u64(
-		scale(sample->corrections.kept_bytes, 1, PEEK(object_counts[OBJECT_BUFFER].live)),
+		scale(sample->backlog.kept_bytes, 1, PEEK(object_counts[OBJECT_BUFFER].live)),
 		trends_dearest_bytes());
 }
 
@@ -94,11 +100,19 @@ static void view_piles(const struct census *census, uint64_t each_buffer_bytes)
 		view_row(&census->rows[i]);
 }
 
+/* Whether there are about as many as there are contexts that they were made in. The caller has the
+ * lock. */
+static bool follows_contexts(const struct pile *pile)
+{
+	return pile->contexts >= PILE_FEWEST && 2 * pile->peak_live >= pile->contexts &&
+	       2 * pile->contexts >= PEEK(pile->context->created);
+}
+
 /* Storage that no hook saw is taken at its size. */
 static void describe_pile(struct profile_pile *out, struct pile *pile)
 {
 	struct pile_view *view = pile->view;
-	bool may_be_used = pile->kind == OBJECT_SVM && svm_is_indirect;
+	const struct path *path = pile->owner->key.site->path;
 	uint64_t part = pile->kind == OBJECT_BUFFER || pile->kind == OBJECT_SVM
 	                        ? NEGLIGIBLE_PART_OF_STORAGE
 	                        : NEGLIGIBLE_PART;
@@ -112,12 +126,19 @@ static void describe_pile(struct profile_pile *out, struct pile *pile)
 		          .sampled = view->variance > 0,
 		          .count_error = 2 * square_root(view->variance) },
 		.cause = pile->owner->key.cause,
-		.reused = may_be_used ? PEEK(pile->live) : pile->reused,
+		.reused = pile->reused,
 		.device_bytes = view->device_bytes,
 		.kept = view->kept,
 		.retained = view->retained,
+		.in_library = path && path->frame->library,
+		.use_unseen = pile->kind == OBJECT_SVM && PEEK(traits_of_pointers) & LIFE_UNSEEN,
+		.context_site = follows_contexts(pile) ? pile->context->owner->key.site->id : 0,
+		.contexts = follows_contexts(pile) ? pile->contexts : 0,
+		.content_bytes = view->content_bytes,
+		.peak_content_bytes = view->peak_content_bytes,
+		.contents = view->contents,
 		.created = PEEK(pile->created),
-		.ever_reused = may_be_used ? PEEK(pile->created) : pile->ever_reused,
+		.ever_reused = pile->ever_reused,
 		.cached = pile->cached,
 		.amid_work = pile->amid.launches,
 		.amid_waits = pile->amid.waits,
@@ -126,6 +147,7 @@ static void describe_pile(struct profile_pile *out, struct pile *pile)
 		.peak_count = pile->peak_live,
 		.peak_bytes = max_u64(view->peak_bytes, pile->peak_bytes),
 		.created_at_peak = pile->created_at_peak,
+		.launches_at_first = pile->launches_at_first,
 		.launches_at_peak = pile->launches_at_peak,
 		.growing_ns = excess(pile->peak_ns, pile->first_ns),
 	};
@@ -134,6 +156,36 @@ static void describe_pile(struct profile_pile *out, struct pile *pile)
 	while (out->kept_count < KEPT_LISTED && view->kept[out->kept_count].id &&
 	       part * view->kept[out->kept_count].bytes > view->bytes)
 		out->kept_count++;
+	while (out->content_count < KEPT_LISTED && view->contents[out->content_count].id)
+		out->content_count++;
+}
+
+/* Each pile counts, since a library may have hundreds of lines that each make a little. */
+static void view_contents(void)
+{
+	for (struct pile *pile = piles_newest(); pile; pile = pile->older) {
+		struct profile_pile seen;
+
+		lock_take(&owners_lock, RANK_OWNERS);
+
+		struct pile_view *root =
+			pile->view && follows_contexts(pile) ? pile->context->view : NULL;
+
+		lock_drop(&owners_lock);
+		if (!root)
+			continue;
+		describe_pile(&seen, pile);
+
+		struct profile_site site = { seen.site.id,           ROLE_KEEPER,
+			                     owner_noun(seen.cause), seen.peak_count,
+			                     seen.peak_bytes,        .frames = NULL };
+
+		root->content_bytes += seen.site.bytes;
+		root->peak_content_bytes += seen.peak_bytes;
+		if (site_rank(&site) > site_rank(&root->contents[KEPT_LISTED - 1]))
+			root->contents[KEPT_LISTED - 1] = site;
+		sort_by_rank(root->contents, KEPT_LISTED, sizeof site, site_rank);
+	}
 }
 
 static struct profile_pile *list_piles(struct top *top, size_t *count, struct arena *arena)
@@ -222,9 +274,9 @@ static struct profile_site *list_lines(const struct census *census, enum cause c
 	return sites;
 }
 
-void snapshot_objects(struct profile *profile, const struct sample *sample,
-                      const struct census *census, struct arena *arena)
+void snapshot_objects(struct profile *profile, const struct sample *sample, struct arena *arena)
 {
+	const struct census *census = &sample->census;
 	struct profile_mappings *mappings = &profile->mappings;
 	struct profile_objects *events = &profile->objects[OBJECT_EVENT];
 	uint64_t sampled_events =
@@ -232,6 +284,8 @@ void snapshot_objects(struct profile *profile, const struct sample *sample,
 	uint64_t commands = 0;
 
 	view_piles(census, kept_by_each_buffer(sample));
+	if (PEEK(object_counts[OBJECT_CONTEXT].created) >= PILE_FEWEST)
+		view_contents();
 	describe_kinds(profile, arena);
 	for (size_t i = 0; i < events->pile_count; i++) {
 		fit_to_total(&events->piles[i].site, events->live, sampled_events);
@@ -252,6 +306,7 @@ void snapshot_objects(struct profile *profile, const struct sample *sample,
 		commands += profile->queues[i].commands;
 	for (size_t i = 0; i < profile->kernel_count; i++)
 		profile->launches += profile->kernels[i].launches;
+	profile->work = max_u64(profile->launches, work_launches());
 	profile->sites = list_lines(census, OWNER_COMMAND, STATE_LIVE, commands,
 	                            &profile->site_count, arena);
 }

@@ -151,6 +151,7 @@ void snapshot_owners(struct profile *profile, const struct census *census, struc
 		                arena);
 	lock_take(&owners_lock, RANK_OWNERS);
 	profile->host.peak_ns = host_place.peak_ns;
+	profile->host.compiler_bytes = host_place.compiler_peak_bytes;
 	lock_drop(&owners_lock);
 
 	size_t fold_count = (profile->device_count + 1) * OWNER_CAUSES;

@@ -1,6 +1,7 @@
 /* The profile's queues, and their batches. */
 #include "base/sort.h"
 #include "base/top.h"
+#include "command/refusal.h"
 #include "heap/nodes.h"
 #include "kernel/kernel_stats.h"
 #include "monitor/snapshot.h"
@@ -126,6 +127,8 @@ static void describe_batch(const struct listing *listing, const struct row *row,
 		.pending_bytes = levels->pending_bytes,
 		.pinned_buffers = levels->pins,
 		.pinned_host_bytes = levels->pinned_host_bytes,
+		.awaited_buffers = levels->awaited_pins,
+		.pins_grow = !queue || PEEK(queue->pins.is_growing) || levels->awaited_pins,
 		.growth_bytes_per_s = summary->growth_bytes_per_s,
 		.taken_bytes_per_s = trends_taken_bytes(summary->growth_bytes_per_s),
 		.unexplained_bytes = scale(trends_unexplained_bytes(sample), levels->pending,
@@ -136,7 +139,7 @@ static void describe_batch(const struct listing *listing, const struct row *row,
 		                           : 0,
 		.polls = summary->polls.count,
 		.polled_ns = summary->polls.latest_ns - summary->polls.first_ns,
-		.sites = arena_array(listing->arena, 2 * SITES_PER_ROLE + 2, sizeof *batch->sites),
+		.sites = arena_array(listing->arena, 2 * SITES_PER_ROLE + 5, sizeof *batch->sites),
 	};
 	if (!batch->sites || !queue)
 		return;
@@ -146,7 +149,15 @@ static void describe_batch(const struct listing *listing, const struct row *row,
 	                           levels->pending_bytes },
 	          PEEK(queue->batch.heaviest_sample));
 	add_sites(listing, batch, ROLE_MADE, &queue->pins.sites, 0,
-	          (struct amount){ levels->pins, levels->pinned_bytes }, 1);
+	          (struct amount){ levels->pins - levels->awaited_pins,
+	                           levels->pinned_bytes - levels->awaited_bytes },
+	          1);
+	add_site(batch, ROLE_MADE, levels->awaited_bytes ? queue->pins.awaited_site : NULL,
+	         (struct amount){ levels->awaited_pins, levels->awaited_bytes }, 1);
+	add_site(batch, ROLE_STUCK, summary->stuck_since_ns ? queue->waits.stuck_site : NULL,
+	         (struct amount){ 1, 0 }, 1);
+	add_site(batch, ROLE_CANCELLED, levels->blocked ? refusal_latest_cancel() : NULL,
+	         (struct amount){ 1, 0 }, 1);
 	add_site(batch, ROLE_GATE, levels->blocked ? gates_site(&queue->gates) : NULL,
 	         (struct amount){ levels->blocked, levels->pending_bytes }, 1);
 	add_site(batch, ROLE_POLLED, summary->polls.site, (struct amount){ batch->polls, 0 }, 1);

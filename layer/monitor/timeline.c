@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "driver/device.h"
+#include "memory/history.h"
 
 #include <string.h>
 
@@ -12,6 +13,7 @@
 
 /* The owners of one moment. */
 struct owned {
+	uint64_t tick;
 	uint64_t host_bytes;
 	struct profile_place_bytes devices[DEVICES_COUNTED];
 	size_t device_count;
@@ -99,12 +101,12 @@ static void take_owned(struct owned *owned, const struct census *census)
 {
 	const struct census_row *largest[HOST_OWNERS + DEVICE_OWNERS] = { NULL };
 
-	*owned = (struct owned){ 0 };
+	*owned = (struct owned){ .tick = PEEK(history_clock) };
 	for (const struct census_row *row = census->rows; row < census->rows + census->count;
 	     row++) {
 		size_t device = census_device(row);
 
-		if (row->place == &host_place) {
+		if (row->place == &host_place && row->cause != OWNER_COMPILER) {
 			owned->host_bytes += row->now.bytes;
 			offer(largest, HOST_OWNERS, row);
 		} else if (device != SIZE_MAX) {
@@ -124,7 +126,7 @@ static void take_owned(struct owned *owned, const struct census *census)
 	}
 }
 
-void timeline_add(const struct sample *sample, const struct census *census)
+void timeline_add(const struct sample *sample)
 {
 	while (count == POINTS_MAX)
 		thin();
@@ -134,7 +136,7 @@ void timeline_add(const struct sample *sample, const struct census *census)
 		points[count++] = newest;
 	newest.start_ns = sample->memory.time_ns;
 	newest.memory = sample->memory;
-	take_owned(&newest.owned, census);
+	take_owned(&newest.owned, &sample->census);
 	newest.level_count = sample->level_count;
 	memcpy(newest.levels, sample->levels, sizeof newest.levels);
 }
@@ -168,6 +170,7 @@ void timeline_describe(struct profile *profile, struct arena *arena)
 			.memory = point->memory,
 			.levels = point->levels,
 			.level_count = point->level_count,
+			.tick = owned->tick,
 			.host_bytes = min_u64(owned->host_bytes, profile->host.peak_bytes),
 			.devices = owned->devices,
 			.device_count = min_u64(owned->device_count, profile->device_count),

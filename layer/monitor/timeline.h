@@ -2,7 +2,7 @@
  * figure keeps its peak. */
 #pragma once
 
-#include "monitor/census.h"
+#include "monitor/sample.h"
 
-void timeline_add(const struct sample *sample, const struct census *census);
+void timeline_add(const struct sample *sample);
 void timeline_describe(struct profile *profile, struct arena *arena);

@@ -166,7 +166,7 @@ static void follow_driver(const struct sample *sample)
 		balanced.events = max_u64(sample->finished_events, balanced.events);
 		balanced.programs_made = programs_made;
 		balanced.kept_bytes = kept_bytes;
-		balanced.compile_bytes = sample->left_program_bytes;
+		balanced.compile_bytes = sample->compiler_bytes;
 		balanced.rss_bytes = memory->rss_bytes;
 		balanced.commands = sample->commands;
 		balanced.time_ns = memory->time_ns;
@@ -180,7 +180,7 @@ static void follow_driver(const struct sample *sample)
 	if (programs_made >= balanced.programs_made + BUILDS_IN_A_LOOP && sample->pending)
 		return;
 	if (programs_made >= balanced.programs_made + BUILDS_IN_A_LOOP)
-		bytes += excess(sample->left_program_bytes, balanced.compile_bytes);
+		bytes += excess(sample->compiler_bytes, balanced.compile_bytes);
 	growth.steps += bytes > growth.driver_bytes + growth.driver_bytes / 32;
 	growth.largest_step_bytes =
 		max_u64(growth.largest_step_bytes, excess(bytes, growth.driver_bytes));

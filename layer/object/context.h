@@ -4,18 +4,33 @@
 
 #include "object/holding.h"
 
+/* The devices of a context. Those that share their memory count as one. */
+struct context_devices {
+	const struct device *first;    /* NULL if the driver names none */
+	const struct device *roomiest; /* that takes the largest buffer */
+	uint32_t all;                  /* a bit for each */
+};
+
 struct context {
 	struct holding holding;
-	const struct device *only_device; /* NULL if it has several */
-	uint32_t devices;                 /* a bit for each */
+	struct context_devices devices;
 };
 
 /* Both end the creation. */
 void context_add(cl_context handle, struct creation *creation);
-void plain_add(enum object_kind kind, const void *handle, struct creation *creation,
-               cl_context context);
+void plain_add(const void *handle, struct creation *creation, cl_context context);
 
-/* NULL for one that is not tracked. */
+/* Before the program's release is forwarded. */
+void context_release(cl_context handle);
+
+/* Both take NULL too. The second is for a program, a sampler or a semaphore. */
+void context_end(struct holding *holding);
+void plain_end(struct holding *holding);
+
+/* Asks the driver, which must know the handle. */
+struct context_devices context_ask_devices(cl_context handle);
+
+/* NULL for one that is not tracked, as is one that only an event has kept. */
 static inline struct context *context_find(const struct creation *creation, cl_context handle)
 {
 	struct context *context =

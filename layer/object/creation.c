@@ -4,20 +4,17 @@
 #include "core/forked.h"
 #include "stack/site.h"
 
-void creation_begin(struct creation *creation, enum object_kind kind, enum cause cause,
-                    bool is_heavy)
+static ALWAYS_INLINE void begin(struct creation *creation, enum object_kind kind, enum cause cause,
+                                bool is_heavy, struct account *account)
 {
 	struct thread *thread = thread_enter();
 
 	creation->pile = NULL;
-	creation->account = NULL;
+	creation->account = account;
 	creation->bytes = 0;
+	creation->displaced = NULL;
 	if (thread) {
-		const struct site *site = site_capture();
-
-		lock_take(&owners_lock, RANK_OWNERS);
-		creation->pile = pile_find(kind, cause, site);
-		lock_drop(&owners_lock);
+		creation->pile = pile_of_line(kind, cause, site_capture());
 		if (creation->pile && is_heavy)
 			creation->account = account_open(&heap_accounts[ACCOUNT_OBJECTS],
 			                                 creation->pile->owner);
@@ -32,6 +29,18 @@ void creation_begin(struct creation *creation, enum object_kind kind, enum cause
 	heap_enter(&creation->scope, creation->account, heap_room(thread))->small_account =
 		&heap_accounts[ACCOUNT_SMALL];
 	blocking_begin(thread);
+}
+
+void creation_begin(struct creation *creation, enum object_kind kind, enum cause cause,
+                    bool is_heavy)
+{
+	begin(creation, kind, cause, is_heavy, NULL);
+}
+
+void creation_begin_in(struct creation *creation, enum object_kind kind, enum cause cause,
+                       struct account *account)
+{
+	begin(creation, kind, cause, false, account);
 }
 
 void creation_end(struct creation *creation)
@@ -75,8 +84,7 @@ void creation_abandon(struct creation *creation)
 	if (!creation->account)
 		return;
 	lock_take(&owners_lock, RANK_OWNERS);
-	account_move(creation->account,
-	             owner_variant(creation->pile->owner, &host_place, STATE_LEFT));
+	account_move(creation->account, owner_of_leftovers(creation->pile->owner));
 	lock_drop(&owners_lock);
 	account_close(creation->account);
 }

@@ -11,11 +11,16 @@ struct creation {
 	struct pile *pile;
 	struct account *account;
 	uint64_t bytes; /* of the blocks that it listed and still has */
+	/* The handle's old object, which ended by a way that no hook saw, and is to be ended now.
+	 */
+	struct holding *displaced;
 };
 
 /* These go around the driver's call. With `is_heavy`, it may leave more than can be listed. */
 void creation_begin(struct creation *creation, enum object_kind kind, enum cause cause,
                     bool is_heavy);
+void creation_begin_in(struct creation *creation, enum object_kind kind, enum cause cause,
+                       struct account *account);
 void creation_end(struct creation *creation);
 
 /* For a call that made nothing. */

@@ -1,7 +1,5 @@
 #include "object/holding.h"
 
-void (*_Atomic holding_linger)(struct holding *storage, const void *handle);
-
 static _Atomic uint64_t small_bytes;
 
 uint64_t holdings_small_bytes(void)
@@ -21,53 +19,36 @@ static bool is_storage(const struct holding *holding)
 	return holding->object.kind == OBJECT_BUFFER || holding->object.kind == OBJECT_SVM;
 }
 
-static bool is_view(const struct holding *holding)
-{
-	return holding->keeps && is_storage(holding->keeps);
-}
-
+/* A view has no bytes of its own. */
 static uint64_t counted_bytes(const struct holding *holding)
 {
-	return is_view(holding) ? 0 : holding->bytes;
+	return is_storage(holding) && holding->keeps.kept && is_storage(holding->keeps.kept)
+	               ? 0
+	               : holding->bytes;
 }
 
-static void start_keeping(struct holding *keeper, struct holding *kept)
+static void link_keeping(struct keeping *keeping, struct holding *keeper, struct holding *kept)
 {
-	keeper->keeps = kept;
-	keeper->link = &kept->first_keeper;
-	keeper->next_keeper = kept->first_keeper;
-	if (keeper->next_keeper)
-		keeper->next_keeper->link = &keeper->next_keeper;
-	kept->first_keeper = keeper;
+	*keeping = (struct keeping){ keeper, kept, kept->keepers, &kept->keepers };
+	if (keeping->next)
+		keeping->next->link = &keeping->next;
+	kept->keepers = keeping;
 }
 
-void *holding_add(const struct object_class *class, const void *handle, struct creation *creation,
-                  struct holding *keeps, uint64_t bytes)
+void keeping_start(struct keeping *keeping, struct holding *keeper, struct holding *kept)
 {
-	struct holding *holding =
-		handle && creation->thread && layer_on() ? object_add(class, handle) : NULL;
-
-	if (!holding) {
-		creation_abandon(creation);
-		return NULL;
-	}
-
-	struct pile *pile = creation->pile;
-	uint64_t large_bytes = creation_charge_large(creation);
-
-	holding->account = creation->account;
-	holding->bytes = bytes == UINT64_MAX ? creation->bytes : bytes;
-	holding->object.weight = 1;
 	lock_take(&owners_lock, RANK_OWNERS);
-	holding->object.serial = (uint32_t)PEEK(pile->created) + 1;
-	holding->object.owner = pile->owner;
-	if (keeps)
-		start_keeping(holding, keeps);
-	add_small_bytes(holding, 1, excess(creation->bytes, large_bytes));
-	pile_add(pile, creation->thread, 1, counted_bytes(holding));
+	link_keeping(keeping, keeper, kept);
 	lock_drop(&owners_lock);
-	counter_add(&object_counts[class->kind].live_bytes, counted_bytes(holding));
-	return holding;
+}
+
+struct holding *holding_context(const struct holding *holding)
+{
+	struct holding *kept = holding->keeps.kept;
+
+	while (kept && kept->object.kind != OBJECT_CONTEXT)
+		kept = kept->keeps.kept;
+	return kept;
 }
 
 /* NULL if memory runs out. The caller has the lock. */
@@ -89,6 +70,15 @@ void holding_enter(struct holding *holding, struct heap_scope *scope)
 		lock_drop(&owners_lock);
 	}
 	heap_enter(scope, account ? account : &heap_accounts[ACCOUNT_COMPILE], NULL);
+}
+
+void holding_adopt(struct holding *holding, struct account *account)
+{
+	lock_take(&owners_lock, RANK_OWNERS);
+	account_move(account, holding->object.owner);
+	account->next = holding->account;
+	holding->account = account;
+	lock_drop(&owners_lock);
 }
 
 void holding_take_block(struct holding *holding, const struct heap_block *block, bool is_followed)
@@ -126,42 +116,36 @@ static void move_on_devices(const struct holding *holding, struct owner *to)
 	}
 }
 
-static void put_on_device(struct holding *holding, const struct device *device, bool is_placed)
+bool holding_put(struct holding *holding, const struct device *device, bool is_placed)
 {
 	struct owner *owner = holding->object.owner;
 	struct placement *placement = &placements[device->index];
 	struct amount amount = { 1, holding->bytes };
-	size_t reserved_on = holding->object.reserved_on;
+	bool was_reserved = holding->object.reserved_on == device->index + 1;
 
-	if (reserved_on)
-		owner_subtract(
-			owner_variant(owner, &placements[reserved_on - 1].unused, owner->key.state),
-			amount);
-	holding->object.reserved_on = is_placed ? 0 : (uint8_t)(device->index + 1);
+	if (was_reserved)
+		owner_subtract(owner_variant(owner, &placement->unused, owner->key.state), amount);
+	if (was_reserved || !is_placed)
+		holding->object.reserved_on = is_placed ? 0 : (uint8_t)(device->index + 1);
 	POKE(holding->placed, PEEK(holding->placed) | (uint32_t)is_placed << device->index);
 	owner_add(owner_variant(owner, is_placed ? &placement->placed : &placement->unused,
 	                        owner->key.state),
 	          amount);
 	placement_note_rise(placement, owner->key.site, holding->bytes);
+	return !was_reserved;
 }
 
-void holding_reserve(struct holding *holding, const struct device *device)
+void holding_leave_devices(struct holding *holding)
 {
-	if (device->index >= DEVICES_COUNTED)
-		return;
-	lock_take(&owners_lock, RANK_OWNERS);
-	put_on_device(holding, device, false);
-	lock_drop(&owners_lock);
+	move_on_devices(holding, NULL);
+	holding->object.reserved_on = 0;
+	POKE(holding->placed, 0);
 }
 
-void holding_place(struct holding *holding, const struct device *device)
+static void move_accounts(const struct holding *holding, struct owner *to)
 {
-	if (device->index >= DEVICES_COUNTED)
-		return;
-	lock_take(&owners_lock, RANK_OWNERS);
-	if (!(PEEK(holding->placed) >> device->index & 1))
-		put_on_device(holding, device, true);
-	lock_drop(&owners_lock);
+	for (struct account *account = holding->account; account; account = account->next)
+		account_move(account, to);
 }
 
 static void move(struct holding *holding, struct owner *to)
@@ -169,8 +153,7 @@ static void move(struct holding *holding, struct owner *to)
 	if (to == holding->object.owner)
 		return;
 	owner_move(holding->object.owner, to, (struct amount){ 1, holding->small_bytes });
-	if (holding->account)
-		account_move(holding->account, to);
+	move_accounts(holding, to);
 	move_on_devices(holding, to);
 	holding->object.owner = to;
 }
@@ -208,21 +191,20 @@ static enum owner_state state_of(const struct holding *holding)
 /* The program has released it. Its keeper is the live object at the end of the chain, if any. */
 static void move_to_keeper(struct holding *holding)
 {
-	const struct holding *keeper = holding->first_keeper;
+	const struct keeping *keeping = holding->keepers;
 	struct owner_key key = holding->object.owner->key;
 
 	owners_fold();
-	while (keeper && state_of(keeper) != STATE_LIVE)
-		keeper = keeper->first_keeper;
-	key.keeper = keeper ? keeper->object.owner->key.pile : NULL;
+	while (keeping && state_of(keeping->keeper) != STATE_LIVE)
+		keeping = keeping->keeper->keepers;
+	key.keeper = keeping ? keeping->keeper->object.owner->key.pile : NULL;
 	key.state = STATE_KEPT;
 	move(holding, owner_find(&key));
 }
 
-static void find_keepers_above(const struct holding *holding)
+static void find_keepers_from(struct holding *kept)
 {
-	for (struct holding *kept = holding->keeps; kept && state_of(kept) == STATE_KEPT;
-	     kept = kept->keeps)
+	for (; kept && state_of(kept) == STATE_KEPT; kept = kept->keeps.kept)
 		move_to_keeper(kept);
 }
 
@@ -230,67 +212,156 @@ void holding_pin(struct holding *holding)
 {
 	lock_take(&owners_lock, RANK_OWNERS);
 	move(holding, owner_variant(holding->object.owner, &host_place, STATE_PINNED));
-	find_keepers_above(holding);
+	find_keepers_from(holding->keeps.kept);
 	lock_drop(&owners_lock);
 }
 
-/* Gives what it was the last to keep, or NULL. */
-static struct holding *end_one(struct holding *holding)
+void holding_retain(enum object_kind kind, const void *handle)
 {
-	struct holding *kept = holding->keeps;
+	struct holding *holding = (struct holding *)object_retain(kind, handle);
 
+	if (!holding)
+		return;
+	objects_count_live(kind);
+	counter_add(&object_counts[kind].live_bytes, counted_bytes(holding));
 	lock_take(&owners_lock, RANK_OWNERS);
-	INVARIANT(!holding->first_keeper);
-	move_on_devices(holding, NULL);
-	owner_subtract(holding->object.owner, (struct amount){ 1, holding->small_bytes });
-	POKE(small_bytes, PEEK(small_bytes) - holding->small_bytes);
-	if (holding->account)
-		account_move(holding->account,
-		             owner_variant(holding->object.owner, &host_place, STATE_LEFT));
-	if (kept) {
-		*holding->link = holding->next_keeper;
-		if (holding->next_keeper)
-			holding->next_keeper->link = holding->link;
-		if (kept->first_keeper || state_of(kept) != STATE_KEPT) {
-			find_keepers_above(holding);
-			kept = NULL;
-		}
-	}
+	move(holding, owner_variant(holding->object.owner, &host_place, STATE_LIVE));
+	if (holding->object.owner->key.pile)
+		pile_restore(holding->object.owner->key.pile, counted_bytes(holding),
+		             holding->object.reused);
+	find_keepers_from(holding->keeps.kept);
 	lock_drop(&owners_lock);
-	account_close(holding->account);
-	object_recycle(&holding->object);
-	return kept;
 }
 
-static void end_unkept(struct holding *holding, const void *handle)
+/* The program's last reference has gone. Gives whether nothing keeps it. */
+static bool give_up(struct holding *holding)
 {
-	while (holding && (!is_storage(holding) || is_view(holding)))
-		holding = end_one(holding);
-	if (holding)
-		holding_linger(holding, handle);
-}
+	struct object *object = &holding->object;
 
-void holding_end(struct holding *holding)
-{
-	end_unkept(end_one(holding), NULL);
-}
-
-void holding_release(struct object *object, const void *handle)
-{
-	struct holding *holding = (struct holding *)object;
-
+	objects_count_released(object->kind);
 	counter_subtract(&object_counts[object->kind].live_bytes, counted_bytes(holding));
 	lock_take(&owners_lock, RANK_OWNERS);
 
-	bool is_kept = holding->first_keeper != NULL;
+	bool is_kept = holding->keepers != NULL;
 
+	if (object->retention)
+		object_count_retention(object, NULL);
 	if (object->owner->key.pile)
 		pile_remove(object->owner->key.pile, 1, counted_bytes(holding), object->reused);
 	if (is_kept) {
 		move_to_keeper(holding);
-		find_keepers_above(holding);
+		find_keepers_from(holding->keeps.kept);
 	}
 	lock_drop(&owners_lock);
-	if (!is_kept)
-		end_unkept(holding, handle);
+	return !is_kept;
+}
+
+void *holding_add(size_t record_bytes, const void *handle, struct creation *creation,
+                  struct holding *keeps, uint64_t bytes)
+{
+	struct pile *pile = creation->pile;
+	struct object *stale = NULL;
+	struct holding *holding = handle && creation->thread && layer_on()
+	                                  ? object_add(pile->kind, record_bytes, handle, &stale)
+	                                  : NULL;
+
+	creation->displaced =
+		stale && give_up((struct holding *)stale) ? (struct holding *)stale : NULL;
+	if (!holding) {
+		creation_abandon(creation);
+		return NULL;
+	}
+
+	uint64_t large_bytes = creation_charge_large(creation);
+
+	holding->account = creation->account;
+	holding->bytes = bytes == UINT64_MAX ? creation->bytes : bytes;
+	holding->object.weight = 1;
+	lock_take(&owners_lock, RANK_OWNERS);
+	holding->object.serial = (uint32_t)PEEK(pile->created) + 1;
+	holding->object.owner = pile->owner;
+	if (keeps)
+		link_keeping(&holding->keeps, holding, keeps);
+	add_small_bytes(holding, 1, excess(creation->bytes, large_bytes));
+	pile_add(pile, creation->thread, 1, counted_bytes(holding));
+
+	const struct holding *context = holding_context(holding);
+
+	if (context)
+		pile_note_context(pile, context->object.owner->key.pile, context->object.serial);
+	lock_drop(&owners_lock);
+	counter_add(&object_counts[pile->kind].live_bytes, counted_bytes(holding));
+	return holding;
+}
+
+struct holding *holding_release(enum object_kind kind, const void *handle)
+{
+	struct table_shard *shard;
+
+	if (!handle || !layer_on())
+		return NULL;
+	/* The last look at a pile before it shrinks. */
+	objects_watch(kind, STEP_SMALL);
+
+	struct holding *holding = object_lock(kind, handle, &shard);
+	bool ends = holding && holding->object.references && !--holding->object.references &&
+	            give_up(holding);
+
+	if (ends)
+		table_unlink(shard, &holding->object.node);
+	table_unlock(shard);
+	return ends ? holding : NULL;
+}
+
+/* The caller has the lock. */
+static struct holding *unlink_keeping(struct keeping *keeping)
+{
+	struct holding *kept = keeping->kept;
+
+	if (!kept)
+		return NULL;
+	*keeping->link = keeping->next;
+	if (keeping->next)
+		keeping->next->link = keeping->link;
+	keeping->kept = NULL;
+	if (!kept->keepers && state_of(kept) == STATE_KEPT)
+		return kept;
+	find_keepers_from(kept);
+	return NULL;
+}
+
+static struct holding *unlisted(struct holding *holding)
+{
+	if (holding)
+		object_unlist(&holding->object);
+	return holding;
+}
+
+struct holding *keeping_end(struct keeping *keeping)
+{
+	lock_take(&owners_lock, RANK_OWNERS);
+
+	struct holding *kept = unlink_keeping(keeping);
+
+	lock_drop(&owners_lock);
+	return unlisted(kept);
+}
+
+struct holding *holding_end(struct holding *holding)
+{
+	if (!holding)
+		return NULL;
+	lock_take(&owners_lock, RANK_OWNERS);
+	INVARIANT(!holding->keepers && !PEEK(holding->placed));
+	owner_subtract(holding->object.owner, (struct amount){ 1, holding->small_bytes });
+	POKE(small_bytes, PEEK(small_bytes) - holding->small_bytes);
+	if (holding->account)
+		move_accounts(holding, owner_of_leftovers(holding->object.owner));
+
+	struct holding *kept = unlink_keeping(&holding->keeps);
+
+	lock_drop(&owners_lock);
+	accounts_close(holding->account);
+	object_recycle(&holding->object);
+	return unlisted(kept);
 }

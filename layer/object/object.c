@@ -11,7 +11,6 @@
 struct object_counts object_counts[OBJECT_KINDS];
 _Atomic uint64_t objects_epoch = 1;
 
-static const struct object_class *_Atomic classes[OBJECT_KINDS];
 static struct table tables[OBJECT_KINDS];
 static struct alarm count_alarms[OBJECT_KINDS];
 static struct alarm byte_alarms[OBJECT_KINDS];
@@ -56,11 +55,11 @@ static ALWAYS_INLINE void count_event(struct thread *thread)
 	objects_watch(OBJECT_EVENT, STEP_LARGE);
 }
 
-static ALWAYS_INLINE void count_end(enum object_kind kind)
+static ALWAYS_INLINE void count_event_end(void)
 {
 	struct thread *thread = this_thread.thread;
 
-	if (kind == OBJECT_EVENT && thread && !PEEK(thread->has_spare_event)) {
+	if (thread && !PEEK(thread->has_spare_event)) {
 		if (!PEEK(thread->is_counted_as_sparing))
 			counter_add(&sparing_threads, 1);
 		POKE(thread->is_counted_as_sparing, true);
@@ -68,7 +67,19 @@ static ALWAYS_INLINE void count_end(enum object_kind kind)
 		return;
 	}
 	/* The last look at a pile before it shrinks. */
-	objects_watch(kind, STEP_SMALL);
+	objects_watch(OBJECT_EVENT, STEP_SMALL);
+	objects_count_released(OBJECT_EVENT);
+}
+
+void objects_count_live(enum object_kind kind)
+{
+	struct object_counts *counts = &object_counts[kind];
+
+	counter_raise(&counts->peak_live, counter_add(&counts->live, 1));
+}
+
+void objects_count_released(enum object_kind kind)
+{
 	counter_subtract(&object_counts[kind].live, 1);
 }
 
@@ -98,9 +109,8 @@ void objects_watch(enum object_kind kind, enum alarm_step step)
 		heap_watch_total();
 }
 
-static void count_retention(struct object *object, const struct site *site)
+void object_count_retention(struct object *object, const struct site *site)
 {
-	lock_take(&owners_lock, RANK_OWNERS);
 	owners_fold();
 	if (object->retention)
 		owner_count_sample(object->retention, -1, object->weight, 0);
@@ -112,22 +122,6 @@ static void count_retention(struct object *object, const struct site *site)
 	                         : NULL;
 	if (site)
 		owner_count_sample(object->retention, 1, object->weight, 0);
-	lock_drop(&owners_lock);
-}
-
-/* Unlocks the shard. */
-static __attribute__((noinline)) void end(struct table_shard *shard, struct object *object,
-                                          const void *handle)
-{
-	enum object_kind kind = object->kind;
-
-	table_unlink(shard, &object->node);
-	table_unlock(shard);
-	count_end(kind);
-	note_change(kind);
-	if (object->retention)
-		count_retention(object, NULL);
-	PEEK(classes[kind])->end(object, handle);
 }
 
 ALWAYS_INLINE void *object_lock(enum object_kind kind, const void *handle,
@@ -137,18 +131,15 @@ ALWAYS_INLINE void *object_lock(enum object_kind kind, const void *handle,
 	return table_find(*shard, (uintptr_t)handle);
 }
 
-static ALWAYS_INLINE void *add(const struct object_class *class, enum object_kind kind,
-                               size_t record_bytes, const void *handle)
+static ALWAYS_INLINE void *add(enum object_kind kind, size_t record_bytes, const void *handle,
+                               struct object **stale)
 {
-	struct object_counts *counts = &object_counts[kind];
 	struct table_shard *shard;
-	struct object *object;
+	struct object *object = object_lock(kind, handle, &shard);
 
-	if (!PEEK(classes[kind]))
-		POKE(classes[kind], class);
-	/* The handle's old object ended by a way that no hook saw. */
-	while ((object = object_lock(kind, handle, &shard)))
-		end(shard, object, NULL);
+	*stale = object && object->references ? object : NULL;
+	if (object)
+		table_unlink(shard, &object->node);
 	object = table_add(shard, (uintptr_t)handle, record_bytes);
 	if (object) {
 		object->kind = (uint8_t)kind;
@@ -156,35 +147,54 @@ static ALWAYS_INLINE void *add(const struct object_class *class, enum object_kin
 		object->references = 1;
 	}
 	table_unlock(shard);
-	if (!object) {
+	if (!object)
 		layer_out_of_memory();
-		return NULL;
-	}
-	if (kind == OBJECT_EVENT) {
-		count_event(this_thread.thread);
-		return object;
-	}
-	note_change(kind);
-	counter_add(&counts->created, 1);
-	counter_raise(&counts->peak_live, counter_add(&counts->live, 1));
 	return object;
 }
 
-void *object_add(const struct object_class *class, const void *handle)
+void *object_add(enum object_kind kind, size_t record_bytes, const void *handle,
+                 struct object **stale)
 {
-	return add(class, class->kind, class->record_bytes, handle);
+	struct object *object = add(kind, record_bytes, handle, stale);
+
+	note_change(kind);
+	counter_add(&object_counts[kind].created, 1);
+	objects_count_live(kind);
+	return object;
 }
 
-void *object_add_event(const struct object_class *class, const void *handle)
+void *object_add_event(const void *handle, struct object **stale)
 {
-	return add(class, OBJECT_EVENT, EVENT_RECORD_BYTES, handle);
+	struct object *object = add(OBJECT_EVENT, EVENT_RECORD_BYTES, handle, stale);
+
+	if (*stale)
+		count_event_end();
+	count_event(this_thread.thread);
+	return object;
 }
 
-void object_recycle(struct object *object)
+static struct table_shard *lock_shard_of(const struct object *object)
 {
 	struct table_shard *shard = &tables[object->kind].shards[object->shard];
 
 	lock_take(&shard->lock, RANK_TABLE);
+	return shard;
+}
+
+void object_unlist(struct object *object)
+{
+	struct table_shard *shard = lock_shard_of(object);
+
+	if (PEEK(object->node.key))
+		table_unlink(shard, &object->node);
+	table_unlock(shard);
+}
+
+void object_recycle(struct object *object)
+{
+	struct table_shard *shard = lock_shard_of(object);
+
+	note_change(object->kind);
 	table_recycle(shard, &object->node);
 	table_unlock(shard);
 }
@@ -231,49 +241,47 @@ uint32_t object_references(enum object_kind kind, const void *handle)
 
 /* Which retain a release answers cannot be known. The latest that made a second reference is the
  * likeliest to be the one that is never given back. */
-void object_retain(enum object_kind kind, const void *handle)
+struct object *object_retain(enum object_kind kind, const void *handle)
 {
 	if (!handle || !layer_on())
-		return;
+		return NULL;
 
 	struct table_shard *shard;
 	struct object *object = object_lock(kind, handle, &shard);
-	bool is_traced = object && ++object->references == 2 && object->owner &&
-	                 object->retains < RETAINS_TRACED;
+	uint32_t references = object ? ++object->references : 0;
+	bool is_traced = references == 2 && object->owner && object->retains < RETAINS_TRACED;
 
 	if (is_traced)
 		object->retains++;
 	table_unlock(shard);
-	if (is_traced)
-		count_retention(object, site_capture());
+	if (is_traced) {
+		const struct site *site = site_capture();
+
+		lock_take(&owners_lock, RANK_OWNERS);
+		object_count_retention(object, site);
+		lock_drop(&owners_lock);
+	}
+	return references == 1 ? object : NULL;
 }
 
-static ALWAYS_INLINE void release(enum object_kind kind, const void *handle)
+struct object *object_release_event(const void *handle)
 {
 	struct table_shard *shard;
-	struct object *object = object_lock(kind, handle, &shard);
+	struct object *object = object_lock(OBJECT_EVENT, handle, &shard);
 
 	if (!object || --object->references) {
 		table_unlock(shard);
-	} else if (kind == OBJECT_EVENT && object->is_plain) {
-		table_remove(shard, &object->node);
-		table_unlock(shard);
-		count_end(OBJECT_EVENT);
-	} else {
-		end(shard, object, handle);
+		return NULL;
 	}
-}
 
-void object_release(enum object_kind kind, const void *handle)
-{
-	if (handle && layer_on())
-		release(kind, handle);
-}
+	bool is_plain = object->is_plain;
 
-void object_release_event(const void *handle)
-{
-	if (handle)
-		release(OBJECT_EVENT, handle);
+	table_unlink(shard, &object->node);
+	if (is_plain)
+		table_recycle(shard, &object->node);
+	table_unlock(shard);
+	count_event_end();
+	return is_plain ? NULL : object;
 }
 
 void object_mark_reused(struct object *object)

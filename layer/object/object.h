@@ -1,6 +1,7 @@
 /* The program's handles, and how many references it holds. Drivers reuse a handle almost at once,
- * so one is forgotten before its last release is forwarded. A record may be used by any thread that
- * holds a reference to its handle. */
+ * so one is forgotten before the release that ends it is forwarded. While another object keeps it,
+ * it stays here with no reference, since a query can give it to the program again. A record may be
+ * used by any thread that may use its handle. */
 #pragma once
 
 #include "core/alarm.h"
@@ -21,15 +22,6 @@ struct object {
 	bool is_plain;       /* an event whose end concerns nobody */
 	uint8_t reserved_on; /* holding.c's, in room that would be padding: a device's index plus 1
 	                      */
-};
-
-/* What each kind's tracker supplies. */
-struct object_class {
-	enum object_kind kind;
-	size_t record_bytes;
-	/* After the last release, with no lock held. The record is the callee's, to give back with
-	 * object_recycle. */
-	void (*end)(struct object *object, const void *handle);
 };
 
 /* Of events, `created` is the threads' to count, and `live` includes their spares: see
@@ -56,14 +48,25 @@ struct object_totals object_totals(enum object_kind kind);
 /* It rises whenever a kernel or a queue comes or goes, and with each user event. */
 extern _Atomic uint64_t objects_epoch;
 
-/* Gives the new record, which has no owner yet; NULL if memory runs out. */
-void *object_add(const struct object_class *class, const void *handle);
+/* Gives the new record, which has no owner yet; NULL if memory runs out. If the handle's old object
+ * ended by a way that no hook saw, `stale` is set to it, for the caller to release. */
+void *object_add(enum object_kind kind, size_t record_bytes, const void *handle,
+                 struct object **stale);
 void object_recycle(struct object *object);
 
-/* As object_add and object_release, but sooner. The layer is on. */
+/* The program holds one more of that kind, or one fewer. */
+void objects_count_live(enum object_kind kind);
+void objects_count_released(enum object_kind kind);
+
+/* Events, but sooner. The layer is on. The second gives the event after its last release, unless
+ * its end concerns nobody. */
 #define EVENT_RECORD_BYTES 96
-void *object_add_event(const struct object_class *class, const void *handle);
-void object_release_event(const void *handle);
+void *object_add_event(const void *handle, struct object **stale);
+struct object *object_release_event(const void *handle);
+
+/* Counts it under the line that retained it, or with NULL under none. The caller has the lock of
+ * owners. */
+void object_count_retention(struct object *object, const struct site *site);
 
 /* Has the monitor look at a kind whose objects have grown by `step`. */
 void objects_watch(enum object_kind kind, enum alarm_step step);
@@ -75,8 +78,12 @@ void *object_find_and_cache(struct object **cached, enum object_kind kind, const
  * unlocks `shard` whether or not there is one. */
 void *object_lock(enum object_kind kind, const void *handle, struct table_shard **shard);
 uint32_t object_references(enum object_kind kind, const void *handle);
-void object_retain(enum object_kind kind, const void *handle);
-void object_release(enum object_kind kind, const void *handle);
+
+/* Gives the object if the program had no reference to it until now. */
+struct object *object_retain(enum object_kind kind, const void *handle);
+
+/* Forgets its handle, unless that has been done. */
+void object_unlist(struct object *object);
 
 /* Whether a record that may have ended is still that of `handle`. */
 static inline bool object_is(const struct object *object, const void *handle)

@@ -1,6 +1,7 @@
 #include "object/pile.h"
 
 #include "os/clock.h"
+#include "stack/site.h"
 
 #define SMALLEST_BURST 8
 
@@ -65,6 +66,19 @@ struct pile *pile_find(enum object_kind kind, enum cause cause, const struct sit
 	return pile;
 }
 
+struct pile *pile_of_line(enum object_kind kind, enum cause cause, struct site *site)
+{
+	struct pile *pile = atomic_load_explicit(&site->pile, memory_order_acquire);
+
+	if (pile && pile->kind == kind && pile->owner->key.cause == cause)
+		return pile;
+	lock_take(&owners_lock, RANK_OWNERS);
+	pile = pile_find(kind, cause, site);
+	lock_drop(&owners_lock);
+	atomic_store_explicit(&site->pile, pile, memory_order_release);
+	return pile;
+}
+
 struct pile *piles_newest(void)
 {
 	return newest;
@@ -79,6 +93,8 @@ void pile_add(struct pile *pile, const struct thread *thread, uint64_t count, ui
 		pile->amid.launches += now.launches > pile->latest.launches ? count : 0;
 		pile->amid.waits += now.waits > pile->latest.waits ? count : 0;
 		pile->amid.reads += now.reads > pile->latest.reads ? count : 0;
+	} else {
+		pile->launches_at_first = now.launches;
 	}
 	pile->latest = now;
 	pile->bursts += pile->releases_in_a_row >= max_u64(SMALLEST_BURST, live);
@@ -102,6 +118,23 @@ void pile_remove(struct pile *pile, uint64_t count, uint64_t bytes, bool was_reu
 	pile->live_bytes -= count * bytes;
 	pile->reused -= was_reused;
 	pile->releases_in_a_row += count;
+}
+
+void pile_restore(struct pile *pile, uint64_t bytes, bool was_reused)
+{
+	POKE(pile->live, PEEK(pile->live) + 1);
+	pile->live_bytes += bytes;
+	pile->reused += was_reused;
+	pile->releases_in_a_row = excess(pile->releases_in_a_row, 1);
+}
+
+void pile_note_context(struct pile *pile, struct pile *context, uint32_t serial)
+{
+	if (context == pile->context && serial <= pile->context_serial)
+		return;
+	pile->contexts = context == pile->context ? pile->contexts + 1 : 1;
+	pile->context = context;
+	pile->context_serial = serial;
 }
 
 void pile_note_reuse(struct pile *pile)

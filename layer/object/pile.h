@@ -27,12 +27,16 @@ struct pile {
 	uint64_t peak_live;
 	uint64_t peak_bytes;
 	uint64_t created_at_peak;
+	uint64_t launches_at_first;
 	uint64_t launches_at_peak;
 	uint64_t first_ns;
 	uint64_t peak_ns;
 	uint64_t releases_in_a_row;
-	uint64_t bursts;        /* in which most were released, and after which more were made */
-	struct pile_view *view; /* the monitor's */
+	uint64_t bursts;         /* in which most were released, and after which more were made */
+	struct pile *context;    /* of the context that the latest was made in */
+	uint32_t context_serial; /* within that pile */
+	uint64_t contexts;       /* how often one was made in a newer context than any before */
+	struct pile_view *view;  /* the monitor's */
 };
 
 /* Any thread, without the lock. A thread's launches count once it has published them. */
@@ -43,10 +47,18 @@ uint64_t work_launches(void);
 
 /* NULL if memory runs out. */
 struct pile *pile_find(enum object_kind kind, enum cause cause, const struct site *site);
+
+/* The same without the lock, which it seldom needs. */
+struct pile *pile_of_line(enum object_kind kind, enum cause cause, struct site *site);
 struct pile *piles_newest(void);
 
 /* `count` is how many the object stands for. */
 void pile_add(struct pile *pile, const struct thread *thread, uint64_t count, uint64_t bytes);
 void pile_remove(struct pile *pile, uint64_t count, uint64_t bytes, bool was_reused);
+
+/* One that had been released is the program's again. */
+void pile_restore(struct pile *pile, uint64_t bytes, bool was_reused);
+
+void pile_note_context(struct pile *pile, struct pile *context, uint32_t serial);
 void pile_note_reuse(struct pile *pile);
 void pile_note_cached(struct pile *pile);

@@ -90,6 +90,22 @@ static void weigh(const struct queue *queue, struct mark now, struct levels *lev
 	levels->held_bytes += unseen_bytes;
 }
 
+/* A driver need not call back for a command that fails. */
+static void add_awaited(const struct queue *queue, struct levels *levels)
+{
+	uint64_t bytes = levels->bound ? PEEK(queue->pins.awaited_bytes) : 0;
+
+	if (!PEEK(queue->pins.callbacks_release)) {
+		levels->unproven_bytes = bytes;
+		return;
+	}
+	levels->awaited_pins = bytes ? PEEK(queue->pins.awaited_count) : 0;
+	levels->awaited_bytes = bytes;
+	levels->pins += levels->awaited_pins;
+	levels->pinned_bytes += bytes;
+	levels->pinned_host_bytes += queue->device->has_own_memory ? 0 : bytes;
+}
+
 struct levels queue_levels(const struct queue *queue)
 {
 	struct mark now = queue_mark(queue);
@@ -105,6 +121,7 @@ struct levels queue_levels(const struct queue *queue)
 	HOLDS_LOCK(RANK_QUEUE);
 	levels.blocked = min_u64(levels.bound, gates_blocked(&queue->gates, now.commands));
 	weigh(queue, now, &levels);
+	add_awaited(queue, &levels);
 	if (queue->node_account)
 		levels.mapped_bytes =
 			excess(PEEK(queue->node_account->bytes), queue->costs.first_mapped_bytes);
@@ -122,6 +139,7 @@ static struct levels raise_peaks(struct queue *queue)
 	struct levels levels = queue_levels(queue);
 
 	peaks_raise(&queue->peaks, &levels, PEEK(queue->counts.blocked_ns));
+	queue->peaks.pinned_bytes = max_u64(queue->peaks.pinned_bytes, levels.pinned_bytes);
 	counter_raise(&phase_peak_held_bytes, levels.held_bytes);
 	return levels;
 }

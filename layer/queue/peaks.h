@@ -17,7 +17,11 @@ struct levels {
 	uint64_t pins;
 	uint64_t pinned_bytes;
 	uint64_t pinned_host_bytes;
-	uint64_t mapped_bytes; /* from the node of a device that has memory of its own */
+	uint64_t awaited_pins; /* like the next, the part of those that callbacks are yet to release
+	                        */
+	uint64_t awaited_bytes;
+	uint64_t unproven_bytes; /* that callbacks may release, though none has been seen to */
+	uint64_t mapped_bytes;   /* from the node of a device that has memory of its own */
 	enum depth_basis basis;
 };
 
@@ -25,6 +29,7 @@ struct peaks {
 	uint64_t depth;
 	enum depth_basis depth_basis;
 	uint64_t pending;
+	uint64_t pinned_bytes;
 	uint64_t held_bytes;         /* without estimates, since a later one may be better */
 	struct profile_level recent; /* since the timeline's last point */
 	uint64_t blocked_ns;         /* in enqueues, up to the latest look */

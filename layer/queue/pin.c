@@ -23,6 +23,10 @@ void pins_add(struct pins *pins, struct pin *pin, uint64_t last_use)
 {
 	INVARIANT(!pin->pins);
 	pin->pins = pins;
+	if (!PEEK(pins->count))
+		pins->first_released = pin->released;
+	POKE(pins->is_growing,
+	     PEEK(pins->count) && (PEEK(pins->is_growing) || pin->made > pins->first_released));
 	pin->share = pin->site ? share_find(&pins->sites, pin->site) : NULL;
 	tree_insert(&pins->roots[pin->is_watched], &pin->node, last_use);
 	count(pins, pin, 1);

@@ -12,6 +12,8 @@ struct pin {
 	struct pins *pins; /* NULL while it is on no queue */
 	struct share *share;
 	const void *site;
+	uint64_t made; /* a tick, like the next */
+	uint64_t released;
 	uint64_t bytes;
 	uint64_t host_bytes;
 	bool is_watched; /* its end will be seen, so a guess need not end it */
@@ -24,6 +26,15 @@ struct pins {
 	_Atomic uint64_t bytes;
 	_Atomic uint64_t host_bytes;
 	_Atomic uint64_t peak_bytes;
+	uint64_t first_released; /* the tick at which there last began to be any */
+	atomic_bool is_growing;  /* one of them was made after that */
+
+	/* Storage that is still the program's, whose commands have callbacks to come. */
+	_Atomic uint64_t awaited_count;
+	_Atomic uint64_t awaited_bytes;
+	const void *_Atomic awaited_site;
+	atomic_bool
+		callbacks_release; /* one has been seen to, so that storage is as good as pinned */
 };
 
 extern struct lock pins_lock;

@@ -41,6 +41,7 @@ struct queue_waits {
 	struct wait_times times;
 	_Atomic uint64_t latest_ns;
 	_Atomic uint64_t stuck_since_ns; /* a wait has been behind a gate since then, or 0 */
+	const struct site *_Atomic stuck_site;
 };
 
 /* The program's queries of a command that stays queued for want of a flush. */

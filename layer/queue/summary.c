@@ -31,7 +31,8 @@ void queue_summarize(struct queue *queue, struct queue_summary *summary)
 		.stride = queue->checkpoints.longest_stride,
 		.peak_bound = max_u64(queue->progress.peak_bound, levels.bound),
 		.peak_unflushed = max_u64(PEEK(counts->peak_unflushed), levels.unflushed),
-		.peak_pinned_bytes = PEEK(queue->pins.peak_bytes),
+		.peak_pinned_bytes =
+			max_u64(PEEK(queue->pins.peak_bytes), queue->peaks.pinned_bytes),
 		.peak_mapped_bytes = max_u64(queue->costs.peak_mapped_bytes, levels.mapped_bytes),
 		.batch_serial = PEEK(queue->batch.serial),
 		.batch_commands = levels.commands - queue->batch.start,

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 static struct table modules;
+_Atomic bool module_saw_pyopencl;
 
 static enum module_role role_of(const struct image *image, const struct site_module *module)
 {
@@ -63,6 +64,8 @@ static void describe(struct site_module *module, const struct image *image)
 	module->library = module->role != MODULE_PROGRAM &&
 	                  (module->role != MODULE_LIBRARY || installed_file(module->path));
 	image_build_id(image, module->build_id);
+	if (module->role == MODULE_BINDING && strstr(module->path, "/pyopencl/"))
+		module_saw_pyopencl = true;
 }
 
 struct site_module *module_at(const void *address)

@@ -31,3 +31,5 @@ struct site_module {
 
 /* `address` is on the caller's stack, so its module is loaded. NULL for generated code. */
 struct site_module *module_at(const void *address);
+
+extern _Atomic bool module_saw_pyopencl;

@@ -7,8 +7,9 @@
 
 struct site {
 	uint64_t id;
-	const struct path *path; /* NULL where no frame is known */
-	bool is_python;          /* it has Python frames */
+	const struct path *path;   /* NULL where no frame is known */
+	bool is_python;            /* it has Python frames */
+	struct pile *_Atomic pile; /* object/pile.c's: the latest of this site */
 };
 
 /* The caller's site, never NULL. Past the cap on sites it has only the inner frames of the stack.

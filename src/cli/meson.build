@@ -18,7 +18,8 @@ endif
 
 # Reading a record, apart from the command so that tests can link it.
 record_reader = declare_dependency(
-  sources: files('record/decode.c', 'record/load.c', 'record/record.c', 'record/source.c'),
+  sources: files('record/decode.c', 'record/load.c', 'record/record.c', 'record/source.c',
+                 'record/upgrade.c'),
   dependencies: [core, jansson],
 )
 
@@ -29,6 +30,8 @@ subdir('views/html')
 # headers, since `doctor` opens the loader that the program would get.
 clqmem = executable('clqmem',
   files(
+    'analysis/analysis.c',
+    'analysis/replay.c',
     'base/message.c',
     'base/output.c',
     'base/paths.c',

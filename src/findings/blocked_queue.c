@@ -26,6 +26,11 @@ void rule_blocked_queue(struct inquiry *inquiry, const struct profile_queue *que
 		plural(batch->blocked));
 	batch_sites(inquiry, finding, queue, ROLE_GATE);
 	batch_sites(inquiry, finding, queue, ROLE_ENQUEUED);
+	batch_sites(inquiry, finding, queue, ROLE_STUCK);
+
+	size_t site_count = finding->site_count;
+
+	batch_sites(inquiry, finding, queue, ROLE_CANCELLED);
 	if (batch->blocked_wait_ns >= HANG_NS)
 		finding_detail(inquiry, finding, "stuck", "a wait has lasted %s behind that event",
 		               DURATION(batch->blocked_wait_ns));
@@ -36,6 +41,13 @@ void rule_blocked_queue(struct inquiry *inquiry, const struct profile_queue *que
 	                            "call %s on that event before you enqueue more or wait; no "
 	                            "flush or wait can drain the queue until then",
 	                            in_language(inquiry, "clSetUserEventStatus", "set_status()"));
+	if (finding->site_count > site_count) {
+		finding_detail(inquiry, finding, "before that",
+		               "the program set an event to an error, and some drivers run no "
+		               "callback for an event that fails");
+		finding->fix = "if that failure is why the event is not set, set it on the failure "
+		               "path too: do not count on a callback there";
+	}
 	/* Another thread may simply be slow to set the event. */
 	finding->provisional = !piles_up;
 	if (!piles_up)

@@ -48,6 +48,8 @@ static void add_queue(struct profile_queue *group, const struct profile_queue *q
 	if (pinned_of(queue)) {
 		group->pinned_bytes += queue->pinned_bytes;
 		sum->pinned_buffers += batch->pinned_buffers;
+		sum->awaited_buffers += batch->awaited_buffers;
+		sum->pins_grow |= batch->pins_grow;
 		sum->pinned_host_bytes += batch->pinned_host_bytes;
 	}
 	sum->commands += batch->commands;

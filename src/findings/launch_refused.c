@@ -253,7 +253,10 @@ static const char *what_happened(const struct explanation *it, uint64_t count)
 	const struct profile_refusal *refusal = it->refusal;
 
 	if (refusal->call == REFUSED_BUFFER)
-		return TEXT("the driver refused %s buffer%s", COUNT(count), plural(count));
+		return TEXT("%s refused %s buffer%s",
+		            refusal->pretended ? "the pretended size (--device-memory)"
+		                               : "the driver",
+		            COUNT(count), plural(count));
 	if (!refusal->error)
 		return TEXT("a launch of %s asks for too much",
 		            refusal->name ? refusal->name : "a kernel");

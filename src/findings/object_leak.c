@@ -39,12 +39,24 @@ static struct profile_site site_of(const struct group *group, const struct profi
 {
 	struct profile_site site = pile->site;
 
+	site.bytes = pile_bytes(pile);
 	if ((group->verdict != PILE_LEAK && group->verdict != PILE_LARGE) ||
 	    2 * site.count <= pile->peak_count) {
 		site.count = pile->peak_count;
-		site.bytes = pile->peak_bytes;
+		site.bytes = pile_peak_bytes(pile);
 	}
 	return site;
+}
+
+/* What piles up because its contexts do is part of their finding. */
+static enum pile_verdict verdict_of(const struct profile *profile, enum object_kind kind,
+                                    const struct profile_pile *pile)
+{
+	const struct profile_pile *root = pile_root(profile, pile);
+
+	return root && pile_judge(profile, OBJECT_CONTEXT, root) != PILE_SMALL
+	               ? PILE_SMALL
+	               : pile_judge(profile, kind, pile);
 }
 
 static struct group find_group(const struct profile *profile, enum object_kind kind)
@@ -54,7 +66,7 @@ static struct group find_group(const struct profile *profile, enum object_kind k
 
 	for (size_t i = 0; pile_at(objects, i); i++) {
 		const struct profile_pile *pile = pile_at(objects, i);
-		enum pile_verdict verdict = pile_judge(profile, kind, pile);
+		enum pile_verdict verdict = verdict_of(profile, kind, pile);
 
 		if (verdict > group.verdict)
 			group = (struct group){ kind, verdict,
@@ -83,13 +95,17 @@ static const char *message_of(struct inquiry *inquiry, const struct group *group
 	                     first->kept_count ? "hold or keep alive" : "hold",
 	                     is_storage ? "" : "about ", SIZE(group->bytes));
 
+	if (first->content_count)
+		them = finding_text(inquiry, "%s with what was made in them", them);
+
 	switch (group->verdict) {
 	case PILE_LEAK:
-		return finding_text(inquiry,
-		                    "%s %s, and are not used again once newer ones have come", them,
+		return finding_text(inquiry, "%s %s, and %s once newer ones have come", them,
 		                    group->live < group->count   ? "piled up"
 		                    : inquiry->profile->complete ? "are alive at exit"
-		                                                 : "are alive at once");
+		                                                 : "are alive at once",
+		                    first->use_unseen ? "no command names them"
+		                                      : "are not used again");
 	case PILE_HOARDED:
 		return finding_text(inquiry,
 		                    "%s piled up for the whole run and were not used again; they "
@@ -111,6 +127,23 @@ static const char *message_of(struct inquiry *inquiry, const struct group *group
 	}
 }
 
+/* A library may keep a context that the program has let go of. Stacks leave out pyopencl's frames,
+ * so any of its kernels may be one that it caches. */
+static bool is_kept_by_library(const struct profile *profile, const struct profile_pile *contexts)
+{
+	for (enum object_kind kind = OBJECT_BUFFER; kind < OBJECT_KINDS; kind++)
+		for (size_t i = 0; pile_at(&profile->objects[kind], i); i++) {
+			const struct profile_pile *pile = pile_at(&profile->objects[kind], i);
+
+			if ((pile->in_library ||
+			     (profile->process.pyopencl && kind == OBJECT_KERNEL)) &&
+			    pile_root(profile, pile) == contexts &&
+			    2 * pile->peak_count >= contexts->peak_count)
+				return true;
+		}
+	return false;
+}
+
 static const char *fix_of(struct inquiry *inquiry, const struct group *group)
 {
 	const char *call =
@@ -118,6 +151,17 @@ static const char *fix_of(struct inquiry *inquiry, const struct group *group)
 	const char *release = in_language(inquiry, finding_text(inquiry, "call %s on each", call),
 	                                  "drop the reference to each");
 
+	if (group->kind == OBJECT_CONTEXT && is_kept_by_library(inquiry->profile, group->piles[0]))
+		return finding_text(
+			inquiry, "make one context and share it; or, after each, %s",
+			in_language(inquiry,
+		                    "close the library's object that has it, or clear the "
+		                    "library's cache",
+		                    "clear the cache that has it: pyopencl's own is cleared by "
+		                    "pyopencl.tools.clear_first_arg_caches()"));
+	if (group->piles[0]->in_library && !inquiry->profile->process.pyopencl)
+		release = "have the library free each, by closing or deleting what this line gets "
+		          "from it,";
 	switch (group->verdict) {
 	case PILE_LEAK:
 		return finding_text(
@@ -178,6 +222,27 @@ static void add_resident(struct inquiry *inquiry, struct profile_finding *findin
 	               "less than that: the whole process has grown by %s", SIZE(grown_bytes));
 }
 
+/* A test run is small, so what matters is how it would go on. */
+static void add_rate(struct inquiry *inquiry, struct profile_finding *finding,
+                     const struct group *group)
+{
+	const struct profile_pile *first = group->piles[0];
+	struct profile_site site = site_of(group, first);
+	uint64_t launches = excess(first->launches_at_peak, first->launches_at_first);
+
+	if (group->verdict < PILE_HOARDED || first->amid_work < PILE_FEWEST ||
+	    site.count < PILE_FEWEST || !launches || !first->growing_ns)
+		return;
+
+	/* The first one starts the span. */
+	uint64_t grown_bytes = scale(site.bytes, site.count - 1, site.count);
+
+	finding_detail(inquiry, finding, "rate",
+	               "about %s in 1,000 kernel launches, or %s a minute at this run's pace",
+	               SIZE(scale(grown_bytes, 1000, launches)),
+	               SIZE(scale(grown_bytes, 60 * SECOND_NS, first->growing_ns)));
+}
+
 static void report(struct inquiry *inquiry, const struct group *group)
 {
 	const struct profile_pile *first = group->piles[0];
@@ -211,6 +276,9 @@ static void report(struct inquiry *inquiry, const struct group *group)
 			                       ? "sub-buffer or image"
 			                       : group->noun);
 	}
+	for (size_t i = 0; i < first->content_count; i++)
+		finding_site(inquiry, finding, &first->contents[i]);
+	add_rate(inquiry, finding, group);
 	add_resident(inquiry, finding, group);
 	if (group->device_bytes)
 		finding_detail(inquiry, finding, "where", "%s of it is on the device",
@@ -243,9 +311,13 @@ static void report_leftovers(struct inquiry *inquiry, const struct group *groups
 		for (size_t i = 0; i < objects->pile_count && kind != OBJECT_EVENT; i++) {
 			struct profile_site site = objects->piles[i].site;
 
-			if (reported &&
-			    pile_judge(profile, kind, &objects->piles[i]) == groups[kind].verdict) {
+			bool follows = groups[OBJECT_CONTEXT].verdict != PILE_SMALL &&
+			               pile_root(profile, &objects->piles[i]);
+
+			if (follows || (reported && pile_judge(profile, kind, &objects->piles[i]) ==
+			                                    groups[kind].verdict)) {
 				reported_bytes += site.bytes;
+				live = excess(live, follows ? site.count : 0);
 				continue;
 			}
 			bytes += site.bytes;
@@ -253,6 +325,8 @@ static void report_leftovers(struct inquiry *inquiry, const struct group *groups
 			largest[LINES_NAMED - 1] = site;
 			sort_by_rank(largest, LINES_NAMED, sizeof site, site_rank);
 		}
+		if (!live)
+			continue;
 		/* Not every pile is listed. */
 		bytes = max_u64(bytes, excess(objects->live_bytes, reported_bytes));
 		list = finding_text(inquiry, "%s%s%s %s%s%s", list ? list : "", list ? ", " : "",

@@ -37,9 +37,11 @@ static const char *kind_of(struct inquiry *inquiry, struct profile_finding *find
 	finding->fix =
 		"run again with --heap (CLQMEM_HEAP=1), which names the lines that allocate it";
 	if (in_use) {
-		finding->fix = in_language(
-			inquiry, "free what these lines allocate, once you are done with it",
-			"drop the references to what these lines make, once you are done with it");
+		finding->fix =
+			inquiry->profile->process.python
+				? "drop the references to what these lines make, once you are done "
+		                  "with it"
+				: "free what these lines allocate, once you are done with it";
 		return "the program's own heap, in use";
 	}
 	if (in_heap && (profile->settings.heap ||

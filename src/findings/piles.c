@@ -1,10 +1,48 @@
 #include "findings/piles.h"
 
+/* Counts, as parts of CLQMEM_WARN_COMMANDS. */
+#define MANY_PART 8
+#define MANY_HEAVY_PART 128 /* queues, programs and contexts */
+/* Without launches between them, fewer than this are a program's set-up. */
+#define FEWEST_WITHOUT_WORK 16
+/* Fewer turns than this, each with a buffer of its own, are the stages of one job. */
+#define FEWEST_TURNS 8
+/* So many turns that each add some show a trend, although a test run is small. */
+#define STEADY_TURNS 32
+
+/* Sizes, against CLQMEM_WARN_BYTES. What is left at exit is past doubt, so less of it counts. */
+#define AT_EXIT_PART 2
+#define CACHE_PART 16
+#define STEADY_PART 64
+
 /* While a program runs, weights that are loading and a ring that is filling look like a leak. No
  * model or ring has this many buffers, or takes this long to fill while results are read back. */
 #define UNMISTAKABLE_COUNT 4096
 #define UNMISTAKABLE_NS (30 * SECOND_NS)
-#define FEWEST_WITHOUT_WORK 16
+#define UNMISTAKABLE_TIMES 4 /* the thresholds */
+
+/* A loop may make a few in each turn, but not as many as a pool has. */
+#define MOST_IN_A_TURN 64
+/* A pile has stopped growing if this part of all that were made came after its peak. */
+#define LEVELLED_PART 8
+/* A pile was needed if this part of it was used again. */
+#define NEEDED_PART 4
+/* A pile grew to the end if no more than this part of the work came after its peak. */
+#define LAST_PART 8
+/* A line with less than this part of a leak, by count and by bytes, is not one of its lines. */
+#define NEGLIGIBLE_PART 32
+/* One burst could be the end of a phase. */
+#define FEWEST_BURSTS 2
+
+static bool is_most(uint64_t part, uint64_t whole)
+{
+	return 2 * part > whole;
+}
+
+static bool is_half(uint64_t part, uint64_t whole)
+{
+	return 2 * part >= whole;
+}
 
 uint64_t pile_threshold(const struct profile_settings *settings, enum object_kind kind)
 {
@@ -12,7 +50,8 @@ uint64_t pile_threshold(const struct profile_settings *settings, enum object_kin
 
 	if (kind == OBJECT_EVENT)
 		return settings->warn_commands;
-	return max_u64(settings->warn_commands / (heavy ? 128 : 8), FEWEST_WITHOUT_WORK);
+	return max_u64(settings->warn_commands / (heavy ? MANY_HEAVY_PART : MANY_PART),
+	               FEWEST_WITHOUT_WORK);
 }
 
 const struct profile_pile *pile_at(const struct profile_objects *objects, size_t index)
@@ -23,16 +62,26 @@ const struct profile_pile *pile_at(const struct profile_objects *objects, size_t
 	return index < objects->emptied_count ? &objects->emptied[index] : NULL;
 }
 
-/* A pool is filled before the work starts; a leak grows as the work goes on. A loop may make a few
- * in each turn, but not as many as a pool has. */
+const struct profile_pile *pile_root(const struct profile *profile, const struct profile_pile *pile)
+{
+	const struct profile_objects *contexts = &profile->objects[OBJECT_CONTEXT];
+
+	for (size_t i = 0; pile->context_site && pile_at(contexts, i); i++)
+		if (pile_at(contexts, i)->site.id == pile->context_site)
+			return pile_at(contexts, i);
+	return NULL;
+}
+
+/* A pool is filled before the work starts; a leak grows as the work goes on. */
 static bool is_amid_work(const struct profile_pile *pile)
 {
-	return pile->amid_work >= PILE_FEWEST - 1 && 64 * pile->amid_work >= pile->peak_count;
+	return pile->amid_work >= PILE_FEWEST - 1 &&
+	       MOST_IN_A_TURN * pile->amid_work >= pile->peak_count;
 }
 
 static bool is_cache(const struct profile_pile *pile)
 {
-	return 2 * pile->cached > pile->created;
+	return is_most(pile->cached, pile->created);
 }
 
 /* A ring or a bounded cache reaches its size, and then stays there. If none was released on the way
@@ -41,28 +90,51 @@ static bool kept_growing(const struct profile_pile *pile)
 {
 	uint64_t since_peak = excess(pile->created, pile->created_at_peak);
 
-	return since_peak <= pile->created / 8 &&
+	return since_peak <= pile->created / LEVELLED_PART &&
 	       (since_peak < PILE_FEWEST || pile->created_at_peak > pile->peak_count);
 }
 
 static bool was_never_needed(const struct profile_pile *pile)
 {
-	return pile->peak_count >= PILE_FEWEST && 4 * pile->ever_reused < pile->peak_count &&
-	       !is_cache(pile);
+	return pile->peak_count >= PILE_FEWEST &&
+	       NEEDED_PART * pile->ever_reused < pile->peak_count && !is_cache(pile);
+}
+
+static bool grew_to_the_end(const struct profile *profile, const struct profile_pile *pile)
+{
+	return kept_growing(pile) &&
+	       excess(profile->work, pile->launches_at_peak) <= profile->work / LAST_PART;
+}
+
+/* It grew in step with the work for the whole run, and so would go on in a longer one. */
+static bool is_steady(const struct profile *profile, const struct profile_pile *pile)
+{
+	return profile->complete && was_never_needed(pile) && is_amid_work(pile) &&
+	       grew_to_the_end(profile, pile) && pile->amid_work >= STEADY_TURNS &&
+	       pile->amid_waits >= FEWEST_TURNS &&
+	       is_half(excess(pile->launches_at_peak, pile->launches_at_first), profile->work) &&
+	       pile_peak_bytes(pile) > profile->settings.warn_bytes / STEADY_PART;
+}
+
+static bool is_unused(const struct profile_pile *pile)
+{
+	return pile->site.count >= PILE_FEWEST && !is_half(pile->reused, pile->site.count) &&
+	       kept_growing(pile);
 }
 
 static bool is_idle(const struct profile_pile *pile)
 {
-	return pile->site.count >= PILE_FEWEST && 2 * pile->reused < pile->site.count &&
-	       2 * pile->site.count > pile->peak_count && !is_cache(pile) && kept_growing(pile);
+	return is_unused(pile) && is_most(pile->site.count, pile->peak_count) && !is_cache(pile);
 }
 
+/* Without a wait among them, all may have been needed at once, and the device is merely too small.
+ */
 bool pile_explains(const struct profile_pile *pile, const struct profile_refusal *refusal)
 {
 	return refusal->holder_count && refusal->holders[0].id == pile->site.id &&
-	       2 * refusal->holders[0].bytes > refusal->in_use_bytes &&
+	       is_most(refusal->holders[0].bytes, refusal->in_use_bytes) &&
 	       refusal->holders[0].bytes > refusal->buffer_bytes && was_never_needed(pile) &&
-	       is_amid_work(pile);
+	       is_amid_work(pile) && pile->amid_waits >= PILE_FEWEST - 1;
 }
 
 bool piles_explain(const struct profile *profile, const struct profile_refusal *refusal)
@@ -86,17 +158,32 @@ static bool serves_others(const struct profile *profile, enum object_kind kind,
 		return false;
 	for (size_t i = 0; pile_at(users, i); i++)
 		reused += pile_at(users, i)->ever_reused;
-	return 2 * reused >= pile->peak_count && !is_cache(pile);
+	return is_half(reused, pile->peak_count) && !is_cache(pile);
 }
 
 /* The one context or program that they all keep does not grow with them. */
 static uint64_t growing_bytes(const struct profile_pile *pile)
 {
-	uint64_t bytes = pile->site.bytes;
+	uint64_t bytes = pile_bytes(pile);
 
 	for (size_t i = 0; i < pile->kept_count; i++)
 		bytes = excess(bytes, pile->kept[i].count == 1 ? pile->kept[i].bytes : 0);
 	return bytes;
+}
+
+static bool is_leak_so_far(const struct profile *profile, const struct profile_pile *pile,
+                           uint64_t count, uint64_t count_limit, uint64_t bytes)
+{
+	uint64_t byte_limit = profile->settings.warn_bytes;
+	int64_t available_bytes = profile->process.available_bytes;
+
+	if (available_bytes >= 0 && bytes > byte_limit &&
+	    !is_half((uint64_t)available_bytes, excess(bytes, pile->device_bytes)))
+		return true;
+	return is_amid_work(pile) && bytes > UNMISTAKABLE_TIMES * byte_limit &&
+	       (count >= min_u64(UNMISTAKABLE_COUNT, UNMISTAKABLE_TIMES * count_limit) ||
+	        (pile->growing_ns >= UNMISTAKABLE_NS &&
+	         is_half(pile->amid_reads, pile->amid_work)));
 }
 
 /* Several lines may share a leak, so the thresholds are for all the idle piles of a kind. */
@@ -113,22 +200,18 @@ static bool is_leak(const struct profile *profile, enum object_kind kind,
 		count += is_idle(&objects->piles[i]) ? objects->piles[i].site.count : 0;
 		bytes += is_idle(&objects->piles[i]) ? growing_bytes(&objects->piles[i]) : 0;
 	}
-	if (!is_idle(pile) || (32 * pile->site.count < count && 32 * pile->site.bytes < bytes))
+	if (!is_idle(pile) || (NEGLIGIBLE_PART * pile->site.count < count &&
+	                       NEGLIGIBLE_PART * pile_bytes(pile) < bytes))
 		return false;
-	if (profile->complete && (is_amid_work(pile) || kind == OBJECT_CONTEXT))
-		return count > count_limit || bytes > byte_limit / 2;
+	if (!profile->complete)
+		return is_leak_so_far(profile, pile, count, count_limit, bytes);
+	if (is_amid_work(pile) || kind == OBJECT_CONTEXT)
+		return count > count_limit || bytes > byte_limit / AT_EXIT_PART ||
+		       (is_steady(profile, pile) && growing_bytes(pile) > byte_limit / STEADY_PART);
 	/* Otherwise it is a pool if the work came after it. */
-	if (profile->complete)
-		return pile->site.count >= FEWEST_WITHOUT_WORK &&
-		       2 * pile->launches_at_peak >= profile->launches &&
-		       (count > count_limit || bytes > byte_limit);
-	if (profile->process.available_bytes >= 0 && bytes > byte_limit &&
-	    (uint64_t)profile->process.available_bytes <
-	            (bytes - min_u64(bytes, pile->device_bytes)) / 2)
-		return true;
-	return is_amid_work(pile) && bytes > 4 * byte_limit &&
-	       (count >= min_u64(UNMISTAKABLE_COUNT, 4 * count_limit) ||
-	        (pile->growing_ns >= UNMISTAKABLE_NS && 2 * pile->amid_reads >= pile->amid_work));
+	return pile->site.count >= FEWEST_WITHOUT_WORK &&
+	       is_half(pile->launches_at_peak, profile->work) &&
+	       (count > count_limit || bytes > byte_limit);
 }
 
 enum pile_verdict pile_judge(const struct profile *profile, enum object_kind kind,
@@ -136,31 +219,33 @@ enum pile_verdict pile_judge(const struct profile *profile, enum object_kind kin
 {
 	uint64_t count_limit = pile_threshold(&profile->settings, kind);
 	uint64_t byte_limit = profile->settings.warn_bytes;
-	bool wasted = was_never_needed(pile) && is_amid_work(pile) && pile->peak_bytes > byte_limit;
+	/* What is freed in the end may have been needed until then, where its use cannot be seen.
+	 */
+	bool was_idle = was_never_needed(pile) && is_amid_work(pile) && !pile->use_unseen;
+	bool is_large = pile_peak_bytes(pile) > byte_limit;
 
 	for (size_t i = 0; i < profile->refusal_count; i++)
 		if (pile_explains(pile, &profile->refusals[i]))
 			return PILE_LEAK;
 	if (serves_others(profile, kind, pile))
 		return PILE_SMALL;
-	if (wasted && pile->bursts >= 2 && 2 * pile->amid_waits > pile->created)
+	if (was_idle && is_large && pile->bursts >= FEWEST_BURSTS &&
+	    is_most(pile->amid_waits, pile->created))
 		return PILE_LATE;
 	if (is_leak(profile, kind, pile))
 		return PILE_LEAK;
 	/* Temporaries that are released after the one wait that they were all needed for are none.
-	 * Python releases even a leak as it ends, so there a few are enough. */
-	if (wasted && profile->complete &&
-	    (pile->peak_count > count_limit || profile->process.python) &&
-	    pile->amid_waits >= FEWEST_WITHOUT_WORK && kept_growing(pile) &&
-	    8 * pile->launches_at_peak >= 7 * profile->launches)
+	 */
+	if (was_idle && profile->complete && !is_most(pile->site.count, pile->peak_count) &&
+	    (is_steady(profile, pile) ||
+	     (is_large && pile->amid_waits >= FEWEST_TURNS - 1 && grew_to_the_end(profile, pile))))
 		return PILE_HOARDED;
 	if (kind != OBJECT_CONTEXT && is_cache(pile) && pile->peak_count >= FEWEST_WITHOUT_WORK &&
 	    kept_growing(pile) &&
-	    (pile->peak_count > count_limit || pile->peak_bytes > byte_limit / 16))
+	    (pile->peak_count > count_limit || pile->peak_bytes > byte_limit / CACHE_PART))
 		return PILE_CACHE;
-	return !profile->complete && pile->site.count >= PILE_FEWEST &&
-	                       2 * pile->reused < pile->site.count && kept_growing(pile) &&
-	                       (pile->site.count > count_limit || pile->site.bytes > byte_limit)
+	return !profile->complete && is_unused(pile) &&
+	                       (pile->site.count > count_limit || pile_bytes(pile) > byte_limit)
 	               ? PILE_LARGE
 	               : PILE_SMALL;
 }
@@ -173,5 +258,5 @@ bool piles_are_mapped(const struct profile *profile)
 	for (size_t i = 0; i < buffers->pile_count; i++)
 		if (pile_judge(profile, OBJECT_BUFFER, &buffers->piles[i]) == PILE_LEAK)
 			leaked += buffers->piles[i].site.count;
-	return leaked && 2 * profile->mappings.open > leaked;
+	return leaked && is_most(profile->mappings.open, leaked);
 }

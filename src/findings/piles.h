@@ -19,8 +19,23 @@ enum pile_verdict {
 /* The count of live objects, or of open mappings for buffers, past which rules have a say. */
 uint64_t pile_threshold(const struct profile_settings *settings, enum object_kind kind);
 
+/* With all that was made in them, where they are contexts. */
+static inline uint64_t pile_bytes(const struct profile_pile *pile)
+{
+	return pile->site.bytes + pile->content_bytes;
+}
+
+static inline uint64_t pile_peak_bytes(const struct profile_pile *pile)
+{
+	return pile->peak_bytes + pile->peak_content_bytes;
+}
+
 /* The live piles, and then the emptied ones. NULL after the last. */
 const struct profile_pile *pile_at(const struct profile_objects *objects, size_t index);
+
+/* The contexts that it piles up with, or NULL. */
+const struct profile_pile *pile_root(const struct profile *profile,
+                                     const struct profile_pile *pile);
 
 enum pile_verdict pile_judge(const struct profile *profile, enum object_kind kind,
                              const struct profile_pile *pile);

@@ -5,16 +5,20 @@ void rule_pinned_buffers(struct inquiry *inquiry, const struct profile_queue *qu
 {
 	const struct profile_batch *batch = &queue->batch;
 
+	/* Buffers that are all released at once, as a program ends, take no more than they did. */
 	if (queue->pinned_bytes <= inquiry->profile->settings.warn_bytes ||
-	    batch->pinned_buffers < FEWEST_PINNED)
+	    batch->pinned_buffers < FEWEST_PINNED || !batch->pins_grow)
 		return;
 
 	struct profile_finding *finding = batch_warning(inquiry, queue, queue->pinned_bytes);
 
-	finding->message = finding_text(
-		inquiry, "%s keeps %s alive in %s buffers that the program has released",
-		queue_title(inquiry, queue), SIZE(queue->pinned_bytes),
-		COUNT(batch->pinned_buffers));
+	finding->message =
+		finding_text(inquiry, "%s keeps %s alive in %s buffers that the program %s",
+	                     queue_title(inquiry, queue), SIZE(queue->pinned_bytes),
+	                     COUNT(batch->pinned_buffers),
+	                     2 * batch->awaited_buffers > batch->pinned_buffers
+	                             ? "releases in their commands' callbacks"
+	                             : "has released");
 	batch_sites(inquiry, finding, queue, ROLE_MADE);
 	batch_sites(inquiry, finding, queue, ROLE_ENQUEUED);
 	finding_detail(inquiry, finding, "why",

@@ -34,11 +34,11 @@ void finding_site(struct inquiry *inquiry, struct profile_finding *finding,
 /* Whether a rule above this one has given a warning of that kind. */
 bool has_warning(const struct profile *profile, const char *kind);
 
-/* Advice is in the program's own language. */
+/* Advice names the calls that the program makes. */
 static inline const char *in_language(const struct inquiry *inquiry, const char *c,
-                                      const char *python)
+                                      const char *pyopencl)
 {
-	return inquiry->profile->process.python ? python : c;
+	return inquiry->profile->process.pyopencl ? pyopencl : c;
 }
 
 /* "there was no room for 1.0 GiB more: ...", of a refusal that has `in_use_bytes`. */

@@ -2,14 +2,24 @@
 
 #define AT(member) #member, offsetof(struct profile_memory, member)
 
+#define OF(cause) (1U << OWNER_##cause)
+
 const struct memory_cause memory_causes[MEMORY_CAUSES] = {
-	{ AT(command_bytes), "pending commands", false },
-	{ AT(pinned_bytes), "pinned buffers", false },
-	{ AT(buffer_bytes), "live buffers", false },
-	{ AT(object_bytes), "events and objects", true },
-	{ AT(compile_bytes), "compilation", true },
-	{ AT(driver_bytes), "other driver memory", true },
+	{ AT(command_bytes), "pending commands", false, OF(COMMAND) },
+	{ AT(pinned_bytes), "pinned buffers", false, OF(PINNED) },
+	{ AT(buffer_bytes), "live buffers", false, OF(BUFFER) | OF(IMAGE) | OF(SVM) | OF(USM) },
+	{ AT(object_bytes), "events and objects", true,
+	  OF(EVENT) | OF(KERNEL) | OF(QUEUE) | OF(CONTEXT) | OF(COMMAND_BUFFER) },
+	{ AT(compile_bytes), "compilation", true, OF(PROGRAM) | OF(COMPILER) },
+	{ AT(driver_bytes), "other driver memory", true, OF(DRIVER) },
 };
+
+void memory_add(struct profile_memory *memory, enum cause cause, uint64_t bytes)
+{
+	for (size_t i = 0; i < MEMORY_CAUSES; i++)
+		if (memory_causes[i].causes >> cause & 1)
+			*(uint64_t *)((char *)memory + memory_causes[i].offset) += bytes;
+}
 
 uint64_t memory_cause_bytes(const struct profile_memory *memory, const struct memory_cause *cause)
 {
@@ -35,6 +45,7 @@ const char *owner_noun(enum cause cause)
 		[OWNER_PROGRAM] = "program",    [OWNER_QUEUE] = "queue",
 		[OWNER_CONTEXT] = "context",    [OWNER_COMMAND_BUFFER] = "command buffer",
 		[OWNER_DRIVER] = "object",      [OWNER_HEAP] = "heap block",
+		[OWNER_COMPILER] = "compiler",
 	};
 
 	return nouns[cause];

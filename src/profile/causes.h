@@ -8,6 +8,7 @@ struct memory_cause {
 	size_t offset;
 	const char *label;
 	bool is_estimate;
+	uint32_t causes; /* a bit for each cause of the owners that it is the sum of */
 };
 
 #define MEMORY_CAUSES 6
@@ -15,6 +16,14 @@ struct memory_cause {
 extern const struct memory_cause memory_causes[MEMORY_CAUSES];
 
 uint64_t memory_cause_bytes(const struct profile_memory *memory, const struct memory_cause *cause);
+
+/* Counts the bytes of an owner on the host. The program's own heap is in none of them. */
+void memory_add(struct profile_memory *memory, enum cause cause, uint64_t bytes);
+
+static inline bool cause_is_storage(enum cause cause)
+{
+	return cause >= OWNER_PINNED && cause <= OWNER_USM;
+}
 
 /* The sum of them all. */
 uint64_t memory_allocated_bytes(const struct profile_memory *memory);

@@ -101,13 +101,20 @@ static void write_value(struct strbuf *out, const struct field *field, const cha
 
 void json_write_object(struct strbuf *out, const struct schema *schema, const void *item)
 {
-	for (size_t i = 0; i < schema->field_count; i++) {
+	for (size_t i = 0; schema->is_row && i < schema->field_count; i++) {
+		strbuf_append(out, i ? "," : "[", 1);
+		write_value(out, &schema->fields[i], item);
+	}
+	for (size_t i = 0; !schema->is_row && i < schema->field_count; i++) {
+		if (schema->fields[i].may_lack &&
+		    !*(void *const *)((const char *)item + schema->fields[i].offset))
+			continue;
 		strbuf_puts(out, i ? ",\"" : "{\"");
 		strbuf_puts(out, schema->fields[i].name);
 		strbuf_puts(out, "\":");
 		write_value(out, &schema->fields[i], item);
 	}
-	strbuf_puts(out, "}");
+	strbuf_puts(out, schema->is_row ? "]" : "}");
 }
 
 void json_write_profile(struct strbuf *out, const struct profile *profile)

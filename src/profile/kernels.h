@@ -77,6 +77,7 @@ struct profile_refusal {
 	struct profile_limits limits;
 	uint64_t buffer_bytes; /* asked for, or in a launch's arguments */
 	bool varied;           /* a later call asked for other sizes */
+	bool pretended;        /* it was clqmem that refused, for a pretended size */
 	bool cancelled;        /* the program had set a user event to an error */
 	/* After an error that may mean a lack of memory: what was in use then, and whose it was. */
 	bool on_device;

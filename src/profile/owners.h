@@ -21,6 +21,7 @@ enum cause {
 	OWNER_COMMAND_BUFFER,
 	OWNER_DRIVER,
 	OWNER_HEAP,
+	OWNER_COMPILER,
 	OWNER_CAUSES,
 };
 
@@ -52,7 +53,8 @@ struct profile_owner {
 struct profile_host {
 	uint64_t bytes;
 	uint64_t peak_bytes;
-	uint64_t peak_ns;
+	uint64_t peak_ns;        /* the moment is chosen without the compiler */
+	uint64_t compiler_bytes; /* the most that it ever had, whenever that was */
 };
 
 struct profile_device {

@@ -4,6 +4,7 @@
  * from the layer's start. docs/record.md describes each field for those who read records. */
 #pragma once
 
+#include "profile/history.h"
 #include "profile/kernels.h"
 #include "profile/owners.h"
 
@@ -63,6 +64,7 @@ struct profile_process {
 	uint64_t create_blocked_ns; /* like the next, a lower bound */
 	uint64_t release_blocked_ns;
 	bool python;
+	bool pyopencl; /* it was in the stack of some call */
 };
 
 struct profile_settings {
@@ -114,6 +116,8 @@ struct profile_batch {
 	uint64_t pending_bytes; /* the part of held memory that is theirs */
 	uint64_t pinned_buffers;
 	uint64_t pinned_host_bytes;
+	uint64_t awaited_buffers; /* of those: still the program's, for callbacks to release */
+	bool pins_grow;           /* some were made while others were pinned already */
 	uint64_t growth_bytes_per_s;
 	uint64_t taken_bytes_per_s; /* the part of that which becomes resident */
 	uint64_t unexplained_bytes; /* growth of the process beside them that no hook saw */
@@ -130,10 +134,13 @@ struct profile_batch {
 #define ROLE_ENQUEUED "enqueued at"
 #define ROLE_MADE "made at"
 #define ROLE_GATE "event made at"
+#define ROLE_STUCK "stuck at"
+#define ROLE_CANCELLED "failed event"
 #define ROLE_POLLED "polled at"
 #define ROLE_MAPPED "mapped at"
 #define ROLE_RETAINED "retained at"
 #define ROLE_KEPT "keeps alive"
+#define ROLE_KEEPER "kept by"
 #define ROLE_HOLDER "held by"
 #define ROLE_ALLOCATED "allocated at"
 
@@ -191,6 +198,18 @@ struct profile_pile {
 	size_t kept_count;
 	struct profile_site
 		retained; /* where most of them were retained; its id is 0 for nowhere */
+	bool in_library;  /* a library's code made them, and may hold them without the program's
+	                     knowing */
+	bool use_unseen;  /* kernels may reach them by pointers that no command shows */
+	/* Where they pile up with the contexts that they are made in: those contexts' site, and
+	 * number. */
+	uint64_t context_site;
+	uint64_t contexts;
+	/* Of contexts: what such piles hold, and the largest of them. */
+	uint64_t content_bytes;
+	uint64_t peak_content_bytes;
+	struct profile_site *contents;
+	size_t content_count;
 	/* The rest is of all that were made. */
 	uint64_t created;
 	uint64_t ever_reused;
@@ -202,8 +221,9 @@ struct profile_pile {
 	uint64_t peak_count;
 	uint64_t peak_bytes;
 	uint64_t created_at_peak;
-	uint64_t launches_at_peak; /* of the process */
-	uint64_t growing_ns;       /* from the first to the peak */
+	uint64_t launches_at_first; /* the process's work by then, like the next */
+	uint64_t launches_at_peak;
+	uint64_t growing_ns; /* from the first to the peak */
 };
 
 /* The program's handles of one kind. */
@@ -281,7 +301,8 @@ struct profile_point {
 	struct profile_memory memory;
 	struct profile_level *levels; /* the busiest queues; one that is absent was idle */
 	size_t level_count;
-	uint64_t host_bytes; /* of all owners there */
+	uint64_t tick;       /* of the history */
+	uint64_t host_bytes; /* of all owners there but the compiler */
 	struct profile_place_bytes *devices;
 	size_t device_count;
 	struct profile_owner_bytes *owners; /* the largest of each place */
@@ -381,7 +402,8 @@ struct profile {
 	struct profile_outside outside;
 	struct profile_forks forks;
 	uint64_t launches;
-	struct profile_memory memory;      /* now */
+	uint64_t work;                /* as piles count it: launches, and runs of command buffers */
+	struct profile_memory memory; /* now */
 	struct profile_memory peak_memory; /* at the highest sample */
 	struct profile_phase *phases;
 	size_t phase_count;
@@ -390,4 +412,8 @@ struct profile {
 	struct profile_point *timeline;
 	size_t point_count;
 	struct profile_timing timing;
+	struct profile_history history;
+	struct profile_replay
+		*replays; /* one for each device; NULL until the history is analysed */
+	size_t replay_count;
 };

@@ -43,6 +43,7 @@ static const struct field process_fields[] = {
 	NUMBER(create_blocked_ns),
 	NUMBER(release_blocked_ns),
 	BOOL(python),
+	BOOL(pyopencl),
 };
 static const struct schema process_schema = SCHEMA(process_fields);
 #undef OWNER
@@ -92,6 +93,8 @@ static const struct field batch_fields[] = {
 	NUMBER(pending_bytes),
 	NUMBER(pinned_buffers),
 	NUMBER(pinned_host_bytes),
+	NUMBER(awaited_buffers),
+	BOOL(pins_grow),
 	NUMBER(growth_bytes_per_s),
 	NUMBER(taken_bytes_per_s),
 	NUMBER(unexplained_bytes),
@@ -157,6 +160,13 @@ static const struct field pile_fields[] = {
 	NUMBER(device_bytes),
 	ARRAY(kept, kept_count, profile_site_schema),
 	OBJECT(retained, profile_site_schema),
+	BOOL(in_library),
+	BOOL(use_unseen),
+	NUMBER(context_site),
+	NUMBER(contexts),
+	NUMBER(content_bytes),
+	NUMBER(peak_content_bytes),
+	ARRAY(contents, content_count, profile_site_schema),
 	NUMBER(created),
 	NUMBER(ever_reused),
 	NUMBER(cached),
@@ -167,6 +177,7 @@ static const struct field pile_fields[] = {
 	NUMBER(peak_count),
 	NUMBER(peak_bytes),
 	NUMBER(created_at_peak),
+	NUMBER(launches_at_first),
 	NUMBER(launches_at_peak),
 	NUMBER(growing_ns),
 };
@@ -265,6 +276,7 @@ static const struct schema level_schema = SCHEMA(level_fields);
 static const struct field point_fields[] = {
 	OBJECT(memory, memory_schema),
 	ARRAY(levels, level_count, level_schema),
+	NUMBER(tick),
 	NUMBER(host_bytes),
 	ARRAY(devices, device_count, profile_place_bytes_schema),
 	ARRAY(owners, owner_count, profile_owner_bytes_schema),
@@ -354,12 +366,15 @@ static const struct field profile_fields[] = {
 	OBJECT(outside, outside_schema),
 	OBJECT(forks, forks_schema),
 	NUMBER(launches),
+	NUMBER(work),
 	OBJECT(memory, memory_schema),
 	OBJECT(peak_memory, memory_schema),
 	ARRAY(phases, phase_count, phase_schema),
 	ARRAY(marks, mark_count, mark_schema),
 	ARRAY(timeline, point_count, point_schema),
 	OBJECT(timing, profile_timing_schema),
+	OBJECT(history, profile_history_schema),
+	ARRAY_IF_ANY(replays, replay_count, profile_replay_schema),
 };
 const struct schema profile_schema = SCHEMA(profile_fields);
 #undef OWNER

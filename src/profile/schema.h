@@ -23,12 +23,14 @@ struct field {
 	size_t count_offset;
 	const struct schema *schema;
 	const char *const *words; /* ends with NULL */
+	bool may_lack;            /* an array whose key is left out while its pointer is NULL */
 };
 
 struct schema {
 	size_t bytes;
 	const struct field *fields;
 	size_t field_count;
+	bool is_row; /* only numbers, written as a list without their names */
 };
 
 extern const struct schema profile_schema;
@@ -44,6 +46,8 @@ extern const struct schema profile_kernel_schema;
 extern const struct schema profile_refusal_schema;
 extern const struct schema profile_failed_build_schema;
 extern const struct schema profile_timing_schema;
+extern const struct schema profile_history_schema;
+extern const struct schema profile_replay_schema;
 
 extern const char *const object_kind_words[];
 extern const char *const cause_words[];
@@ -70,5 +74,8 @@ void schema_each_site(const struct schema *schema, void *item,
 #define OBJECT(member, of) { FIELD(#member, member, FIELD_OBJECT), .schema = &(of) }
 #define ARRAY(member, count, of) \
 	{ FIELD(#member, member, FIELD_ARRAY), .count_offset = offsetof(OWNER, count), .schema = &(of) }
-#define SCHEMA(table) { sizeof(OWNER), (table), ARRAY_LENGTH(table) }
+#define ARRAY_IF_ANY(member, count, of) \
+	{ FIELD(#member, member, FIELD_ARRAY), .count_offset = offsetof(OWNER, count), .schema = &(of), .may_lack = true }
+#define SCHEMA(table) { sizeof(OWNER), (table), ARRAY_LENGTH(table), false }
+#define ROW_SCHEMA(table) { sizeof(OWNER), (table), ARRAY_LENGTH(table), true }
 /* clang-format on */

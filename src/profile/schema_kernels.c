@@ -57,6 +57,7 @@ static const struct field refusal_fields[] = {
 	OBJECT(limits, limits_schema),
 	NUMBER(buffer_bytes),
 	BOOL(varied),
+	BOOL(pretended),
 	BOOL(cancelled),
 	BOOL(on_device),
 	NUMBER(in_use_bytes),

@@ -1,8 +1,8 @@
 #include "profile/schema.h"
 
 const char *const cause_words[] = {
-	"command", "pinned", "buffer",  "image",          "svm",    "usm",  "event", "kernel",
-	"program", "queue",  "context", "command-buffer", "driver", "heap", NULL,
+	"command", "pinned", "buffer",  "image",          "svm",    "usm",  "event",    "kernel",
+	"program", "queue",  "context", "command-buffer", "driver", "heap", "compiler", NULL,
 };
 const char *const place_words[] = { "host", "device", NULL };
 
@@ -28,7 +28,8 @@ const struct schema profile_owner_schema = SCHEMA(owner_fields);
 #undef OWNER
 
 #define OWNER struct profile_host
-static const struct field host_fields[] = { NUMBER(bytes), NUMBER(peak_bytes), NUMBER(peak_ns) };
+static const struct field host_fields[] = { NUMBER(bytes), NUMBER(peak_bytes), NUMBER(peak_ns),
+	                                    NUMBER(compiler_bytes) };
 const struct schema profile_host_schema = SCHEMA(host_fields);
 #undef OWNER
 

@@ -42,7 +42,7 @@ void schema_each_site(const struct schema *schema, void *item,
 	for (size_t i = 0; i < schema->field_count; i++) {
 		const struct field *field = &schema->fields[i];
 		char *value = (char *)item + field->offset;
-		size_t count = field->type == FIELD_ARRAY
+		size_t count = field->type == FIELD_ARRAY && !field->schema->is_row
 		                       ? *(size_t *)((char *)item + field->count_offset)
 		                       : 0;
 

@@ -21,8 +21,8 @@ static void add_what(struct table *table, const struct profile_owner *owner)
 	else if (owner->cause == OWNER_DRIVER)
 		table_cell(table, "%s",
 		           count && !owner->released ? "other objects" : "kept by the driver");
-	else if (owner->cause == OWNER_PROGRAM && !count)
-		table_cell(table, "left by compiling");
+	else if (owner->cause == OWNER_COMPILER || (owner->cause == OWNER_PROGRAM && !count))
+		table_cell(table, "the compiler");
 	else if (owner->cause == OWNER_COMMAND || owner->cause == OWNER_EVENT ||
 	         owner->cause == OWNER_HEAP)
 		table_cell(table, "%s %ss",
@@ -205,6 +205,13 @@ void text_devices(struct strbuf *out, const struct profile *profile)
 	if (shown > DEVICES_SHOWN)
 		layout_printf(out, 2, "and %s more devices, in the record",
 		              COUNT(shown - DEVICES_SHOWN));
-	if (!shown)
+	if (!profile->device_count && profile->queue_count)
+		layout_printf(
+			out, 2, "device: not measured by the release that wrote this record%s%s",
+			profile->peak_memory.device_bytes ? "; buffers there came to at least "
+							  : "",
+			profile->peak_memory.device_bytes ? SIZE(profile->peak_memory.device_bytes)
+							  : "");
+	else if (!shown)
 		layout_wrap(out, 2, "device: no buffers were made");
 }

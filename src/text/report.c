@@ -72,10 +72,9 @@ void text_report(struct strbuf *out, const struct profile *profile, const struct
 		strbuf_puts(out, "\n");
 		text_finding(out, "", &profile->findings[i], style);
 	}
-	(profile->has_owners ? text_host : text_memory)(out, profile);
+	text_host(out, profile);
 	text_freed(out, profile);
-	if (profile->has_owners)
-		text_devices(out, profile);
+	text_devices(out, profile);
 	text_queues(out, profile);
 	text_phases(out, profile);
 	text_kernels(out, profile);

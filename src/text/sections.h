@@ -12,8 +12,6 @@ void text_resources(struct strbuf *out, const struct profile *profile);
 void text_timing(struct strbuf *out, const struct profile *profile);
 void text_host(struct strbuf *out, const struct profile *profile);
 void text_devices(struct strbuf *out, const struct profile *profile);
-/* In place of those two, for a record that has no owners. */
-void text_memory(struct strbuf *out, const struct profile *profile);
 void text_freed(struct strbuf *out, const struct profile *profile);
 void text_phases(struct strbuf *out, const struct profile *profile);
 

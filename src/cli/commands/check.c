@@ -138,13 +138,12 @@ static void name_first_over(struct gate *gate, const struct profile_device *devi
 
 static void check_devices(struct gate *gate, const struct profile *profile)
 {
-	if (!profile->has_owners) {
+	if (!profile->device_count && profile->queue_count) {
 		gate->failures++;
 		start_line(gate);
-		layout_printf(
-			&gate->out, 2,
-			"not measured: --max-device needs owners, and this record has none. An "
-			"earlier release of clqmem wrote it; run the program again");
+		layout_printf(&gate->out, 2,
+		              "not measured: this record has no devices. An "
+		              "earlier release of clqmem wrote it; run the program again");
 		return;
 	}
 	for (size_t i = 0; i < profile->device_count; i++) {

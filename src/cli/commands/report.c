@@ -1,5 +1,6 @@
 /* clqmem report: records in, one view of them out. */
 #include "cli/views/report.h"
+#include "cli/analysis/analysis.h"
 #include "cli/base/output.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/formats.h"
@@ -146,16 +147,11 @@ static int write_owners(const struct record_set *set, const struct request *requ
 	struct strbuf out = { 0 };
 	struct selection selection = selection_make(&arena, set, request->scope, request->moment);
 	struct strings caveats = selection_caveats(&arena, &selection);
-	int code;
 
-	if (selection.without_owners == set->count) {
-		code = message_error(
-			"%s has no owners, which %s needs: an earlier release of clqmem wrote it",
-			set->records[0].path, format_words[request->format]);
-	} else {
-		(request->format == FORMAT_FOLDED ? export_folded : export_pprof)(&out, &selection);
-		code = output_finish(request->path, &out);
-	}
+	(request->format == FORMAT_FOLDED ? export_folded : export_pprof)(&out, &selection);
+
+	int code = output_finish(request->path, &out);
+
 	for (size_t i = 0; code == EXIT_FINE && i < caveats.count; i++)
 		message_note("%s", caveats.items[i]);
 	arena_release(&arena);
@@ -177,6 +173,7 @@ static int write_report(struct record_set *set, const struct request *request)
 
 	record_set_order(set);
 	lines_add(set);
+	analysis_add(set);
 	if (is_of_owners(request->format))
 		return write_owners(set, request);
 	if (writers[request->format])

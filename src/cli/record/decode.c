@@ -1,5 +1,6 @@
 #include "cli/record/decode.h"
 
+#include "cli/record/upgrade.h"
 #include "profile/schema.h"
 
 #include <inttypes.h>
@@ -142,6 +143,21 @@ static bool decode_enum(struct decoder *decoder, const struct place *place, cons
 static bool decode_object(struct decoder *decoder, const struct place *place, const json_t *object,
                           const struct schema *schema, char *item);
 
+/* Numbers that a later release has added at the end are passed over. */
+static bool decode_row(struct decoder *decoder, const struct place *place, const json_t *row,
+                       const struct schema *schema, char *item)
+{
+	if (!json_is_array(row))
+		return reject(decoder, place, row, "a list of numbers");
+	for (size_t i = 0; i < min_u64(json_array_size(row), schema->field_count); i++)
+		if (!decode_number(decoder, &(struct place){ .parent = place, .index = i },
+		                   json_array_get(row, i),
+		                   (uint64_t *)(item + schema->fields[i].offset)))
+			return false;
+	decoder->unknown_keys |= json_array_size(row) > schema->field_count;
+	return true;
+}
+
 static bool decode_array(struct decoder *decoder, const struct place *place, const json_t *array,
                          const struct field *field, char *owner)
 {
@@ -159,9 +175,10 @@ static bool decode_array(struct decoder *decoder, const struct place *place, con
 	*(char **)(owner + field->offset) = items;
 	*(size_t *)(owner + field->count_offset) = count;
 	for (size_t i = 0; i < count; i++)
-		if (!decode_object(decoder, &(struct place){ .parent = place, .index = i },
-		                   json_array_get(array, i), field->schema,
-		                   items + i * field->schema->bytes))
+		if (!(field->schema->is_row ? decode_row : decode_object)(
+			    decoder, &(struct place){ .parent = place, .index = i },
+			    json_array_get(array, i), field->schema,
+			    items + i * field->schema->bytes))
 			return false;
 	return true;
 }
@@ -288,8 +305,6 @@ static bool check_devices(struct record *record)
 /* Drops what the record itself says is not there. */
 static void drop_absent(struct profile *profile)
 {
-	if (!profile->has_owners)
-		profile->owner_count = 0;
 	for (size_t i = 0; i < profile->owner_count; i++)
 		if (!profile->owners[i].keeper.id)
 			profile->owners[i].keeper.frame_count = 0;
@@ -304,6 +319,8 @@ bool record_decode(struct record *record, const json_t *root, bool *unknown_keys
 		check_devices(record);
 
 	drop_absent(&record->profile);
+	if (decoded)
+		record_upgrade(record);
 	*unknown_keys = decoder.unknown_keys;
 	return decoded;
 }

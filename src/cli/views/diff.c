@@ -26,7 +26,6 @@ struct diff {
 	bool all;
 	bool two_moments;
 	bool is_partial; /* either record */
-	bool has_owners; /* both records have */
 	bool marked;     /* a figure that is not certain has been shown */
 	struct table table;
 	struct strbuf *out;
@@ -210,8 +209,7 @@ static void write_figures(struct diff *diff, struct pair profiles, const struct 
 	if (!changed &&
 	    same_queues + same_kernels == pairing->queues.count + pairing->kernels.count) {
 		arena_release(&diff->table.arena);
-		strbuf_puts(diff->out, diff->has_owners ? "No other figure changed.\n"
-		                                        : "No figure changed.\n");
+		strbuf_puts(diff->out, "No other figure changed.\n");
 		if (diff->marked)
 			strbuf_puts(diff->out, FIGURE_LEGEND "\n");
 		return;
@@ -287,18 +285,6 @@ static void write_run(struct diff *diff, const char *which, const struct record 
 	              record->profile.complete ? "" : " (not seen to its end)");
 }
 
-static void write_ownerless(struct diff *diff, const struct record *before,
-                            const struct record *after)
-{
-	if (!before->profile.has_owners && !after->profile.has_owners)
-		layout_wrap(diff->out, 0,
-		            "These records have no owners to compare: an earlier release of clqmem "
-		            "wrote them.");
-	else
-		layout_printf(diff->out, 0, "%s has no owners to compare: " OWNERLESS_REASON ".",
-		              before->profile.has_owners ? after->path : before->path);
-}
-
 void diff_view(struct strbuf *out, const struct record *before, const struct record *after,
                bool all)
 {
@@ -306,21 +292,16 @@ void diff_view(struct strbuf *out, const struct record *before, const struct rec
 		.all = all,
 		.two_moments = diff_is_two_moments(&before->profile, &after->profile),
 		.is_partial = !before->profile.complete || !after->profile.complete,
-		.has_owners = before->profile.has_owners && after->profile.has_owners,
 		.out = out,
 	};
 	struct pairing pairing = pairing_make(&before->profile, &after->profile, &diff.arena);
 
-	if (diff.has_owners) {
-		diff.marked = diff_owners(out, &before->profile, &after->profile, all);
-		strbuf_puts(out, "\n");
-	}
+	diff.marked = diff_owners(out, &before->profile, &after->profile, all);
+	strbuf_puts(out, "\n");
 	write_findings(&diff, &pairing.findings);
 	strbuf_puts(out, "\n");
 	write_run(&diff, "before", before);
 	write_run(&diff, "after", after);
-	if (!diff.has_owners)
-		write_ownerless(&diff, before, after);
 	write_figures(&diff, (struct pair){ &before->profile, &after->profile }, &pairing);
 	out->failed |= diff.arena.failed;
 	arena_release(&diff.arena);

@@ -106,25 +106,14 @@ bool job_owners(struct strbuf *out, const struct record_set *set)
 {
 	struct arena arena = { 0 };
 	size_t room = 0;
-	size_t without = 0;
 
-	for (size_t i = 0; i < set->count; i++) {
+	for (size_t i = 0; i < set->count; i++)
 		room += set->records[i].profile.owner_count;
-		without += !set->records[i].profile.has_owners;
-	}
 
 	struct part *parts = need_memory(arena_array(&arena, room, sizeof *parts));
 	bool marked = write_largest(out, set, PLACE_HOST, parts, &arena);
 
 	marked |= write_largest(out, set, PLACE_DEVICE, parts, &arena);
-	if (without) {
-		strbuf_puts(out, "\n");
-		layout_printf(
-			out, 0,
-			"%s of these records %s no owners: an earlier release of clqmem wrote %s.",
-			COUNT(without), without == 1 ? "has" : "have",
-			without == 1 ? "it" : "them");
-	}
 	out->failed |= arena.failed;
 	arena_release(&arena);
 	return marked;

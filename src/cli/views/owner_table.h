@@ -7,7 +7,6 @@
 #define OWNER_TABLE_FIGURES 3
 
 /* Ends a sentence about a record that has no owners. */
-#define OWNERLESS_REASON "an earlier release of clqmem wrote it"
 
 struct owner_row {
 	const struct profile_owner *owner;

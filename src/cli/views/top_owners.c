@@ -19,7 +19,7 @@ static struct baseline find_baseline(const struct profile *profile, const struct
 {
 	uint64_t now_ns = profile->process.elapsed_ns;
 
-	if (earlier && earlier->has_owners)
+	if (earlier)
 		return (struct baseline){ earlier, NULL,
 			                  excess(now_ns, earlier->process.elapsed_ns) };
 	for (size_t i = profile->point_count; i-- > 0;) {
@@ -113,11 +113,6 @@ static void write_place(struct strbuf *out, struct arena *arena, const struct pr
 void top_owners(struct strbuf *out, const struct profile *profile, const struct profile *earlier,
                 bool is_running)
 {
-	if (!profile->has_owners) {
-		strbuf_puts(out, "  This record has no owners: " OWNERLESS_REASON ".\n");
-		return;
-	}
-
 	struct arena arena = { 0 };
 	struct places places = places_list(&arena, profile);
 	struct baseline baseline =

@@ -83,7 +83,6 @@ struct selection selection_make(struct arena *arena, const struct record_set *se
 	for (size_t i = 0; i < set->count; i++) {
 		const struct profile *profile = &set->records[i].profile;
 
-		selection.without_owners += !profile->has_owners;
 		for (size_t j = 0; j < profile->owner_count; j++) {
 			const struct profile_owner *owner = &profile->owners[j];
 			const struct profile_device *device =
@@ -102,14 +101,7 @@ struct selection selection_make(struct arena *arena, const struct record_set *se
 struct strings selection_caveats(struct arena *arena, const struct selection *selection)
 {
 	struct strings caveats = { 0 };
-	size_t without = selection->without_owners;
 
-	if (without)
-		strings_add(arena, &caveats,
-		            arena_printf(
-				    arena,
-				    "left out: %s record%s with no owners, from an earlier release",
-				    COUNT(without), plural(without)));
 	if (!selection->bytes)
 		strings_add(arena, &caveats, "no owner had any bytes at that place and moment");
 	if (selection->sampled_bytes)

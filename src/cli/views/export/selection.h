@@ -30,8 +30,7 @@ struct selection {
 	enum moment moment; /* that the user asked for */
 	struct selected *items;
 	size_t count;
-	size_t without_owners; /* how many of the records have none */
-	uint64_t bytes;        /* at that moment, like the next two */
+	uint64_t bytes; /* at that moment, like the next two */
 	uint64_t sampled_bytes;
 	uint64_t imagined_bytes; /* of devices that use host memory */
 };

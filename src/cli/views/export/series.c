@@ -20,7 +20,6 @@ enum {
 	PROCESSES,
 	EXITED,
 	CUT_SHORT,
-	WITHOUT_OWNERS,
 	UPDATED,
 	WARNINGS,
 	FINDINGS,
@@ -50,9 +49,6 @@ static const struct metric table[METRICS] = {
 	[CUT_SHORT] = { "clqmem_cut_short_processes", COMBINE_SUM,
 	                "Processes that have ended, and whose record may lack their last "
 	                "commands." },
-	[WITHOUT_OWNERS] = { "clqmem_processes_without_owners", COMBINE_SUM,
-	                     "Records of an earlier release, with no host, device or owner "
-	                     "series." },
 	[UPDATED] = { "clqmem_record_timestamp_seconds", COMBINE_LEAST,
 	              "When the process last wrote its record." },
 	[WARNINGS] = { "clqmem_warnings", COMBINE_SUM, "Warnings in the record." },
@@ -328,10 +324,6 @@ void series_add(struct metrics *metrics, const struct record *record, const char
 		metrics_add(metrics, COMMANDS, labels, record_totals(record).commands);
 	add_findings(&process);
 	add_queues(&process);
-	if (!profile->has_owners) {
-		metrics_add(metrics, WITHOUT_OWNERS, labels, 1);
-		return;
-	}
 	add_host(&process);
 	add_devices(&process);
 	if (is_listed)

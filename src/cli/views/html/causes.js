@@ -58,7 +58,7 @@ function peakSection(profile) {
 			breakdown("Resident on the host", ["In RAM, and the parts that are not the driver’s.",
 				when(resident, resident.rss_bytes, profile.process.peak_rss_bytes)],
 			[RESIDENT, ...residentParts(resident)], resident, most)),
-		!profile.has_owners && device.device_bytes > 0 &&
+		!profile.devices.length && device.device_bytes > 0 &&
 			el("p.card.banner", el("strong", size(device.device_bytes)),
 				" of buffers belonged in a device’s own memory, and are no part of the figures above."));
 }

@@ -74,14 +74,14 @@ static uint64_t peak_resident_bytes(const struct profile *profile)
 	return bytes;
 }
 
-/* Of the device that needed most; unknown for a record without owners. */
+/* Of the device that needed most; unknown for a record that has none. */
 static json_t *make_need(const struct profile *profile)
 {
 	uint64_t bytes = 0;
 
 	for (size_t i = 0; i < profile->device_count; i++)
 		bytes = max_u64(bytes, profile->devices[i].needed_bytes);
-	return profile->has_owners ? json_integer((json_int_t)bytes) : json_null();
+	return profile->device_count ? json_integer((json_int_t)bytes) : json_null();
 }
 
 static json_t *make_summary(const struct record *record)

@@ -3,7 +3,7 @@
 /* global Flame, TEXT, amountText, causeOf, choice, countText, counted, duration, el, frameText,
    growthOf, holdingsAt, ifAny, keeperWhat, moment, ownerWhat, percent, placeSize, replace, section,
    siteStack, siteText, size, swatch, table, total */
-/* exported Explorer, noOwnersSection */
+/* exported Explorer */
 
 const FIRST_OWNERS = 10;
 // The line and its caller, since many owners may come through one helper.
@@ -220,11 +220,4 @@ class Explorer {
 		replace(this.table, rows.length > 0 &&
 			table(ownerColumns(rows, this.title, root.amount.bytes), rows, null, FIRST_OWNERS));
 	}
-}
-
-/** @returns {HTMLElement} */
-function noOwnersSection() {
-	return section("owners", "Owners", null, el("p.card.empty",
-		"This record has no owners, so there is no flame graph: an earlier release of clqmem wrote it. ",
-		"Run the program again to see which lines its memory belongs to."));
 }

@@ -16,15 +16,15 @@ function processView({ profile, coverage, occupancy, lines_missing: linesMissing
 	const peak = (label, name, sign, show) => queues.length > 0 &&
 		[queues.length > 1 ? `${label}, one queue` : label, [sign(highest(name)), show(highest(name)[name])]];
 	const places = placesOf(profile);
-	const explorer = profile.has_owners && new Explorer(profile, places);
+	const explorer = new Explorer(profile, places);
 	const timeline = hasTimeline(profile) &&
-		new Timeline(profile, places, (...range) => explorer && explorer.setRange(...range));
+		new Timeline(profile, places, (...range) => explorer.setRange(...range));
 
 	zoomed = [explorer.flame, timeline].filter(Boolean);
 	return [
 		masthead(joined(processName(process), duration(process.elapsed_ns)), process.command, [
 			["Peak resident", size(residentBytes)],
-			profile.has_owners && ["Peak allocated", placeSize(places[0], true)],
+			["Peak allocated", placeSize(places[0], true)],
 			deviceTile(profile),
 			peak("Peak held", "peak_held_bytes", bytesSign, size),
 			queues.some((queue) => queue.peak_pinned_bytes) &&
@@ -38,7 +38,7 @@ function processView({ profile, coverage, occupancy, lines_missing: linesMissing
 		findingsSection(profile),
 		linesMissing && el("p.note", linesMissing),
 		timelineSection(timeline),
-		explorer ? explorer.element : noOwnersSection(),
+		explorer.element,
 		devicesSection(profile),
 		peakSection(profile),
 		tableSections(profile, occupancy),

@@ -61,6 +61,7 @@ const OWNER_CAUSES = {
 	"context": { label: "contexts", colour: "c3" },
 	"command-buffer": { label: "command buffers", colour: "c3" },
 	"driver": { label: "other driver memory", colour: "c5" },
+	"compiler": { label: "the driver’s compiler", colour: "c4" },
 	"heap": { label: "the program’s own heap", colour: "c6" },
 };
 
@@ -183,14 +184,12 @@ function samplesOf({ timeline }, place, bytesAt) {
 
 /**
  * @param {object} profile
- * @returns {Place[]} the host, then each device that held anything; none without owners
+ * @returns {Place[]} the host, then each device that held anything
  */
 function placesOf(profile) {
 	const lists = [[], ...profile.devices.map(() => [])];
 	const sampled = (place, bytesAt) => ({ ...place, samples: samplesOf(profile, place, bytesAt) });
 
-	if (!profile.has_owners)
-		return [];
 	for (const owner of profile.owners)
 		lists[owner.place === "host" ? 0 : owner.device_index + 1].push(owner);
 	return [

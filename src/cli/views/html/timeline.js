@@ -33,7 +33,7 @@ function memoryPanels(profile, places, times, byOwner) {
 			note: joined(place.device.name, !place.device.own_memory && "what a discrete one would hold"),
 			series: byOwner ? seriesByOwner(place) : seriesByCause(place),
 		})),
-		!profile.has_owners && used(allDevices) &&
+		!profile.devices.length && used(allDevices) &&
 			seriesPanel({ ...shared, id: "device", title: "Device memory", height: 90, series: [allDevices] }),
 	].filter(Boolean);
 }
@@ -405,16 +405,16 @@ const hasTimeline = (profile) => profile.timeline.length > 1 || profile.timing.s
 function timelineSection(timeline) {
 	if (!timeline)
 		return section("timeline", "Over time", "The run was too short for a timeline.");
-	const { profile, places, times } = timeline;
+	const { profile, times } = timeline;
 
 	timeline.element.prepend(el("div.controls",
-		places.length > 0 && times.length > 1 && choice("Stack", [[false, "By cause"], [true, "By owner"]],
+		times.length > 1 && choice("Stack", [[false, "By cause"], [true, "By owner"]],
 			(byOwner) => timeline.stackBy(byOwner)).element,
 		timeline.reset,
 		el("span.note.keys", "Keys: arrows read, + and − zoom, Shift with arrows then Enter picks a range, ",
 			"Escape zooms out")));
 	return section("timeline", "Over time",
-		[`Point for values, drag to zoom${places.length ? " and see below what grew" : ""}, `,
+		["Point for values, drag to zoom and see below what grew, ",
 			"click a name to hide it. ", marksDropped(profile) &&
 			`Only the first ${count(profile.marks.length)} changes of phase are marked.`],
 		timeline.element, timeline.more);

@@ -1,0 +1,27 @@
+/* The storage that a command uses: its kernel's arguments, its own buffers and pointers, and all
+ * that its command buffer has. The thread of the command. */
+#pragma once
+
+#include "command/call.h"
+#include "command/recording.h"
+
+/* Start one as { command }. */
+struct touches {
+	const struct command *command;
+	size_t passed;
+	const struct recorded *recorded;
+	enum access access; /* of the latest */
+};
+
+/* NULL after the last. */
+struct buffer *touches_next(struct touches *touches);
+
+/* The sum of storage_arriving_bytes. */
+uint64_t touches_arriving_bytes(const struct command *command, bool with_unused);
+
+/* Before the command is forwarded. Gives false where a device of a pretended size has no room. */
+bool touches_survey(struct command *command);
+
+/* After the driver has accepted it. Gives the bytes of storage that the driver allocated in the
+ * call. */
+uint64_t touches_accept(struct command *command);

@@ -1,0 +1,178 @@
+#include "memory/storage.h"
+
+#define PAGE_BYTES (4 * KIB)
+#define ALIGNMENT_BYTES 128
+
+_Atomic uint64_t storage_freed_bytes;
+
+bool storage_lies_on(const struct wish *wish, const struct device *device)
+{
+	if (wish->is_foreign || wish->is_host_only || !device)
+		return !wish->is_foreign && !wish->is_host_only;
+
+	const struct driver *driver = device->driver;
+
+	return !device->has_own_memory ||
+	       !(wish->flags & ((HOST_FLAGS & ~driver->device_flags) | driver->host_flags));
+}
+
+static bool is_in_own_memory(const struct storage *storage, const struct device *device)
+{
+	return device && device->has_own_memory && storage_lies_on(&storage->wish, device);
+}
+
+static bool is_missing_from(const struct storage *storage, const struct device *device)
+{
+	const struct holding *holding = storage->holding;
+	bool has_home =
+		storage->wish.stays && (PEEK(holding->placed) || holding->object.reserved_on);
+
+	return device->bit & ~PEEK(holding->placed) && storage_lies_on(&storage->wish, device) &&
+	       (!has_home || holding->object.reserved_on == device->index + 1);
+}
+
+uint64_t storage_arriving_bytes(const struct storage *storage, const struct device *device,
+                                bool with_unused)
+{
+	return is_missing_from(storage, device) &&
+	                       (with_unused ||
+	                        storage->holding->object.reserved_on != device->index + 1)
+	               ? storage->holding->bytes
+	               : 0;
+}
+
+static void put(struct storage *storage, const struct device *device, bool is_placed)
+{
+	struct holding *holding = storage->holding;
+
+	lock_take(&owners_lock, RANK_OWNERS);
+	if (is_missing_from(storage, device) && holding_put(holding, device, is_placed))
+		history_arrive(&storage->life, device->index, holding->bytes,
+		               object_site(&holding->object));
+	lock_drop(&owners_lock);
+}
+
+/* A copy of storage that belongs on the device may be freed long before the storage is. */
+static void note_block(struct storage *storage, const struct heap_block *block, bool on_device)
+{
+	bool followed = !block->bytes || block->bytes >= HEAP_LARGE_BYTES;
+
+	if (followed && storage->holding->account && on_device == !block->bytes &&
+	    block->requested_bytes >= storage->holding->bytes)
+		storage->holding->account->storage = block->address;
+}
+
+void storage_start(struct storage *storage, struct holding *holding, struct wish wish,
+                   const struct device *device, const struct creation *creation)
+{
+	bool is_pointer = holding->object.kind == OBJECT_SVM;
+	bool is_shared =
+		wish.is_shared || (is_pointer && wish.flags & CL_MEM_SVM_FINE_GRAIN_BUFFER);
+
+	storage->holding = holding;
+	storage->wish = wish;
+	storage->life.made = history_advance();
+	POKE(storage->life.traits, (is_pointer ? LIFE_POINTER : 0) | (is_shared ? LIFE_UNSEEN : 0) |
+	                                   (wish.flags & CL_MEM_COPY_HOST_PTR ? LIFE_FILLED : 0));
+	/* A kernel may wait for what the host is yet to store there. */
+	if (is_pointer && wish.flags & CL_MEM_SVM_ATOMICS)
+		traits_of_all |= LIFE_GATED;
+	storage->is_lent = wish.is_foreign ||
+	                   (wish.flags & CL_MEM_USE_HOST_PTR && !is_in_own_memory(storage, device));
+	if (device)
+		put(storage, device, is_pointer || !device->driver->places_at_first_use);
+	POKE(storage->is_settled,
+	     creation->bytes >= holding->bytes + (holding->bytes < PAGE_BYTES ? PAGE_BYTES : 0));
+	for (unsigned i = 0; !storage->is_lent && i < creation->scope.count; i++)
+		note_block(storage, &creation->scope.blocks[i], is_in_own_memory(storage, device));
+}
+
+/* The most that a driver is taken to allocate for the contents. */
+static uint64_t padded(uint64_t bytes)
+{
+	return bytes < PAGE_BYTES ? bytes + ALIGNMENT_BYTES : bytes + 2 * PAGE_BYTES + bytes / 8;
+}
+
+uint64_t storage_settle(struct storage *storage, const struct device *device,
+                        struct heap_scope *scope)
+{
+	uint64_t bytes = storage->holding->bytes;
+
+	if (atomic_exchange(&storage->is_settled, true) || !bytes)
+		return 0;
+	for (unsigned i = 0; i < scope->count; i++) {
+		struct heap_block block = scope->blocks[i];
+
+		/* A command's own blocks are small too, so a small buffer must match closely. */
+		if (block.requested_bytes < bytes || block.requested_bytes >= padded(bytes) ||
+		    (bytes < PAGE_BYTES && (uintptr_t)block.address % ALIGNMENT_BYTES != 0))
+			continue;
+		holding_take_block(storage->holding, &block, heap_follows(scope, &block));
+		scope->blocks[i] = scope->blocks[--scope->count];
+		note_block(storage, &block, is_in_own_memory(storage, device));
+		return block.bytes;
+	}
+	return 0;
+}
+
+static void use_first(struct storage *storage, const struct device *device, uint64_t tick,
+                      enum access access)
+{
+	struct life *life = &storage->life;
+	struct thread *thread = this_thread.thread;
+
+	if (is_missing_from(storage, device))
+		put(storage, device, true);
+	if (!PEEK(life->first_use)) {
+		POKE(life->first_use, tick);
+		POKE(life->thread, thread->number);
+		thread->fresh.count++;
+		thread->fresh.bytes += storage->is_lent ? 0 : storage->holding->bytes;
+		thread->fresh.site = object_site(&storage->holding->object);
+	}
+	storage->used_on |= device->bit;
+	if (access == ACCESS_WRITE && !PEEK(life->first_read))
+		life->traits |= LIFE_FILLED;
+	if (access == ACCESS_WRITE)
+		return;
+	if (!PEEK(life->first_read))
+		POKE(life->first_read, tick);
+	storage->ready_on |= device->bit;
+}
+
+void storage_use(struct storage *storage, const struct queue *queue, uint64_t stamp,
+                 enum access access)
+{
+	struct life *life = &storage->life;
+	uint64_t tick = stamp >> STAMP_LINE_BITS;
+
+	if (access != ACCESS_REPEAT && storage_is_new(storage, queue->device, access))
+		use_first(storage, queue->device, tick, access);
+	if (tick >= PEEK(life->last_use) >> STAMP_LINE_BITS)
+		POKE(life->last_use, stamp);
+
+	uint32_t traits = (PEEK(life->thread) != this_thread.thread->number ? LIFE_THREADS : 0) |
+	                  (PEEK(gates_shut) || this_thread.callbacks ? LIFE_GATED : 0);
+
+	/* Programs go on using page-locked memory after they have unmapped it. */
+	if (access == ACCESS_MAP && storage->wish.flags & CL_MEM_ALLOC_HOST_PTR)
+		traits |= LIFE_UNSEEN;
+	if (access == ACCESS_MAP)
+		life->open_maps++;
+	if (access == ACCESS_UNMAP && PEEK(life->open_maps))
+		life->open_maps--;
+	if (traits & ~PEEK(life->traits))
+		life->traits |= traits;
+}
+
+void storage_end(struct storage *storage)
+{
+	lock_take(&owners_lock, RANK_OWNERS);
+	if (storage->holding->account)
+		POKE(storage_freed_bytes, PEEK(storage_freed_bytes) + storage->holding->bytes);
+	holding_leave_devices(storage->holding);
+	history_end(&storage->life);
+	lock_drop(&owners_lock);
+	uses_clear(&storage->life.uses);
+	context_end(holding_end(storage->holding));
+}
