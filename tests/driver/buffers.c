@@ -89,6 +89,7 @@ static cl_mem CL_API_CALL create_buffer(cl_context context, cl_mem_flags flags, 
 		return NULL;
 	driver_lock();
 	totals.buffer_bytes += bytes;
+	totals.peak_buffer_bytes = max_u64(totals.peak_buffer_bytes, totals.buffer_bytes);
 	if (flags & CL_MEM_USE_HOST_PTR)
 		buffer->storage = host;
 	else if (host)

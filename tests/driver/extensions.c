@@ -8,13 +8,34 @@
 #include <stdio.h>
 #include <string.h>
 
-/* A command buffer records nothing; enqueuing it is one command. Its parent is its queue. As on
- * Intel's CPU runtime, it does not start with a dispatch table. */
+/* A command buffer records only the first buffer of one launch; enqueuing it is one command. Its
+ * parent is its queue. As on Intel's CPU runtime, it does not start with a dispatch table. */
+struct commands {
+	struct object object;
+	cl_mem buffer;
+};
+
+static void destroy_commands(struct object *object)
+{
+	object_drop(((struct commands *)object)->buffer);
+}
+
+static cl_int CL_API_CALL record_launch(struct commands *commands, void *queue,
+                                        const void *properties, cl_kernel kernel)
+{
+	driver_lock();
+	commands->buffer = kernel->buffers[0];
+	commands->object.destroy = destroy_commands;
+	object_hold(commands->buffer);
+	driver_unlock();
+	return CL_SUCCESS;
+}
+
 static cl_command_buffer_khr CL_API_CALL create_commands(cl_uint count,
                                                          const cl_command_queue *queues,
                                                          const void *properties, cl_int *status)
 {
-	struct object *commands = api_create(KIND_COMMAND_BUFFER, sizeof *commands,
+	struct object *commands = api_create(KIND_COMMAND_BUFFER, sizeof(struct commands),
 	                                     count == 1 ? queues[0] : NULL, KIND_QUEUE, status);
 
 	if (commands)
@@ -35,7 +56,10 @@ static cl_int CL_API_CALL enqueue_commands(cl_uint count, cl_command_queue *queu
 	cl_command_queue queue =
 		count ? queues[0] : (cl_command_queue)((struct object *)commands)->parent;
 
-	return enqueue(queue, (struct request){ .type = CL_COMMAND_COMMAND_BUFFER_KHR }, WAITS);
+	return enqueue(queue,
+	               (struct request){ .type = CL_COMMAND_COMMAND_BUFFER_KHR,
+	                                 .buffers = { ((struct commands *)commands)->buffer } },
+	               WAITS);
 }
 
 static void *CL_API_CALL host_alloc(cl_context context, const void *properties, size_t bytes,
@@ -120,6 +144,7 @@ __attribute__((destructor)) static void print_truth(void)
 	PRINT(pending_markers);
 	PRINT(event_references);
 	PRINT(buffer_bytes);
+	PRINT(peak_buffer_bytes);
 	PRINT(bad_handles);
 }
 
@@ -134,6 +159,7 @@ void *extension_address(const char *name)
 		{ "clCreateCommandQueueWithPropertiesKHR",
 		  (void *)dispatch.clCreateCommandQueueWithProperties },
 		{ "clCreateCommandBufferKHR", (void *)create_commands },
+		{ "clCommandNDRangeKernelKHR", (void *)record_launch },
 		{ "clFinalizeCommandBufferKHR", (void *)finalize_commands },
 		{ "clRetainCommandBufferKHR", (void *)retain_commands },
 		{ "clReleaseCommandBufferKHR", (void *)release_commands },

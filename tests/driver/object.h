@@ -44,8 +44,15 @@ struct object {
 	void (*destroy)(struct object *object);
 };
 
+struct _cl_context {
+	struct object object;
+	cl_uint device_count;
+	cl_device_id devices[2];
+};
+
 struct _cl_command_queue {
 	struct object object;
+	cl_device_id device;
 	cl_command_queue_properties properties;
 	cl_event oldest; /* the pending commands */
 	cl_event newest;

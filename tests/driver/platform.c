@@ -1,4 +1,4 @@
-/* The loader's way in; the platform, its one device, and contexts. */
+/* The loader's way in; the platform, its devices, and contexts. */
 #include "api.h"
 #include "script.h"
 
@@ -13,8 +13,8 @@
 #define VERSION "OpenCL 3.0 scripted"
 
 static struct object platform_object = { .dispatch = &dispatch };
-static struct object device_object = { .dispatch = &dispatch };
-cl_device_id the_device = (cl_device_id)&device_object;
+static struct object device_objects[] = { { .dispatch = &dispatch }, { .dispatch = &dispatch } };
+cl_device_id the_device = (cl_device_id)device_objects;
 
 cl_int answer(const void *value, size_t bytes, INFO_PARAMETERS)
 {
@@ -56,10 +56,10 @@ static cl_int CL_API_CALL device_ids(cl_platform_id platform, cl_device_type typ
 {
 	bool found = type & (device_type() | CL_DEVICE_TYPE_DEFAULT);
 
-	if (found && devices && room)
-		devices[0] = the_device;
+	for (size_t i = 0; found && devices && i < min_u64(room, script.devices); i++)
+		devices[i] = (cl_device_id)&device_objects[i];
 	if (count)
-		*count = found;
+		*count = found ? (cl_uint)script.devices : 0;
 	return found ? CL_SUCCESS : CL_DEVICE_NOT_FOUND;
 }
 
@@ -122,8 +122,9 @@ context_from_type(const cl_context_properties *properties, cl_device_type type,
 {
 	driver_lock();
 
-	cl_context context = object_new(KIND_CONTEXT, sizeof(struct object), NULL);
+	cl_context context = object_new(KIND_CONTEXT, sizeof *context, NULL);
 
+	context->devices[context->device_count++] = the_device;
 	driver_unlock();
 	set_status(status, CL_SUCCESS);
 	return context;
@@ -135,7 +136,12 @@ static cl_context CL_API_CALL create_context(const cl_context_properties *proper
                                                                        size_t, void *),
                                              void *data, cl_int *status)
 {
-	return context_from_type(properties, CL_DEVICE_TYPE_ALL, notify, data, status);
+	cl_context context =
+		context_from_type(properties, CL_DEVICE_TYPE_ALL, notify, data, status);
+
+	context->device_count = (cl_uint)min_u64(count, ARRAY_LENGTH(context->devices));
+	memcpy(context->devices, devices, context->device_count * sizeof(cl_device_id));
+	return context;
 }
 
 static cl_int CL_API_CALL context_info(cl_context context, cl_uint name, INFO_PARAMETERS)
@@ -144,9 +150,10 @@ static cl_int CL_API_CALL context_info(cl_context context, cl_uint name, INFO_PA
 	case CL_CONTEXT_REFERENCE_COUNT:
 		return ANSWER(cl_uint, api_references(context));
 	case CL_CONTEXT_NUM_DEVICES:
-		return ANSWER(cl_uint, 1);
+		return ANSWER(cl_uint, context->device_count);
 	case CL_CONTEXT_DEVICES:
-		return ANSWER(cl_device_id, the_device);
+		return answer(context->devices, context->device_count * sizeof(cl_device_id), room,
+		              out, size_out);
 	default:
 		return CL_INVALID_VALUE;
 	}

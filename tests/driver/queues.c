@@ -14,8 +14,10 @@ static cl_command_queue CL_API_CALL create_queue(cl_context context, cl_device_i
 		api_create(KIND_QUEUE, sizeof *queue, context, KIND_CONTEXT, status);
 
 	pthread_once(&once, compiler_arm);
-	if (queue)
+	if (queue) {
+		queue->device = device;
 		queue->properties = properties;
+	}
 	return queue;
 }
 
@@ -38,7 +40,7 @@ static cl_int CL_API_CALL queue_info(cl_command_queue queue, cl_uint name, INFO_
 	case CL_QUEUE_CONTEXT:
 		return ANSWER(cl_context, queue->object.context);
 	case CL_QUEUE_DEVICE:
-		return ANSWER(cl_device_id, the_device);
+		return ANSWER(cl_device_id, queue->device);
 	case CL_QUEUE_REFERENCE_COUNT:
 		return ANSWER(cl_uint, api_references(queue));
 	case CL_QUEUE_PROPERTIES:

@@ -48,6 +48,7 @@ void script_read(void)
 		.buffers = CHOICE("SCRIPTED_BUFFERS", "host", "lazy", "device"),
 		.at_exit = CHOICE("SCRIPTED_AT_EXIT", "rests", "compiles", "compiles-for-ever",
 		                  "computes"),
+		.devices = min_u64(number("SCRIPTED_DEVICES", 1), 2),
 		.command_us = number("SCRIPTED_COMMAND_US", 100),
 		.command_bytes = number("SCRIPTED_BYTES", 512),
 		.event_bytes = number("SCRIPTED_EVENT_BYTES", 0),

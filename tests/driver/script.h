@@ -3,6 +3,7 @@
  * It has buffers, SVM, command buffers and Intel's USM, and no images, samplers or pipes.
  *
  *   SCRIPTED_PLATFORM      the platform's name
+ *   SCRIPTED_DEVICES       how many devices it has: 1 (the default) or 2
  *   SCRIPTED_SUBMIT        when a command reaches the device:
  *       flush              at a flush, explicit or implicit (the default)
  *       query              also when its status is queried or it is given a callback
@@ -75,6 +76,7 @@ struct script {
 	enum script_allocator allocator;
 	enum script_buffers buffers;
 	enum script_at_exit at_exit;
+	uint64_t devices;
 	uint64_t command_us;
 	uint64_t command_bytes;
 	uint64_t event_bytes;

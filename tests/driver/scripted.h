@@ -19,7 +19,8 @@ struct scripted_truth {
 	uint64_t pending_markers;
 	uint64_t event_references; /* that callers have yet to release */
 	uint64_t buffer_bytes;     /* of buffers that are not yet destroyed */
-	uint64_t bad_handles;      /* that were passed in */
+	uint64_t peak_buffer_bytes;
+	uint64_t bad_handles; /* that were passed in */
 };
 
 /* clScriptedTruth: a queue's figures, or with NULL the totals. */

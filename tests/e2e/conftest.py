@@ -3,7 +3,7 @@ import pytest
 
 import drivers
 
-pytest.register_assert_rewrite("harness", "owned")
+pytest.register_assert_rewrite("harness", "lives", "owned")
 from harness import LACKING, NEEDS_NVIDIA, Runner  # noqa: E402
 
 # These depend most on the versions of the drivers, the compiler, glibc and Python.

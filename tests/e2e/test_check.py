@@ -90,9 +90,10 @@ def test_a_record_without_owners_cannot_pass_a_device_budget(tmp_path):
     record = write_record(tmp_path / "r.json")
     check(record, status=0)
     for old in record, VERSION_1:
-        assert "this record has none" in check("--max-device", "1T", old, status=1)
+        assert "this record has no devices" in check("--max-device", "1T", old, status=1)
 
 
 def test_a_device_budget_says_where_the_size_was_pretended(tmp_path):
-    record = write_record(tmp_path / "r.json", settings={"device_bytes": MIB}, **owned())
+    record = write_record(tmp_path / "r.json", settings={"device_bytes": MIB},
+                          **owned(devices=[{}]))
     assert "pretended to have 1.0 MiB" in check("--max-device", "1G", record, status=0)

@@ -28,7 +28,7 @@ def test_a_real_fix_shows_in_the_finding_and_the_queue(run):
 
 
 def test_the_same_run_has_no_changes_unless_all_is_asked_for(diff):
-    assert "No figure changed" in diff({}, {})
+    assert "0 B in both" in diff({}, {}) and "No other figure changed" in diff({}, {})
     assert "queue 1 commands 100 100 peak depth 10 10" in diff({}, {}, "--all")
 
 

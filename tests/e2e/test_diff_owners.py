@@ -120,6 +120,6 @@ def test_names_stay_text_and_an_owner_may_have_no_line(diff):
     assert "driver (no line)" in text and "buffer (small owners, together)" in text
 
 
-def test_a_record_without_owners_is_named(tmp_path):
+def test_a_record_of_the_first_release_is_compared_by_its_sums(tmp_path):
     text = prose(clqmem("diff", VERSION_1, write_record(tmp_path / "r.json", **owned(POOL))).stdout)
-    assert "version-1.json has no owners to compare" in text and "app.py:8" not in text
+    assert "pending commands" in text and "app.py:8" in text

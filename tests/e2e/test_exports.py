@@ -113,11 +113,10 @@ def test_many_deep_owners(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["out.folded", "out.pprof"])
-def test_a_record_without_owners_is_said_to_have_none(record, tmp_path, name):
-    assert "has no owners" in clqmem("report", "-o", tmp_path / name, VERSION_1, status=2).stderr
-    assert not (tmp_path / name).exists()
-    mixed = clqmem("report", "-o", tmp_path / name, VERSION_1, record)
-    assert "1 record with no owners" in mixed.stderr
+def test_a_record_of_the_first_release_is_exported_by_its_sums(tmp_path, name):
+    clqmem("report", "-o", tmp_path / name, VERSION_1)
+    data = (tmp_path / name).read_bytes()
+    assert b"pending commands" in (gzip.decompress(data) if name.endswith("pprof") else data)
 
 
 def test_an_empty_place_is_said_to_be_empty(tmp_path):

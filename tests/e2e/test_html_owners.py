@@ -165,10 +165,10 @@ def test_devices_and_a_pretended_size(show):
     assert "pretended" in page.texts(".banner")[0]
 
 
-def test_a_record_of_the_first_release_says_that_it_has_no_owners(show):
+def test_a_record_of_the_first_release_shows_its_sums(show):
     page = show(FIXTURES / "version-1.json")
-    assert page.texts("#owners p")[0].startswith("This record has no owners")
-    assert page.texts(".choice, .flame, #devices") == []
+    assert "pending commands" in page.texts("#owners")[0]
+    assert page.texts("#devices") == []
 
 
 def test_hostile_names_stay_text(show):

@@ -73,4 +73,3 @@ def test_the_largest_owners_are_summed_over_the_processes(tmp_path):
                         rank(2), rank_record(tmp_path, "n", 3)).stdout)
     assert "60.0 MiB 30.0 MiB 3 buffer app.py:8 in main 40.0 MiB 40.0 MiB 1 svm app.py:12" in text
     assert re.search(r"on the devices.* 6.0 MiB 1.0 MiB 3 buffer app.py:9", text)
-    assert "1 of these records has no owners" in text

@@ -6,6 +6,7 @@ from pytest import approx
 from checks import POLLED, functions
 from drivers import scripted
 from harness import KIB, program
+from lives import replayed
 from model import (BUFFER_LINES, CROWDED, GATED, LARGE_BYTES, OWNING, WEIGHTS, Model,
                    blocked_commands, bytes_by_line, pinned_buffers, random_program)
 from owned import adding_up, owned
@@ -30,7 +31,7 @@ def replay(run, model, polled=True):
     assert truth["true_flushes"] == sum(queue.flushes for queue in model.queues)
     assert truth["true_bad_handles"] == 0
     assert polled or truth["true_unflushed_queries"] == 0
-    return result.record
+    return replayed(run, result)
 
 
 def check_depth(seen, true, polled):

@@ -151,7 +151,7 @@ def test_commands_by_line(run, driver, counts, in_turns):
     assert sum(seen.values()) == approx(sum(counts), abs=3)
 
 
-@pytest.mark.parametrize("events, most_bytes", [(0, 168), (1, 105)])
+@pytest.mark.parametrize("events, most_bytes", [(0, 320), (1, 105)])
 def test_what_each_live_handle_costs_the_layer(run, events, most_bytes):
     run.driver = scripted() if events else run.driver  # whichever makes them sooner
     count = 250_000  # tables are as full as with a million

@@ -93,11 +93,11 @@ def test_figures_say_how_well_they_are_known(tmp_path):
         == [2]
 
 
-def test_a_record_of_the_first_release_has_queues_and_says_it_has_no_owners():
+def test_a_record_of_the_first_release_has_queues_and_the_host():
     series = metrics(VERSION_1, VERSION_1.parent / ".." / "fixtures" / VERSION_1.name)
-    assert values(series, "clqmem_processes_without_owners") == [1]
+    assert values(series, "clqmem_processes") == [1]
     assert values(series, "clqmem_queue_held_peak_bytes")
-    assert not values(series, "clqmem_host_bytes")
+    assert values(series, "clqmem_host_bytes")
 
 
 def write_crowded(path, rank):

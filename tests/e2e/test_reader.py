@@ -51,14 +51,12 @@ def test_a_record_of_each_release_opens_whole(path):
     assert set(leaves(json.loads(path.read_text()))) <= set(leaves(as_json(path)))
 
 
-@pytest.mark.parametrize("words, phrase", [
-    (["top"], "This record has no owners: an earlier release"),
-    (["diff", VERSION_1], "These records have no owners to compare"),
-    (["report", VERSION_1], "2 of these records have no owners"),
-])
-def test_a_view_of_owners_says_that_a_version_1_record_has_none(words, phrase):
-    text = prose(clqmem(*words, VERSION_1).stdout)
-    assert phrase in text and "warning" in text
+def test_the_sums_of_the_first_release_become_owners():
+    record, old = as_json(VERSION_1), json.loads(VERSION_1.read_text())["peak_memory"]
+    owners = {owner["cause"]: owner["peak_bytes"] for owner in record["owners"]}
+    assert owners["command"] == old["command_bytes"] > 0
+    assert sum(owners.values()) == record["host"]["peak_bytes"]
+    assert "replays" not in record
 
 
 def test_what_an_owner_does_not_have_is_dropped(tmp_path):

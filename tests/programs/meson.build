@@ -13,6 +13,7 @@ programs = [
   'event_peak',
   'faults',
   'limit',
+  'lives',
   'loop',
   'measure',
   'passive',

@@ -63,6 +63,7 @@ START_TEST(a_better_cause_takes_the_place_of_the_first)
 	review();
 	queue.pinned_bytes = 100 * MIB;
 	queue.batch.pinned_buffers = 9000;
+	queue.batch.pins_grow = true;
 	review();
 	ck_assert_str_eq(warnings(), "pinned-buffers");
 }

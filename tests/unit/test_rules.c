@@ -51,10 +51,13 @@ START_TEST(the_first_kind_that_explains_a_batch_wins)
 	pile_up(20000, 20000, 800);
 	queue.pinned_bytes = 100 * MIB;
 	queue.batch.pinned_buffers = 100;
+	queue.batch.pins_grow = true;
 	queue.batch.blocked = 20000;
 	ck_assert_str_eq(verdict(), "blocked-queue");
 	queue.batch.blocked = 0;
 	ck_assert_str_eq(verdict(), "pinned-buffers");
+	queue.batch.pins_grow = false;
+	ck_assert_str_eq(verdict(), "unflushed-batch");
 	queue.pinned_bytes = 0;
 	ck_assert_str_eq(verdict(), "unflushed-batch");
 	queue.unflushed = 0;
