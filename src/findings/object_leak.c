@@ -161,7 +161,7 @@ static const char *fix_of(struct inquiry *inquiry, const struct group *group)
 		                    "pyopencl.tools.clear_first_arg_caches()"));
 	if (group->piles[0]->in_library && !inquiry->profile->process.pyopencl)
 		release = "have the library free each, by closing or deleting what this line gets "
-		          "from it,";
+			  "from it,";
 	switch (group->verdict) {
 	case PILE_LEAK:
 		return finding_text(
@@ -217,7 +217,7 @@ static void add_resident(struct inquiry *inquiry, struct profile_finding *findin
 	if (group->kind == OBJECT_BUFFER || group->kind == OBJECT_SVM || group->device_bytes ||
 	    !grown_bytes || grown_bytes > group->bytes - group->bytes / 4)
 		return;
-	finding->bytes = grown_bytes;
+	finding->bytes = group->piles[0]->content_count ? finding->bytes : grown_bytes;
 	finding_detail(inquiry, finding, "resident",
 	               "less than that: the whole process has grown by %s", SIZE(grown_bytes));
 }
