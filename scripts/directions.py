@@ -16,8 +16,9 @@ from pathlib import Path
 RANKS = """
     src/base src/profile src/kernels src/findings src/text
 
-    src/cli/base src/cli/record src/cli/symbols src/cli/analysis src/cli/launch src/cli/views
-    src/cli/views/html src/cli/views/export src/cli/commands src/cli/commands/doctor src/cli/main.c
+    src/cli/base src/cli/record src/cli/symbols src/cli/analysis src/cli/gauge src/cli/launch
+    src/cli/views src/cli/views/html src/cli/views/export src/cli/commands src/cli/commands/doctor
+    src/cli/main.c
 
     layer/os layer/store layer/core layer/stack layer/heap layer/driver layer/object layer/queue
     layer/memory layer/kernel layer/command layer/monitor layer/hooks layer/entry.c

@@ -167,6 +167,12 @@ static struct kernel_stats *note_launch(struct command *command, struct kernel *
 
 	if (!stats)
 		return NULL;
+
+	struct seat *seat = seat_of(&kernel->holding, command->queue->device);
+
+	if (seat && card_stack_growth(seat, known_or_zero(stats->private_bytes)))
+		card_note_launch(seat, known_or_zero(stats->private_bytes), stats->name,
+		                 command_site(command));
 	kernel_stats_note_shape(stats,
 	                        &(struct launch_shape){ request->dimensions, request->global_size,
 	                                                request->local_size, kernel->argument_bytes,

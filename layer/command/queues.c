@@ -6,6 +6,7 @@
 #include "core/settings.h"
 #include "memory/pinning.h"
 #include "object/context.h"
+#include "object/gauge.h"
 #include "queue/observe.h"
 
 static void end_queue(struct queue *queue)
@@ -27,8 +28,11 @@ void queues_end(struct holding *holding)
 	struct queue *queue = holding ? ((struct queue_object *)holding)->queue : NULL;
 	uint64_t commands = queue ? counts_take_untold(&queue->counts) : 0;
 
-	if (queue)
+	if (queue) {
+		gauges_watch();
+		card_note_queue(seat_of(holding, queue->device), NULL);
 		end_queue(queue);
+	}
 	plain_end(holding);
 	if (queue)
 		coverage_note_queue_end(commands);
@@ -66,6 +70,7 @@ struct queue *queues_add(cl_command_queue handle, struct creation *creation)
 		return NULL;
 	}
 	coverage_note_queue();
+	card_note_queue(seat_of(&object->holding, device), object_site(&object->holding.object));
 	object->queue = queue;
 	if (queue->id == 1)
 		review_request();

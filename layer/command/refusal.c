@@ -6,6 +6,8 @@
 #include "core/settings.h"
 #include "kernel/kernel.h"
 #include "kernels/diagnosis.h"
+#include "object/gauge.h"
+#include "profile/causes.h"
 #include "profile/schema.h"
 #include "stack/site.h"
 
@@ -13,7 +15,7 @@
 
 #define REFUSALS_MAX 64
 #define NAME_BYTES 128
-#define HOLDERS 3
+#define HOLDERS 4
 
 /* What a refused launch adds to its kernel's row. */
 struct row {
@@ -49,6 +51,24 @@ static bool is_same(const struct entry *entry, const struct profile_refusal *ref
 	       entry->cause == cause;
 }
 
+static bool is_overhead(const struct owner *owner)
+{
+	return !cause_is_storage(owner->key.cause);
+}
+
+static void ask_system(struct profile_refusal *refusal, const struct device *device)
+{
+	gauges_read(GAUGING_QUIET);
+
+	struct gauge_reading reading = gauge_of(device->index).latest;
+
+	if (reading.answer == GAUGE_READ)
+		refusal->in_use_bytes = min_u64(reading.own_bytes, INT64_MAX);
+	refusal->has_totals = reading.has_totals;
+	refusal->others_bytes = excess(reading.used_bytes, refusal->in_use_bytes);
+	refusal->free_bytes = reading.free_bytes;
+}
+
 /* Notes how full the device or the host is, and whose the memory is. */
 static void witness(struct profile_refusal *refusal, const struct device *device,
                     struct profile_site *holders)
@@ -64,19 +84,28 @@ static void witness(struct profile_refusal *refusal, const struct device *device
 		refusal->on_device && settings.profile.device_bytes ? &placement->unused : NULL;
 
 	refusal->in_use_bytes = PEEK(place->bytes) + (besides ? PEEK(besides->bytes) : 0);
+	if (refusal->on_device && !refusal->pretended)
+		ask_system(refusal, device);
 	lock_take(&owners_lock, RANK_OWNERS);
+	if (refusal->pretended && refusal->on_device)
+		refusal->in_use_bytes = placement_bytes(placement);
 	for (const struct owner *owner = owners_newest(&(size_t){ 0 }); owner;
 	     owner = owner->older) {
 		const struct pile *keeper = owner->key.keeper;
 		const struct site *site = keeper ? keeper->owner->key.site : owner->key.site;
 
 		if (!site || (owner->key.place != place && owner->key.place != besides) ||
+		    (refusal->pretended && is_overhead(owner)) ||
 		    owner->now.bytes <= holders[HOLDERS - 1].bytes)
 			continue;
-		holders[HOLDERS - 1] = (struct profile_site){ .id = site->id,
-			                                      .role = ROLE_HOLDER,
-			                                      .count = owner->now.count,
-			                                      .bytes = owner->now.bytes };
+		holders[HOLDERS - 1] =
+			(struct profile_site){ .id = site->id,
+			                       .role = ROLE_HOLDER,
+			                       .what = refusal->on_device && is_overhead(owner)
+			                                       ? cause_words[owner->key.cause]
+			                                       : NULL,
+			                       .count = owner->now.count,
+			                       .bytes = owner->now.bytes };
 		sort_by_rank(holders, HOLDERS, sizeof *holders, site_rank);
 	}
 	lock_drop(&owners_lock);
@@ -225,6 +254,10 @@ static void note_launch(const struct command *command, cl_int error)
 		refusal.name = stats->name;
 		read_arguments(&refusal, kernel);
 		read_limits(&refusal, kernel, handle, stats);
+		refusal.arriving_bytes = touches_arriving_bytes(command, true);
+		refusal.frame_bytes = known_or_zero(stats->private_bytes);
+		refusal.stack_bytes =
+			card_stack_growth(seat_of(&kernel->holding, device), refusal.frame_bytes);
 		if (error == CL_OUT_OF_RESOURCES && device->limits.registers &&
 		    refusal.local_bytes <= device->limits.local_bytes)
 			kernel_stats_find_resources(stats, handle);

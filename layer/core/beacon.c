@@ -1,5 +1,6 @@
 #include "core/beacon.h"
 
+#include "base/pid_space.h"
 #include "os/clock.h"
 #include "os/file.h"
 
@@ -14,6 +15,8 @@ static struct beacon unshared;
 struct beacon *_Atomic beacon = &unshared;
 
 static struct channel_head *head;
+static struct channel_head *lasting_head; /* the first mapping is given up for the slot */
+static uint64_t slot_number;
 static uint64_t channel_bytes;
 static struct beacon *slot;
 
@@ -36,13 +39,16 @@ void beacon_open(const char *folder)
 	struct channel_head *page =
 		mmap(NULL, CHANNEL_PAGE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
 
-	file_close(descriptor);
-	if (page == MAP_FAILED)
-		return;
-	if (page->signature != channel_signature(folder)) {
+	bool is_ours = page != MAP_FAILED && page->signature == channel_signature(folder);
+
+	if (is_ours)
+		lasting_head =
+			mmap(NULL, sizeof *head, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+	else if (page != MAP_FAILED)
 		munmap(page, CHANNEL_PAGE_BYTES);
+	file_close(descriptor);
+	if (!is_ours || lasting_head == MAP_FAILED)
 		return;
-	}
 	madvise(page, CHANNEL_PAGE_BYTES, MADV_DONTDUMP);
 	channel_bytes = (uint64_t)status.st_size;
 	head = page;
@@ -53,7 +59,7 @@ void beacon_open(const char *folder)
  * it with pages. */
 static struct beacon *map_slot(void)
 {
-	uint64_t offset = channel_slot_offset(head->slots_given++);
+	uint64_t offset = channel_slot_offset(slot_number = head->slots_given++);
 
 	if (offset + CHANNEL_SLOT_BYTES > channel_bytes ||
 	    mprotect(head, CHANNEL_PAGE_BYTES, PROT_NONE) != 0)
@@ -77,6 +83,7 @@ void beacon_take(void)
 	slot = head ? map_slot() : NULL;
 	if (slot) {
 		slot->started_unix_ms = clock_started_unix_ms();
+		slot->gauges.pid_namespace = pid_namespace();
 		slot->pid = (uint64_t)getpid();
 		beacon = slot;
 	}
@@ -98,4 +105,25 @@ bool beacon_keep_record(const char *path, const char *json, size_t length)
 		snprintf(slot->path, sizeof slot->path, "%s", path);
 	slot->kept = kept;
 	return true;
+}
+
+bool beacon_is_shared(void)
+{
+	return beacon != &unshared;
+}
+
+bool beacon_ask_gauges(uint64_t deadline_ns)
+{
+	struct gauges *gauges = &slot->gauges;
+	unsigned before = gauges->asked;
+
+	if (gauges->answered != before)
+		return false;
+	gauges->asked++;
+	lasting_head->asking[slot_number / 64] |= UINT64_C(1) << slot_number % 64;
+	lasting_head->bell++;
+	clock_wake_shared(&lasting_head->bell);
+	while (gauges->answered == before && clock_now_ns() < deadline_ns)
+		clock_wait_shared(&gauges->answered, before, excess(deadline_ns, clock_now_ns()));
+	return gauges->answered != before;
 }

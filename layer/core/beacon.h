@@ -15,3 +15,9 @@ void beacon_take(void);
 
 /* The monitor's. Leaves the command a record that is meant for `path`; false if it cannot. */
 bool beacon_keep_record(const char *path, const char *json, size_t length);
+
+bool beacon_is_shared(void);
+
+/* Has the command fill in the readings of `gauges`. False if it is late, with this or with the
+ * request before. One thread at a time. */
+bool beacon_ask_gauges(uint64_t deadline_ns);

@@ -2,9 +2,13 @@
 
 #include "base/arena.h"
 #include "core/settings.h"
+#include "kernels/occupancy.h"
 #include "store/pool.h"
 
 #define NAME_BYTES 256
+#define DEVICE_UUID_KHR 0x106a
+#define DEVICE_PCI_BUS_INFO_KHR 0x410f
+#define DEVICE_TOPOLOGY_AMD 0x4037
 
 struct entry {
 	struct table_node node;
@@ -63,6 +67,37 @@ static void ask_limits(struct device *device, cl_device_type type)
 	                     ask_count(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
 }
 
+static bool tells(const struct device *device, cl_device_info name, void *value, size_t bytes)
+{
+	return next.clGetDeviceInfo(device->handle, name, bytes, value, NULL) == CL_SUCCESS;
+}
+
+static void ask_card(struct device *device)
+{
+	const struct card_model *card = device->driver->card;
+	struct card_identity *identity = &device->identity;
+	uint8_t topology[24]; /* it ends with the bus, the device and the function */
+
+	if (device->driver->has_nvidia_queries) {
+		identity->source =
+			tells(device, DEVICE_UUID_KHR, identity->uuid, sizeof identity->uuid)
+				? GAUGE_NVML
+				: GAUGE_NONE;
+	} else if (tells(device, DEVICE_PCI_BUS_INFO_KHR, identity->pci, sizeof identity->pci)) {
+		identity->source = GAUGE_DRM;
+	} else if (tells(device, DEVICE_TOPOLOGY_AMD, topology, sizeof topology)) {
+		*identity =
+			(struct card_identity){ GAUGE_DRM, .pci = { 0, topology[21], topology[22],
+			                                            topology[23] } };
+	}
+	device->threads = card ? resident_work_items(&device->limits) : 0;
+	if (card && card->capability == device->limits.capability) {
+		device->context_bytes =
+			card->context_bytes + card->free_frame_bytes * device->threads;
+		device->queue_bytes = card->queue_bytes;
+	}
+}
+
 static void ask(struct device *device, char *name, char *platform_name)
 {
 	cl_platform_id *platform = &device->platform_handle;
@@ -83,6 +118,8 @@ static void ask(struct device *device, char *name, char *platform_name)
 	device->pollable = device->driver->submission != SUBMISSION_UNKNOWN;
 	device->has_own_memory = !unified && !(type & CL_DEVICE_TYPE_CPU);
 	ask_limits(device, type);
+	if (device->has_own_memory)
+		ask_card(device);
 }
 
 const struct device *device_find(cl_device_id handle)

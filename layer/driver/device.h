@@ -3,6 +3,7 @@
 #pragma once
 
 #include "driver/known.h"
+#include "profile/gauge.h"
 #include "store/table.h"
 
 /* The memory of any more is not counted. */
@@ -20,6 +21,11 @@ struct device {
 	bool pollable; /* asking after a command does not flush its queue */
 	bool has_own_memory;
 	struct profile_limits limits;
+	struct card_identity identity;
+	/* By its driver's model; each is 0 where it is not known. */
+	uint64_t threads; /* that it can hold at once */
+	uint64_t context_bytes;
+	uint64_t queue_bytes;
 };
 
 /* Asks the driver the first time. NULL only if memory runs out. */

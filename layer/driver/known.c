@@ -9,13 +9,24 @@ const char *const known_compilers[] = {
 	"LLVM", "clang", "ptxjit", "nvvm", "gpucomp", "libigc", "libigdfcl", "comgr", NULL,
 };
 
+/* Measured on an H100 and an H200 with driver 580; tests/bench/card.py repeats that. */
+static const struct card_model nvidia_card = {
+	.block_bytes = 2 * MIB,
+	.grain_bytes = 512,
+	.free_frame_bytes = KIB,
+	.capability = 90,
+	.context_bytes = 254 * MIB,
+	.queue_bytes = 552 * KIB,
+};
+
 /* The first row that fits counts, and the last fits all. */
 static const struct driver drivers[] = {
 	{ "Portable Computing Language", .submission = SUBMISSION_EAGER, .release_flushes = true,
 	  .bears_destructor = true, .fakes_private_size = true, .keeps_last_command = true },
 	{ "NVIDIA CUDA", .submission = SUBMISSION_EAGER, .release_flushes = true, .throttles = true,
 	  .resources = RESOURCES_NVIDIA_LOG, .pads_local_size = true, .cuts_empty_list = true,
-	  .places_at_first_use = true, .device_flags = HOST_FLAGS, .has_nvidia_queries = true },
+	  .places_at_first_use = true, .device_flags = HOST_FLAGS, .has_nvidia_queries = true,
+	  .card = &nvidia_card },
 	{ "Intel(R) OpenCL", CL_DEVICE_TYPE_CPU, .submission = SUBMISSION_EAGER,
 	  .release_flushes = true, .bears_destructor = true },
 	/* A status query flushes, and a destructor makes a release wait for the device. */

@@ -14,6 +14,18 @@ enum resource_source {
 	RESOURCES_INTEL_QUERY,
 };
 
+/* What a driver takes of a card beyond the bytes that were asked for. */
+struct card_model {
+	uint64_t block_bytes; /* larger storage is rounded up to these, and smaller packed into them
+	                       */
+	uint64_t grain_bytes; /* in steps of this */
+	uint64_t
+		free_frame_bytes; /* of stack, which a context has for each thread from the start */
+	uint64_t capability;      /* of the cards on which the next two were measured */
+	uint64_t context_bytes;   /* without that stack */
+	uint64_t queue_bytes;
+};
+
 struct driver {
 	const char *platform; /* part of its name */
 	cl_device_type types; /* 0 for all */
@@ -22,6 +34,7 @@ struct driver {
 	/* Where this is unknown, asking after a command may flush its queue. */
 	enum submission submission;
 	enum resource_source resources;
+	const struct card_model *card; /* NULL where none was measured */
 	/* Where a device has its own memory, HOST_FLAGS keep storage out of it, but for these. */
 	cl_mem_flags device_flags;
 	cl_mem_flags host_flags;  /* and these do so too */

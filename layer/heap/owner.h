@@ -72,6 +72,8 @@ struct owner {
 	uint64_t variance; /* of a count that comes from a sample */
 	struct gain gain;
 	struct owner *variants[4];
+	uint64_t unit_bytes; /* these two are as in struct profile_owner */
+	uint64_t unit_lost_bytes;
 	uint64_t charted_bytes; /* the monitor's: the most that it has had in the timeline */
 	unsigned charted_rows;
 };

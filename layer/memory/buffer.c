@@ -2,6 +2,8 @@
 
 #include "memory/mapping.h"
 #include "memory/pinning.h"
+#include "object/gauge.h"
+#include "object/packing.h"
 #include "queue/registry.h"
 #include "store/pool.h"
 
@@ -56,8 +58,16 @@ void buffer_end(struct holding *holding)
 	end(holding, NULL);
 }
 
+/* Behind a user event, a driver may not yet have taken the memory that it will. */
+static void watch_peak(void)
+{
+	if (!PEEK(gates_shut))
+		gauges_watch();
+}
+
 void buffer_release(cl_mem handle)
 {
+	watch_peak();
 	end(holding_release(OBJECT_BUFFER, handle), handle);
 }
 
@@ -70,11 +80,28 @@ void buffer_free(const void *address, cl_command_queue queue)
 
 	if (!buffer)
 		return;
+	watch_peak();
 	/* A free waits for no command, so its last ones must have ended. */
 	uses_clear(&buffer->own.life.uses);
 	if (later)
 		uses_note(&buffer->own.life.uses, later, tally_count(&later->counts.tally) + 1);
 	buffer_end(holding_release(OBJECT_SVM, address));
+}
+
+static uint64_t ask_image(const void *handle, cl_image_info name)
+{
+	size_t value = 0;
+
+	next.clGetImageInfo((cl_mem)handle, name, sizeof value, &value, NULL);
+	return value;
+}
+
+static uint64_t image_bytes(const void *handle)
+{
+	return packing_image_bytes(
+		ask_image(handle, CL_IMAGE_WIDTH) * ask_image(handle, CL_IMAGE_ELEMENT_SIZE),
+		ask_image(handle, CL_IMAGE_HEIGHT), ask_image(handle, CL_IMAGE_DEPTH),
+		ask_image(handle, CL_IMAGE_ARRAY_SIZE));
 }
 
 void buffer_add(const void *handle, const struct buffer_origin *origin, struct creation *creation)
@@ -103,6 +130,9 @@ void buffer_add(const void *handle, const struct buffer_origin *origin, struct c
 	} else {
 		if (!origin->parent)
 			buffer_devices(origin, context, &device);
+		if (creation->pile->owner->key.cause == OWNER_IMAGE && context && context->seats &&
+		    context->devices.first->driver->card)
+			buffer->own.image_bytes = image_bytes(handle);
 		storage_start(&buffer->own, &buffer->holding, origin->wish, device, creation);
 	}
 	atomic_store_explicit(&buffer->storage, parent ? PEEK(parent->storage) : &buffer->own,

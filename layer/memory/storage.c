@@ -1,5 +1,7 @@
 #include "memory/storage.h"
 
+#include "object/packing.h"
+
 #define PAGE_BYTES (4 * KIB)
 #define ALIGNMENT_BYTES 128
 
@@ -46,7 +48,16 @@ static void put(struct storage *storage, const struct device *device, bool is_pl
 	struct holding *holding = storage->holding;
 
 	lock_take(&owners_lock, RANK_OWNERS);
-	if (is_missing_from(storage, device) && holding_put(holding, device, is_placed))
+
+	bool is_missing = is_missing_from(storage, device);
+	struct seat *seat =
+		is_missing && is_placed && holding->bytes ? seat_of(holding, device) : NULL;
+
+	if (seat)
+		packing_place(&storage->pieces, seat, holding->bytes,
+		              max_u64(holding->bytes, storage->image_bytes),
+		              holding->object.kind == OBJECT_SVM, object_site(&holding->object));
+	if (is_missing && holding_put(holding, device, is_placed))
 		history_arrive(&storage->life, device->index, holding->bytes,
 		               object_site(&holding->object));
 	lock_drop(&owners_lock);
@@ -171,6 +182,8 @@ void storage_end(struct storage *storage)
 	if (storage->holding->account)
 		POKE(storage_freed_bytes, PEEK(storage_freed_bytes) + storage->holding->bytes);
 	holding_leave_devices(storage->holding);
+	if (storage->pieces)
+		packing_free(storage->pieces);
 	history_end(&storage->life);
 	lock_drop(&owners_lock);
 	uses_clear(&storage->life.uses);

@@ -27,6 +27,8 @@ struct storage {
 	struct holding *holding; /* of the handle that made it */
 	struct life life;
 	struct wish wish;
+	struct piece *pieces;      /* on cards that have a model */
+	uint64_t image_bytes;      /* as such a card lays it out; 0 for what is no image */
 	_Atomic uint32_t used_on;  /* a bit for each device */
 	_Atomic uint32_t ready_on; /* and for those on which a read changes nothing but stamps */
 	atomic_bool is_settled;    /* it has host memory, or has had its chance of some */

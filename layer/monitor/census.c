@@ -59,9 +59,11 @@ static void add_row(struct census *census, struct owner *owner)
 		.at_peak = owner_at_peak(owner),
 		.phase_bytes = owner_at_phase_peak(owner),
 		.variance = owner->variance,
+		.unit_bytes = owner->unit_bytes,
+		.unit_lost_bytes = owner->unit_lost_bytes,
 		.is_sampled = owner->variance || cause == OWNER_DRIVER || cause == OWNER_PROGRAM ||
-		              cause == OWNER_CONTEXT || cause == OWNER_HEAP ||
-		              cause == OWNER_COMPILER ||
+		              cause == OWNER_CONTEXT || cause == OWNER_HOLES ||
+		              cause == OWNER_HEAP || cause == OWNER_COMPILER ||
 		              (cause == OWNER_COMMAND && owner->key.place == &host_place),
 	};
 }
@@ -179,7 +181,7 @@ static bool is_blank(const struct owner *owner)
 {
 	return !(owner->now.count | owner->now.bytes | owner_at_peak(owner).bytes |
 	         owner_at_phase_peak(owner) | owner->charted_bytes) &&
-	       owner != heap_accounts[ACCOUNT_DRIVER].owner;
+	       (owner->key.cause != OWNER_DRIVER || owner->key.site);
 }
 
 static void add_twins(struct census *census)
@@ -207,7 +209,6 @@ static void settle(struct census *census)
 {
 	uint64_t now_bytes = 0;
 	uint64_t peak_bytes = 0;
-	size_t kept = 0;
 
 	for (const struct census_row *row = census->rows; row < census->rows + census->count;
 	     row++) {
@@ -216,17 +217,21 @@ static void settle(struct census *census)
 		now_bytes += counts ? row->now.bytes : 0;
 		peak_bytes += counts ? row->at_peak.bytes : 0;
 	}
-	for (size_t i = 0; i < census->count; i++) {
-		struct census_row row = census->rows[i];
+	for (struct census_row *row = census->rows; row < census->rows + census->count; row++)
+		if (row->cause == OWNER_COMPILER
+		            ? row->now.bytes > row->at_peak.bytes
+		            : now_bytes > peak_bytes && row->place == &host_place)
+			row->at_peak = row->now;
+}
 
-		if (row.cause == OWNER_COMPILER
-		            ? row.now.bytes > row.at_peak.bytes
-		            : now_bytes > peak_bytes && row.place == &host_place)
-			row.at_peak = row.now;
-		if (row.now.count || row.now.bytes || row.at_peak.bytes || row.phase_bytes ||
-		    row.charted_bytes)
-			census->rows[kept++] = row;
-	}
+void census_tidy(struct census *census)
+{
+	size_t kept = 0;
+
+	for (const struct census_row *row = census->rows; row < census->rows + census->count; row++)
+		if (row->now.count || row->now.bytes || row->at_peak.bytes || row->phase_bytes ||
+		    row->charted_bytes)
+			census->rows[kept++] = *row;
 	census->count = kept;
 }
 

@@ -18,10 +18,12 @@ struct census_row {
 	uint64_t phase_bytes;
 	uint64_t charted_bytes; /* the most that it has had in the timeline */
 	uint64_t variance;
+	uint64_t unit_bytes;
+	uint64_t unit_lost_bytes;
 	bool is_sampled;
 };
 
-/* Rows of one place add up to it, but for those of the counted place. None is empty. */
+/* Rows of one place add up to it, but for those of the counted place. */
 struct census {
 	struct census_row *rows;
 	size_t count;
@@ -36,6 +38,9 @@ struct backlog {
 };
 
 struct census census_take(struct backlog backlog, struct arena *arena);
+
+/* Drops the rows that have come to be empty. */
+void census_tidy(struct census *census);
 
 /* The index of the device that holds the row's bytes, or SIZE_MAX. */
 size_t census_device(const struct census_row *row);

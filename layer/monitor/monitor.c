@@ -8,6 +8,7 @@
 #include "monitor/record.h"
 #include "monitor/review.h"
 #include "monitor/settle.h"
+#include "object/gauge.h"
 #include "os/clock.h"
 #include "os/errand.h"
 #include "os/file.h"
@@ -254,6 +255,8 @@ void monitor_finish(void)
 void monitor_before_exit(void)
 {
 	finish_if_locked();
+	if (owner == getpid())
+		gauges_read(GAUGING_QUIET);
 	if (owner != getpid() || !layer_on() || reviews_are_ending() || settle_drivers())
 		return;
 	/* Another thread may be ending alone. */

@@ -5,7 +5,9 @@
 #include "core/blocking.h"
 #include "monitor/freed.h"
 #include "monitor/outside.h"
+#include "monitor/remainder.h"
 #include "monitor/trends.h"
+#include "object/gauge.h"
 #include "object/holding.h"
 #include "os/clock.h"
 #include "profile/causes.h"
@@ -150,7 +152,10 @@ void sample_take(struct sample *sample, bool is_final, struct arena *arena)
 		look(sample);
 		sample->has_news = true;
 	}
+	gauges_read(is_final ? GAUGING_LAST : GAUGING_ASIDE);
 	sample->census = census_take(sample->backlog, arena);
+	remainder_settle(&sample->census);
+	census_tidy(&sample->census);
 	for (size_t i = 0; i < sample->census.count; i++)
 		add_row(sample, &sample->census.rows[i]);
 	divide_resident(sample, is_final);

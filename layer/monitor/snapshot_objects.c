@@ -16,10 +16,8 @@
 #define PILES_LISTED 16
 #define SITES_LISTED 48
 #define KEPT_LISTED 3
-/* What a pile keeps alive is not named if it is less than this part of the pile's bytes. Any
- * storage keeps its context, which is seldom the point. */
+/* What a pile keeps alive is not named if it is less than this part of the pile's bytes. */
 #define NEGLIGIBLE_PART 2000
-#define NEGLIGIBLE_PART_OF_STORAGE 32
 /* An object weighs this much beyond its bytes, so that very many cheap ones are listed too. */
 #define OBJECT_WEIGHT 256
 
@@ -63,7 +61,9 @@ static void view_row(const struct census_row *row)
 
 	if (view && key->state == STATE_RETAINED && row->now.count > view->retained.count)
 		view->retained = census_site(row, ROLE_RETAINED);
-	if (!view || key->state > STATE_KEPT)
+	/* Anything keeps its context, and one context is no pile's doing. */
+	if (!view || key->state > STATE_KEPT ||
+	    (key->state == STATE_KEPT && key->cause == OWNER_CONTEXT && row->now.count == 1))
 		return;
 	view->variance += row->variance;
 	view->bytes += is_memory ? row->now.bytes : 0;
@@ -113,9 +113,6 @@ static void describe_pile(struct profile_pile *out, struct pile *pile)
 {
 	struct pile_view *view = pile->view;
 	const struct path *path = pile->owner->key.site->path;
-	uint64_t part = pile->kind == OBJECT_BUFFER || pile->kind == OBJECT_SVM
-	                        ? NEGLIGIBLE_PART_OF_STORAGE
-	                        : NEGLIGIBLE_PART;
 
 	lock_take(&owners_lock, RANK_OWNERS);
 	*out = (struct profile_pile){
@@ -154,7 +151,7 @@ static void describe_pile(struct profile_pile *out, struct pile *pile)
 	lock_drop(&owners_lock);
 	out->peak_bytes = view->peak_bytes = max_u64(out->peak_bytes, out->site.bytes);
 	while (out->kept_count < KEPT_LISTED && view->kept[out->kept_count].id &&
-	       part * view->kept[out->kept_count].bytes > view->bytes)
+	       NEGLIGIBLE_PART * view->kept[out->kept_count].bytes > view->bytes)
 		out->kept_count++;
 	while (out->content_count < KEPT_LISTED && view->contents[out->content_count].id)
 		out->content_count++;

@@ -1,5 +1,6 @@
 /* The profile's owners, its host and its devices. */
 #include "base/top.h"
+#include "monitor/remainder.h"
 #include "monitor/snapshot.h"
 #include "object/pile.h"
 #include "object/placement.h"
@@ -19,9 +20,9 @@ static const char *role_of(const struct census_row *row)
 {
 	enum cause cause = row->key.cause;
 
-	return cause == OWNER_COMMAND ? ROLE_ENQUEUED
-	       : cause == OWNER_HEAP  ? ROLE_ALLOCATED
-	                              : ROLE_MADE;
+	return cause == OWNER_COMMAND || cause == OWNER_STACK ? ROLE_ENQUEUED
+	       : cause == OWNER_HEAP                          ? ROLE_ALLOCATED
+	                                                      : ROLE_MADE;
 }
 
 static struct profile_owner describe_place(const struct profile *profile,
@@ -55,6 +56,8 @@ static struct profile_owner describe_owner(const struct profile *profile,
 	add_amounts(&owner, row);
 	owner.id = row->id;
 	owner.name = key->name;
+	owner.unit_bytes = row->unit_bytes;
+	owner.unit_lost_bytes = row->unit_lost_bytes;
 	owner.site = census_site(row, role_of(row));
 	owner.released = key->pile ? key->state != STATE_LIVE
 	                           : key->cause == OWNER_COMMAND && row->cause == OWNER_DRIVER;
@@ -106,6 +109,7 @@ static void describe_device(struct profile_device *out, const struct device *dev
 		.own_memory = device->has_own_memory,
 		.highs = arena_array(arena, HIGHS_MAX, sizeof *out->highs),
 	};
+	remainder_describe(out, device->index);
 	describe_unused(out, &placement->unused, census, arena);
 	lock_take(&owners_lock, RANK_OWNERS);
 	out->peak_ns = placement->placed.peak_ns;

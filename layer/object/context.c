@@ -2,6 +2,7 @@
 
 #include "core/coverage.h"
 #include "heap/nodes.h"
+#include "object/gauge.h"
 
 #define DEVICES_MAX 64
 
@@ -40,6 +41,8 @@ void context_add(cl_context handle, struct creation *creation)
 	if (!context)
 		return;
 	context->devices = context_ask_devices(handle);
+	context->seats = card_open(&context->holding, context->devices.all);
+	gauges_add(context->devices.all);
 	/* A context for each device is no leak. */
 	if (context->devices.all & ~atomic_fetch_or(&devices_met, context->devices.all))
 		holding_mark_cached(&context->holding);
@@ -48,6 +51,8 @@ void context_add(cl_context handle, struct creation *creation)
 
 void context_end(struct holding *holding)
 {
+	if (holding && ((struct context *)holding)->seats)
+		card_close(holding, ((struct context *)holding)->seats);
 	holding_end(holding);
 }
 
@@ -55,6 +60,7 @@ void context_release(cl_context handle)
 {
 	bool is_last = object_references(OBJECT_CONTEXT, handle) == 1;
 
+	gauges_watch();
 	context_end(holding_release(OBJECT_CONTEXT, handle));
 	if (is_last)
 		coverage_note_context_end();

@@ -2,7 +2,7 @@
  * threads. */
 #pragma once
 
-#include "object/holding.h"
+#include "object/card.h"
 
 /* The devices of a context. Those that share their memory count as one. */
 struct context_devices {
@@ -14,6 +14,7 @@ struct context_devices {
 struct context {
 	struct holding holding;
 	struct context_devices devices;
+	struct seat *seats;
 };
 
 /* Both end the creation. */
@@ -26,6 +27,15 @@ void context_release(cl_context handle);
 /* Both take NULL too. The second is for a program, a sampler or a semaphore. */
 void context_end(struct holding *holding);
 void plain_end(struct holding *holding);
+
+/* Of the context that it was made in. NULL where there is none, or the device has no model. */
+static inline struct seat *seat_of(const struct holding *holding, const struct device *device)
+{
+	const struct context *context =
+		device->driver->card ? (struct context *)holding_context(holding) : NULL;
+
+	return context ? card_seat(context->seats, device) : NULL;
+}
 
 /* Asks the driver, which must know the handle. */
 struct context_devices context_ask_devices(cl_context handle);

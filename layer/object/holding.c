@@ -94,17 +94,24 @@ void holding_take_block(struct holding *holding, const struct heap_block *block,
 		heap_charge(block, charge_to(account, block->bytes));
 }
 
+static struct amount amount_on(const struct holding *holding, size_t device)
+{
+	return (struct amount){ 1, is_storage(holding) ? holding->bytes
+		                                       : device_at(device)->context_bytes };
+}
+
 /* Moves what it has on devices to `to`'s twins there, or with NULL takes that out. */
 static void move_on_devices(const struct holding *holding, struct owner *to)
 {
 	struct owner *from = holding->object.owner;
-	struct amount amount = { 1, holding->bytes };
 	uint32_t placed = PEEK(holding->placed);
 	size_t reserved_on = holding->object.reserved_on;
 
 	while (placed || reserved_on) {
-		struct place *place = reserved_on ? &placements[reserved_on - 1].unused
-		                                  : &placements[__builtin_ctz(placed)].placed;
+		size_t device = reserved_on ? reserved_on - 1 : (size_t)__builtin_ctz(placed);
+		struct place *place =
+			reserved_on ? &placements[device].unused : &placements[device].placed;
+		struct amount amount = amount_on(holding, device);
 		struct owner *twin = owner_variant(from, place, from->key.state);
 
 		if (to)
@@ -120,7 +127,7 @@ bool holding_put(struct holding *holding, const struct device *device, bool is_p
 {
 	struct owner *owner = holding->object.owner;
 	struct placement *placement = &placements[device->index];
-	struct amount amount = { 1, holding->bytes };
+	struct amount amount = amount_on(holding, device->index);
 	bool was_reserved = holding->object.reserved_on == device->index + 1;
 
 	if (was_reserved)
@@ -131,7 +138,8 @@ bool holding_put(struct holding *holding, const struct device *device, bool is_p
 	owner_add(owner_variant(owner, is_placed ? &placement->placed : &placement->unused,
 	                        owner->key.state),
 	          amount);
-	placement_note_rise(placement, owner->key.site, holding->bytes);
+	if (is_storage(holding))
+		placement_note_rise(placement, owner->key.site, holding->bytes);
 	return !was_reserved;
 }
 

@@ -15,7 +15,9 @@ struct high {
 
 struct placement {
 	struct place placed;
-	struct place unused; /* made for this device, and not yet placed by its driver */
+	struct place unused;     /* made for this device, and not yet placed by its driver */
+	uint64_t overhead_bytes; /* the part of `placed` that the program did not ask for */
+	uint64_t contexts;       /* counted only where it has memory of its own */
 	uint64_t needed_bytes;
 	uint64_t largest_bytes;
 	struct high highs[HIGHS_MAX];
@@ -24,9 +26,11 @@ struct placement {
 
 extern struct placement placements[DEVICES_COUNTED];
 
+/* What the program has asked of it. */
 static inline uint64_t placement_bytes(const struct placement *placement)
 {
-	return PEEK(placement->placed.bytes) + PEEK(placement->unused.bytes);
+	return PEEK(placement->placed.bytes) + PEEK(placement->unused.bytes) -
+	       placement->overhead_bytes;
 }
 
 /* After an allocation of `bytes` from `site` has been added to either place. */

@@ -44,24 +44,33 @@ uint64_t clock_process_cpu_ns(void)
 	return read_ns(CLOCK_PROCESS_CPUTIME_ID);
 }
 
-static void futex(atomic_uint *word, int operation, unsigned value, const struct timespec *timeout)
+static void futex(atomic_uint *word, int operation, unsigned value, uint64_t ns)
 {
+	struct timespec timeout = { (time_t)(ns / SECOND_NS), (long)(ns % SECOND_NS) };
 	int saved = errno;
 
-	syscall(SYS_futex, word, operation, value, timeout, NULL, 0);
+	syscall(SYS_futex, word, operation, value, &timeout, NULL, 0);
 	errno = saved;
 }
 
 void clock_wait(atomic_uint *word, unsigned value, uint64_t ns)
 {
-	struct timespec timeout = { (time_t)(ns / SECOND_NS), (long)(ns % SECOND_NS) };
-
-	futex(word, FUTEX_WAIT_PRIVATE, value, &timeout);
+	futex(word, FUTEX_WAIT_PRIVATE, value, ns);
 }
 
 void clock_wake(atomic_uint *word)
 {
-	futex(word, FUTEX_WAKE_PRIVATE, INT_MAX, NULL);
+	futex(word, FUTEX_WAKE_PRIVATE, INT_MAX, 0);
+}
+
+void clock_wait_shared(atomic_uint *word, unsigned value, uint64_t ns)
+{
+	futex(word, FUTEX_WAIT, value, ns);
+}
+
+void clock_wake_shared(atomic_uint *word)
+{
+	futex(word, FUTEX_WAKE, INT_MAX, 0);
 }
 
 void clock_sleep(uint64_t ns)

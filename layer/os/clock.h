@@ -21,3 +21,7 @@ void clock_sleep(uint64_t ns);
 /* Sleeps while `word` holds `value`, for at most `ns`; it may wake early. */
 void clock_wait(atomic_uint *word, unsigned value, uint64_t ns);
 void clock_wake(atomic_uint *word);
+
+/* The same, for a word that another process has mapped too. */
+void clock_wait_shared(atomic_uint *word, unsigned value, uint64_t ns);
+void clock_wake_shared(atomic_uint *word);

@@ -7,3 +7,6 @@
 
 /* Names the calling process's, given the text of that file. NULL where it cannot be told. */
 const char *pid_space(struct arena *arena, const char *boot);
+
+/* The inode of the calling process's namespace, or 0. */
+uint64_t pid_namespace(void);

@@ -23,6 +23,10 @@ record_reader = declare_dependency(
   dependencies: [core, jansson],
 )
 
+drm_reader = declare_dependency(
+  sources: files('base/message.c', 'base/paths.c', 'base/strings.c', 'gauge/drm.c'),
+)
+
 subdir('views/export')
 subdir('views/html')
 
@@ -32,10 +36,7 @@ clqmem = executable('clqmem',
   files(
     'analysis/analysis.c',
     'analysis/replay.c',
-    'base/message.c',
     'base/output.c',
-    'base/paths.c',
-    'base/strings.c',
     'commands/check.c',
     'commands/command.c',
     'commands/diff.c',
@@ -48,6 +49,8 @@ clqmem = executable('clqmem',
     'commands/report_every.c',
     'commands/run.c',
     'commands/top.c',
+    'gauge/nvml.c',
+    'gauge/server.c',
     'launch/binary.c',
     'launch/channel.c',
     'launch/child.c',
@@ -92,7 +95,7 @@ clqmem = executable('clqmem',
     '-DCLQMEM_LIBDIR="@0@"'.format(get_option('prefix') / get_option('libdir')),
   ],
   dependencies: [
-    record_reader, exports, dl, libdw, libelf, libiberty, ncurses, threads,
+    record_reader, drm_reader, exports, dl, libdw, libelf, libiberty, ncurses, threads,
     opencl.partial_dependency(compile_args: true, includes: true),
   ],
   install: true,

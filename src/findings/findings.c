@@ -25,6 +25,7 @@ static const struct {
 	{ "launch-refused", .run = rule_launch_refused },
 	{ .kind = KIND_DIED },
 	{ "build-failed", .run = rule_build_failed },
+	{ "device-overhead", .run = rule_device_overhead },
 	{ "kernel-resources", .run = rule_kernel_resources },
 	{ "serialized-queues", .run = rule_serialized_queues },
 };

@@ -192,23 +192,46 @@ static bool is_shortage(const struct profile_refusal *refusal)
 {
 	uint64_t size_bytes = refusal->limits.global_bytes;
 
+	uint64_t free_bytes = refusal->has_totals ? refusal->free_bytes
+	                                          : excess(size_bytes, refusal->in_use_bytes);
+
 	return refusal->in_use_bytes &&
 	       (refusal->error != ERROR_RESOURCES ||
 	        (refusal->on_device &&
-	         refusal->in_use_bytes + refusal->buffer_bytes > size_bytes - size_bytes / 8));
+	         refusal_wanted_bytes(refusal) + size_bytes / 8 > free_bytes));
 }
 
 static const char *shortage(const struct explanation *it)
 {
 	const struct profile_refusal *refusal = it->refusal;
+	uint64_t wanted_bytes = refusal_wanted_bytes(refusal);
+	uint64_t unnamed_bytes = refusal->in_use_bytes;
 
-	for (size_t i = 0; i < refusal->holder_count; i++)
+	for (size_t i = 0; i < refusal->holder_count; i++) {
 		finding_site(it->inquiry, it->finding, &refusal->holders[i]);
+		unnamed_bytes = excess(unnamed_bytes, refusal->holders[i].bytes);
+	}
 	it->finding->bytes = refusal->in_use_bytes;
-	if (refusal->on_device && !it->inquiry->profile->settings.device_bytes)
-		DETAIL("not seen", "what the driver itself and other processes have on the device");
-	it->finding->fix =
-		"release what those lines hold sooner, or work on the data in smaller parts";
+	if (refusal->on_device && unnamed_bytes > refusal->in_use_bytes / 20)
+		DETAIL("the rest", "%s is smaller owners', or the driver's", SIZE(unnamed_bytes));
+	if (refusal->on_device && !refusal->pretended && !refusal->has_totals)
+		DETAIL("not seen",
+		       "other processes' share of the device, and some of the driver's own");
+	if (2 * refusal->stack_bytes > wanted_bytes) {
+		DETAIL("why",
+		       "its %s stack frame is reserved for every thread that the card can hold, "
+		       "which takes %s more",
+		       SIZE(refusal->frame_bytes), SIZE(refusal->stack_bytes));
+		it->finding->fix =
+			"make the kernel's private arrays smaller, or move them to a buffer";
+	} else if (refusal->others_bytes > refusal->in_use_bytes &&
+	           refusal->others_bytes + refusal->free_bytes >= wanted_bytes) {
+		it->finding->fix = "wait for the other processes, or use another card: alone, this "
+		                   "call would have had room";
+	} else {
+		it->finding->fix = "the device is too small for all that at once: release what "
+		                   "those lines hold sooner, or work on the data in smaller parts";
+	}
 	return shortage_text(it->inquiry, refusal);
 }
 

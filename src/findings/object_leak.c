@@ -284,7 +284,7 @@ static void report(struct inquiry *inquiry, const struct group *group)
 		finding_detail(inquiry, finding, "where", "%s of it is on the device",
 		               SIZE(group->device_bytes));
 	if (group->kind == OBJECT_CONTEXT && inquiry->profile->device_count &&
-	    inquiry->profile->devices[0].own_memory)
+	    inquiry->profile->devices[0].own_memory && !group->device_bytes)
 		finding_detail(inquiry, finding, "not seen",
 		               "what a context takes on the device, which can be hundreds of MiB");
 	add_failure(inquiry, finding, first);

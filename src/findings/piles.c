@@ -133,8 +133,9 @@ bool pile_explains(const struct profile_pile *pile, const struct profile_refusal
 {
 	return refusal->holder_count && refusal->holders[0].id == pile->site.id &&
 	       is_most(refusal->holders[0].bytes, refusal->in_use_bytes) &&
-	       refusal->holders[0].bytes > refusal->buffer_bytes && was_never_needed(pile) &&
-	       is_amid_work(pile) && pile->amid_waits >= PILE_FEWEST - 1;
+	       refusal->holders[0].bytes > refusal->others_bytes &&
+	       refusal->holders[0].bytes > refusal_wanted_bytes(refusal) &&
+	       was_never_needed(pile) && is_amid_work(pile) && pile->amid_waits >= PILE_FEWEST - 1;
 }
 
 bool piles_explain(const struct profile *profile, const struct profile_refusal *refusal)
@@ -161,7 +162,7 @@ static bool serves_others(const struct profile *profile, enum object_kind kind,
 	return is_half(reused, pile->peak_count) && !is_cache(pile);
 }
 
-/* The one context or program that they all keep does not grow with them. */
+/* The one program that they all keep does not grow with them. */
 static uint64_t growing_bytes(const struct profile_pile *pile)
 {
 	uint64_t bytes = pile_bytes(pile);

@@ -73,16 +73,28 @@ const char *queue_title(struct inquiry *inquiry, const struct profile_queue *que
 	return finding_text(inquiry, "queue %" PRIu64, queue->id);
 }
 
+uint64_t refusal_wanted_bytes(const struct profile_refusal *refusal)
+{
+	return refusal->call == REFUSED_LAUNCH ? refusal->arriving_bytes + refusal->stack_bytes
+	                                       : refusal->buffer_bytes;
+}
+
 const char *shortage_text(struct inquiry *inquiry, const struct profile_refusal *refusal)
 {
-	const char *asked = refusal->buffer_bytes ? finding_text(inquiry, "%s was asked for while ",
-	                                                         SIZE(refusal->buffer_bytes))
-	                                          : "";
+	uint64_t bytes = refusal_wanted_bytes(refusal);
+	const char *asked =
+		bytes ? finding_text(inquiry, "%s was asked for while ", SIZE(bytes)) : "";
 
 	if (!refusal->on_device)
 		return finding_text(inquiry, "%sOpenCL held %s of host memory", asked,
 		                    SIZE(refusal->in_use_bytes));
-	return finding_text(inquiry, "%sthis process's buffers held %s of the device's %s%s", asked,
+	if (refusal->has_totals)
+		return finding_text(
+			inquiry,
+			"%sthis process held %s of the device, other processes %s, and %s was free",
+			asked, SIZE(refusal->in_use_bytes), SIZE(refusal->others_bytes),
+			SIZE(refusal->free_bytes));
+	return finding_text(inquiry, "%sthis process held %s of the device's %s%s", asked,
 	                    SIZE(refusal->in_use_bytes),
 	                    inquiry->profile->settings.device_bytes ? "pretended " : "",
 	                    SIZE(refusal->limits.global_bytes));

@@ -41,7 +41,10 @@ static inline const char *in_language(const struct inquiry *inquiry, const char 
 	return inquiry->profile->process.pyopencl ? pyopencl : c;
 }
 
-/* "there was no room for 1.0 GiB more: ...", of a refusal that has `in_use_bytes`. */
+/* What a refused call needed that it did not have. */
+uint64_t refusal_wanted_bytes(const struct profile_refusal *refusal);
+
+/* "1.0 GiB was asked for while ...", of a refusal that has `in_use_bytes`. */
 const char *shortage_text(struct inquiry *inquiry, const struct profile_refusal *refusal);
 
 /* `queue 2`, `queue 2 "upload"`, or `a group of 64 queues`. */
@@ -50,6 +53,7 @@ const char *queue_title(struct inquiry *inquiry, const struct profile_queue *que
 void rule_open_mapping(struct inquiry *inquiry);
 void rule_event_leak(struct inquiry *inquiry);
 void rule_object_leak(struct inquiry *inquiry);
+void rule_device_overhead(struct inquiry *inquiry);
 void rule_forked_child(struct inquiry *inquiry);
 void rule_outside_opencl(struct inquiry *inquiry);
 void rule_driver_growth(struct inquiry *inquiry);

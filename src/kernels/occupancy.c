@@ -34,6 +34,14 @@ static uint64_t warps_for_registers(const struct profile_limits *limits, uint64_
 	       steps(max_u64(registers, 1), REGISTER_STEP) * BANKS;
 }
 
+uint64_t resident_work_items(const struct profile_limits *limits)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(units); i++)
+		if (units[i].capability == limits->capability)
+			return units[i].work_items * limits->compute_units;
+	return 0;
+}
+
 uint64_t group_for_registers(const struct profile_limits *limits, uint64_t registers)
 {
 	return min_u64(warps_for_registers(limits, registers) * WARP, limits->work_group);

@@ -35,6 +35,9 @@ const char *limiter_name(enum limiter limiter);
 /* How many such groups the whole device runs at once, or 0 where that is unknown. */
 uint64_t resident_groups(const struct profile_limits *limits, struct group_needs needs);
 
+/* How many work-items the whole device holds at once, or 0 where that is unknown. */
+uint64_t resident_work_items(const struct profile_limits *limits);
+
 /* The largest work-group of a kernel with this many registers, and the reverse. */
 uint64_t group_for_registers(const struct profile_limits *limits, uint64_t registers);
 uint64_t registers_for_group(const struct profile_limits *limits, uint64_t work_items);

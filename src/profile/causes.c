@@ -38,14 +38,24 @@ uint64_t memory_allocated_bytes(const struct profile_memory *memory)
 const char *owner_noun(enum cause cause)
 {
 	static const char *const nouns[OWNER_CAUSES] = {
-		[OWNER_COMMAND] = "command",    [OWNER_PINNED] = "pinned buffer",
-		[OWNER_BUFFER] = "buffer",      [OWNER_IMAGE] = "image",
-		[OWNER_SVM] = "SVM allocation", [OWNER_USM] = "USM allocation",
-		[OWNER_EVENT] = "event",        [OWNER_KERNEL] = "kernel",
-		[OWNER_PROGRAM] = "program",    [OWNER_QUEUE] = "queue",
-		[OWNER_CONTEXT] = "context",    [OWNER_COMMAND_BUFFER] = "command buffer",
-		[OWNER_DRIVER] = "object",      [OWNER_HEAP] = "heap block",
+		[OWNER_COMMAND] = "command",
+		[OWNER_PINNED] = "pinned buffer",
+		[OWNER_BUFFER] = "buffer",
+		[OWNER_IMAGE] = "image",
+		[OWNER_SVM] = "SVM allocation",
+		[OWNER_USM] = "USM allocation",
+		[OWNER_EVENT] = "event",
+		[OWNER_KERNEL] = "kernel",
+		[OWNER_PROGRAM] = "program",
+		[OWNER_QUEUE] = "queue",
+		[OWNER_CONTEXT] = "context",
+		[OWNER_COMMAND_BUFFER] = "command buffer",
+		[OWNER_DRIVER] = "object",
+		[OWNER_HEAP] = "heap block",
 		[OWNER_COMPILER] = "compiler",
+		[OWNER_STACK] = "stack",
+		[OWNER_PADDING] = "padded allocation",
+		[OWNER_HOLES] = "part-filled block",
 	};
 
 	return nouns[cause];

@@ -3,6 +3,7 @@
  * that it needs no privilege, descriptor or disk block, and what it stores outlasts it. */
 #pragma once
 
+#include "profile/gauge.h"
 #include "profile/last_launch.h"
 
 #include <limits.h>
@@ -21,6 +22,8 @@
 struct channel_head {
 	uint64_t signature;
 	_Atomic uint64_t slots_given;
+	atomic_uint bell; /* rung by a process that has set its slot's bit in the next */
+	_Atomic uint64_t asking[CHANNEL_SLOTS / 64];
 };
 
 /* What the command should know of a process that may end at any instruction. */
@@ -35,6 +38,7 @@ struct beacon {
 	_Atomic uint64_t kept;
 	char path[PATH_MAX];
 	struct last_launches launches;
+	struct gauges gauges;
 };
 
 _Static_assert(sizeof(struct beacon) <= CHANNEL_PAGE_BYTES, "a beacon must fit its page");

@@ -82,9 +82,16 @@ struct profile_refusal {
 	/* After an error that may mean a lack of memory: what was in use then, and whose it was. */
 	bool on_device;
 	uint64_t in_use_bytes;
+	bool has_totals; /* the system gave the next two */
+	uint64_t others_bytes;
+	uint64_t free_bytes;
 	struct profile_site *holders;
 	size_t holder_count;
 	/* The rest is of a launch. */
+	uint64_t arriving_bytes; /* of its buffers that were not yet on the device */
+	uint64_t frame_bytes;
+	uint64_t stack_bytes; /* that the driver would have had to reserve for that, beyond what it
+	                         had */
 	uint64_t dimensions;
 	uint64_t global_size[3];
 	bool local_given;

@@ -22,6 +22,9 @@ enum cause {
 	OWNER_DRIVER,
 	OWNER_HEAP,
 	OWNER_COMPILER,
+	OWNER_STACK, /* it and those after it are only on devices */
+	OWNER_PADDING,
+	OWNER_HOLES,
 	OWNER_CAUSES,
 };
 
@@ -46,6 +49,8 @@ struct profile_owner {
 	/* What it had gained in the present phase, when its place had gained most. Programs, and
 	 * the driver's memory that has no line, gain nothing. */
 	uint64_t phase_bytes;
+	uint64_t unit_bytes;        /* of a stack, its frame; of padding, the size that lost most */
+	uint64_t unit_lost_bytes;   /* and what that lost */
 	bool released;              /* the program has released these, and yet they last */
 	struct profile_site keeper; /* where what keeps them was made; its id is 0 for nothing */
 };
@@ -57,10 +62,20 @@ struct profile_host {
 	uint64_t compiler_bytes; /* the most that it ever had, whenever that was */
 };
 
+enum device_basis {
+	DEVICE_REQUESTED,
+	DEVICE_MODELLED,
+	DEVICE_MEASURED,
+};
+
 struct profile_device {
 	const char *name;
 	uint64_t global_bytes;
 	bool own_memory; /* if not, its figures are what a discrete device would hold */
+	enum device_basis basis;
+	const char *unmeasured;  /* why it was not measured, where it has memory of its own */
+	bool lacks_context;      /* the model does not know what a context takes on this card */
+	uint64_t measured_bytes; /* the system's highest reading */
 	uint64_t bytes;
 	uint64_t peak_bytes;
 	uint64_t peak_ns;

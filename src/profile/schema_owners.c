@@ -2,8 +2,10 @@
 
 const char *const cause_words[] = {
 	"command", "pinned", "buffer",  "image",          "svm",    "usm",  "event",    "kernel",
-	"program", "queue",  "context", "command-buffer", "driver", "heap", "compiler", NULL,
+	"program", "queue",  "context", "command-buffer", "driver", "heap", "compiler", "stack",
+	"padding", "holes",  NULL,
 };
+static const char *const basis_words[] = { "requested", "modelled", "measured", NULL };
 const char *const place_words[] = { "host", "device", NULL };
 
 #define OWNER struct profile_owner
@@ -21,6 +23,8 @@ static const struct field owner_fields[] = {
 	NUMBER(peak_count),
 	NUMBER(peak_bytes),
 	NUMBER(phase_bytes),
+	NUMBER(unit_bytes),
+	NUMBER(unit_lost_bytes),
 	BOOL(released),
 	OBJECT(keeper, profile_site_schema),
 };
@@ -38,6 +42,10 @@ static const struct field device_fields[] = {
 	STRING(name),
 	NUMBER(global_bytes),
 	BOOL(own_memory),
+	ENUM(basis, basis_words),
+	STRING(unmeasured),
+	BOOL(lacks_context),
+	NUMBER(measured_bytes),
 	NUMBER(bytes),
 	NUMBER(peak_bytes),
 	NUMBER(peak_ns),

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define LABEL_COLUMNS 17
-#define SITES_PER_ROLE 3
+#define SITES_PER_ROLE 4
 #define FRAMES_SHOWN 3
 
 static void labelled(struct strbuf *out, const char *label, const char *text)

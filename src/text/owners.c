@@ -1,6 +1,7 @@
 /* The peak of the host and of each device, with its largest owners. */
 #include "base/top.h"
 #include "profile/causes.h"
+#include "profile/schema.h"
 #include "text/sections.h"
 
 #include <string.h>
@@ -16,7 +17,11 @@ static void add_what(struct table *table, const struct profile_owner *owner)
 	const char *noun = owner_noun(owner->cause);
 	uint64_t count = owner->peak_count;
 
-	if (owner->name)
+	if (owner->cause == OWNER_STACK)
+		table_cell(table, "stack of %s", or_unknown(owner->name));
+	else if (owner->cause == OWNER_PADDING || owner->cause == OWNER_HOLES)
+		table_cell(table, "%s", cause_words[owner->cause]);
+	else if (owner->name)
 		table_cell(table, "%s", owner->name);
 	else if (owner->cause == OWNER_DRIVER)
 		table_cell(table, "%s",
@@ -162,16 +167,24 @@ static void write_device(struct strbuf *out, const struct profile *profile, size
 		              *pretended ? SIZE(device->global_bytes) : "");
 		return;
 	}
-	layout_printf(out, 2,
-	              "device %s: %s of %s%s at its peak, with a largest allocation of %s; the "
-	              "driver's own share is not seen",
-	              or_unknown(device->name), SIZE(device->peak_bytes), pretended,
-	              SIZE(device->global_bytes), SIZE(device->largest_bytes));
+	layout_printf(out, 2, "device %s: %s%s of %s%s at its peak, %s; its buffers ask for %s",
+	              or_unknown(device->name), device->basis == DEVICE_MODELLED ? "about " : "",
+	              SIZE(device->peak_bytes), pretended, SIZE(device->global_bytes),
+	              device->basis == DEVICE_MEASURED   ? "as measured"
+	              : device->basis == DEVICE_MODELLED ? "by a model"
+	                                                 : "without the driver's own share",
+	              SIZE(device->needed_bytes));
 	write_largest(out, profile, PLACE_DEVICE, index);
-	if (device->needed_bytes > device->peak_bytes + device->peak_bytes / 100)
-		layout_printf(out, 2,
-		              "  A driver that places buffers as they are made would need %s.",
-		              SIZE(device->needed_bytes));
+	if (device->unmeasured)
+		layout_printf(out, 2, "  Not measured: %s.%s%s", device->unmeasured,
+		              device->basis == DEVICE_MODELLED
+		                      ? " The model leaves out compiled code, printf's buffer and "
+		                        "CUDA's memory"
+		                      : "",
+		              device->basis != DEVICE_MODELLED ? ""
+		              : device->lacks_context ? ", and on this card the contexts and "
+		                                        "queues, and maybe the stacks."
+		                                      : ".");
 	if (!device->unused_count)
 		return;
 
@@ -200,7 +213,8 @@ void text_devices(struct strbuf *out, const struct profile *profile)
 	size_t shown = 0;
 
 	for (size_t i = 0; i < profile->device_count; i++)
-		if (profile->devices[i].needed_bytes && shown++ < DEVICES_SHOWN)
+		if ((profile->devices[i].needed_bytes || profile->devices[i].peak_bytes) &&
+		    shown++ < DEVICES_SHOWN)
 			write_device(out, profile, i);
 	if (shown > DEVICES_SHOWN)
 		layout_printf(out, 2, "and %s more devices, in the record",

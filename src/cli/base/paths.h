@@ -1,4 +1,4 @@
-/* Paths, and small files. Every string given back lives in the arena. Main thread only. */
+/* Paths, and small files. Every string given back lives in the arena. Any thread. */
 #pragma once
 
 #include "cli/base/strings.h"

@@ -7,6 +7,7 @@
 #include "cli/views/naming.h"
 #include "findings/findings.h"
 #include "profile/end.h"
+#include "profile/schema.h"
 #include "text/layout.h"
 #include "text/sections.h"
 #include "text/text.h"
@@ -27,7 +28,7 @@ static const char help[] =
 	"      --max-depth N      the most commands that may be pending on one queue\n"
 	"      --max-unflushed N  the most commands that may be unflushed on one queue\n"
 	"      --max-rss SIZE     the most that a process may have resident\n"
-	"      --max-device SIZE  the most that a process may need on any one device\n"
+	"      --max-device SIZE  the most that a process may take of any one device\n"
 	"      --require-exit     fail unless each record goes up to its process's exit\n"
 	"  -h, --help             show this help\n"
 	"\n"
@@ -136,6 +137,57 @@ static void name_first_over(struct gate *gate, const struct profile_device *devi
 	strbuf_release(&line);
 }
 
+static void name_largest(struct gate *gate, const struct profile *profile, size_t device)
+{
+	const struct profile_owner *largest = NULL;
+	struct strbuf line = { 0 };
+
+	for (const struct profile_owner *owner = profile->owners;
+	     owner < profile->owners + profile->owner_count; owner++)
+		if (owner->place == PLACE_DEVICE && owner->device_index == device &&
+		    (!largest || owner->peak_bytes > largest->peak_bytes))
+			largest = owner;
+	if (!largest)
+		return;
+	text_site(&line, &largest->site, FRAMES_SHOWN);
+	strbuf_puts(&gate->out, "    ");
+	layout_printf(&gate->out, 6, "its buffers ask for %s; the largest part is %s of %s%s%s",
+	              SIZE(profile->devices[device].needed_bytes), SIZE(largest->peak_bytes),
+	              cause_words[largest->cause], largest->site.frame_count ? ", at " : "",
+	              largest->site.frame_count ? strbuf_text(&line) : "");
+	gate->out.failed |= line.failed;
+	strbuf_release(&line);
+}
+
+static void check_device(struct gate *gate, const struct profile *profile, size_t index)
+{
+	const struct profile_device *device = &profile->devices[index];
+	const char *name =
+		arena_printf(&gate->arena, "device %zu (%s%s)", index, or_unknown(device->name),
+	                     device->own_memory ? "" : ", if it were discrete");
+	struct figure taken = { device->basis == DEVICE_REQUESTED ? device->needed_bytes
+		                                                  : device->peak_bytes,
+		                UNIT_BYTES,
+		                device->basis == DEVICE_MODELLED ? ESTIMATED : CERTAIN };
+	uint64_t limit = gate->limits[BUDGET_DEVICE];
+
+	check_budget(gate, BUDGET_DEVICE, name, taken);
+	if (taken.value > limit && device->needed_bytes > limit) {
+		name_first_over(gate, device);
+	} else if (taken.value > limit) {
+		name_largest(gate, profile, index);
+	} else if (device->basis != DEVICE_MEASURED && taken.value) {
+		start_line(gate);
+		layout_printf(&gate->out, 2, "note: %s needs %s, which leaves a margin of %s. %s",
+		              name, FIGURE(taken), SIZE(limit - taken.value),
+		              device->basis == DEVICE_MODELLED
+		                      ? "That is by a model, which leaves out some of the driver's "
+		                        "own share."
+		                      : "A card's driver takes more: hundreds of MiB for a "
+		                        "context, and padding and stacks besides.");
+	}
+}
+
 static void check_devices(struct gate *gate, const struct profile *profile)
 {
 	if (!profile->device_count && profile->queue_count) {
@@ -146,15 +198,8 @@ static void check_devices(struct gate *gate, const struct profile *profile)
 		              "earlier release of clqmem wrote it; run the program again");
 		return;
 	}
-	for (size_t i = 0; i < profile->device_count; i++) {
-		const struct profile_device *device = &profile->devices[i];
-		const char *name =
-			arena_printf(&gate->arena, "device %zu (%s%s)", i, or_unknown(device->name),
-		                     device->own_memory ? "" : ", if it were discrete");
-
-		check_budget(gate, BUDGET_DEVICE, name, figure_bytes(device->needed_bytes));
-		name_first_over(gate, device);
-	}
+	for (size_t i = 0; i < profile->device_count; i++)
+		check_device(gate, profile, i);
 	if (!profile->settings.device_bytes)
 		return;
 	start_line(gate);

@@ -2,6 +2,7 @@
 #include "cli/base/output.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/formats.h"
+#include "cli/gauge/server.h"
 #include "cli/launch/obstacles.h"
 #include "cli/views/outcome.h"
 
@@ -272,6 +273,7 @@ static int supervise(struct arena *arena, const struct request *request, const s
 		return code;
 	}
 	announce(plan, request->log);
+	gauges_serve(session.channel);
 
 	struct child_end end = child_run(request->command);
 

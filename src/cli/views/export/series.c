@@ -125,7 +125,7 @@ static void add_host(const struct process *process)
 			bytes[owner->cause] =
 				min_u64(bytes[owner->cause] + owner->bytes, INT64_MAX);
 	}
-	for (size_t cause = 0; cause < OWNER_CAUSES; cause++)
+	for (size_t cause = 0; cause < OWNER_STACK; cause++)
 		if (cause != OWNER_HEAP || profile->settings.heap || bytes[cause])
 			metrics_add(process->metrics, HOST,
 			            metrics_label(process->metrics, process->labels, "cause",

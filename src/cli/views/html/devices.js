@@ -3,14 +3,22 @@
 /* global TEXT, el, field, ifAny, largest, section, siteStack, size, table */
 /* exported deviceTile, devicesSection */
 
+const BASES = {
+	measured: "measured by the system",
+	modelled: "a model of its driver",
+	requested: "requested bytes, without the driver’s share",
+};
+
 /**
  * @param {object} profile
  * @returns {string[] | false} the masthead's figure for the device that needs most
  */
 function deviceTile({ devices }) {
-	const needs = devices.map((device) => device.needed_bytes).filter(Boolean);
+	const isTaken = (device) => device.basis !== "requested";
+	const needs = devices.map((device) => (isTaken(device) ? device.peak_bytes : device.needed_bytes)).filter(Boolean);
+	const word = devices.some(isTaken) ? "peak" : "need";
 
-	return needs.length > 0 && [needs.length > 1 ? "Need, one device" : "Device need", size(largest(needs))];
+	return needs.length > 0 && [needs.length > 1 ? `Device ${word}, highest` : `Device ${word}`, size(largest(needs))];
 }
 
 /**
@@ -25,8 +33,10 @@ function deviceColumns(devices, pretended) {
 		TEXT),
 		field(pretended ? "Pretended size" : "Size", "global_bytes", size),
 		field("Peak", "peak_bytes", size, { help: "The most that it held at one time" }),
+		field("Basis", "basis", (basis, { unmeasured }) => [BASES[basis],
+			unmeasured && el("div.note", `not measured: ${unmeasured}`)], TEXT),
 		field("Need", "needed_bytes", size,
-			{ help: "The peak, had each buffer been placed on the device as it was made" }),
+			{ help: "The most that its buffers asked for at one time, without the driver’s share" }),
 		field("Largest allocation", "largest_bytes", size),
 		field("At the end", "bytes", size),
 		...ifAny(devices, (device) => device.unused_bytes,
@@ -45,6 +55,6 @@ function devicesSection({ devices, settings }) {
 	const pretended = settings.device_bytes > 0;
 
 	return rows.length > 0 && section("devices", "Devices",
-		"Buffers that pending commands pinned are counted; the driver’s own share is not seen.",
+		"Buffers that pending commands pinned are counted.",
 		table(deviceColumns(rows, pretended), rows));
 }

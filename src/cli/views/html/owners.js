@@ -62,6 +62,9 @@ const OWNER_CAUSES = {
 	"command-buffer": { label: "command buffers", colour: "c3" },
 	"driver": { label: "other driver memory", colour: "c5" },
 	"compiler": { label: "the driver’s compiler", colour: "c4" },
+	"stack": { label: "reserved stacks", colour: "c4" },
+	"padding": { label: "padding", colour: "c0" },
+	"holes": { label: "holes in the driver’s blocks", colour: "c6" },
 	"heap": { label: "the program’s own heap", colour: "c6" },
 };
 
