@@ -1,5 +1,6 @@
 /* Buffers and SVM allocations. */
 #include "api.h"
+#include "card.h"
 #include "memory.h"
 #include "script.h"
 
@@ -46,6 +47,7 @@ static void destroy_buffer(struct object *object)
 	if (parent_of(buffer))
 		return;
 	totals.buffer_bytes -= buffer->bytes;
+	card_give(buffer->card_bytes);
 	if (!buffer->storage || buffer->flags & CL_MEM_USE_HOST_PTR)
 		return;
 	if (script.buffers == BUFFERS_DEVICE)

@@ -1,5 +1,6 @@
 /* The core API's enqueue calls, and the one path that every command takes. */
 #include "api.h"
+#include "card.h"
 #include "device.h"
 #include "memory.h"
 #include "script.h"
@@ -37,6 +38,28 @@ static size_t live_buffers(const struct request *request, cl_mem *used)
 		if (buffers[i] && buffer_is_live(buffers[i]))
 			used[found++] = buffers[i];
 	return found;
+}
+
+static bool grow(uint64_t *held_bytes, uint64_t bytes)
+{
+	if (!card_take(excess(bytes, *held_bytes)))
+		return false;
+	*held_bytes = max_u64(*held_bytes, bytes);
+	return true;
+}
+
+static cl_int take_from_card(cl_command_queue queue, const struct request *request)
+{
+	uint64_t frame_bytes = request->kernel ? request->kernel->frame_bytes : 0;
+	cl_mem buffers[MOST_ARGUMENTS];
+
+	if (!grow(&queue->object.context->card_bytes,
+	          CARD_CONTEXT_BYTES + excess(frame_bytes, KIB) * 2048 * CARD_UNITS))
+		return CL_OUT_OF_RESOURCES;
+	for (size_t i = live_buffers(request, buffers); i-- > 0;)
+		if (!grow(&buffers[i]->card_bytes, card_buffer_bytes(buffers[i]->bytes)))
+			return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+	return CL_SUCCESS;
 }
 
 static void hold(cl_event command, void *handle)
@@ -94,6 +117,8 @@ cl_int enqueue(cl_command_queue queue, struct request request, WAIT_PARAMETERS)
 
 	cl_int status = refusal(queue, &request, wait_count, waits);
 
+	if (status == CL_SUCCESS && script.is_card)
+		status = take_from_card(queue, &request);
 	if (status == CL_SUCCESS) {
 		cl_event command = new_command(queue, &request, wait_count, waits);
 

@@ -88,6 +88,10 @@ static cl_kernel CL_API_CALL create_kernel(cl_program program, const char *name,
 	if (kernel) {
 		snprintf(kernel->name, sizeof kernel->name, "%s", name);
 		kernel->argument_count = count_parameters(program->source, kernel->name);
+
+		const char *array = program->source ? strstr(program->source, "uint a[") : NULL;
+
+		kernel->frame_bytes = array ? 4 * strtoul(strchr(array, '[') + 1, NULL, 10) : 0;
 	}
 	return kernel;
 }
@@ -139,6 +143,8 @@ static cl_int CL_API_CALL kernel_info(cl_kernel kernel, cl_uint name, INFO_PARAM
 static cl_int CL_API_CALL group_info(cl_kernel kernel, cl_device_id device, cl_uint name,
                                      INFO_PARAMETERS)
 {
+	if (name == CL_KERNEL_PRIVATE_MEM_SIZE && kernel->frame_bytes)
+		return ANSWER(cl_ulong, kernel->frame_bytes);
 	if (name == CL_KERNEL_WORK_GROUP_SIZE)
 		return dispatch.clGetDeviceInfo(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, room, out,
 		                                size_out);

@@ -1,6 +1,7 @@
 scripted_driver = shared_module('scripted',
   files(
     'buffers.c',
+    'card.c',
     'compiler.c',
     'device.c',
     'enqueue.c',
@@ -18,3 +19,5 @@ scripted_driver = shared_module('scripted',
   gnu_symbol_visibility: 'hidden',
   link_args: '-Wl,-z,nodelete',
 )
+
+subdir('nvml')

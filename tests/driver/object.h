@@ -48,6 +48,7 @@ struct _cl_context {
 	struct object object;
 	cl_uint device_count;
 	cl_device_id devices[2];
+	uint64_t card_bytes; /* of its own, and of stacks */
 };
 
 struct _cl_command_queue {
@@ -90,6 +91,7 @@ struct _cl_mem {
 	size_t bytes;
 	size_t origin; /* in its parent, for a sub-buffer */
 	char *storage;
+	uint64_t card_bytes;
 	cl_mem next_live;
 };
 
@@ -101,6 +103,7 @@ struct _cl_program {
 struct _cl_kernel {
 	struct object object;
 	char name[NAME_BYTES];
+	cl_ulong frame_bytes; /* of `uint a[N]` in its source */
 	cl_uint argument_count;
 	cl_mem buffers[MOST_ARGUMENTS]; /* by argument index; not held */
 };

@@ -1,5 +1,6 @@
 /* The loader's way in; the platform, its devices, and contexts. */
 #include "api.h"
+#include "card.h"
 #include "script.h"
 
 #include <CL/cl_ext.h>
@@ -63,10 +64,29 @@ static cl_int CL_API_CALL device_ids(cl_platform_id platform, cl_device_type typ
 	return found ? CL_SUCCESS : CL_DEVICE_NOT_FOUND;
 }
 
+static cl_int card_info(cl_uint name, INFO_PARAMETERS)
+{
+	switch (name) {
+	case CL_DEVICE_UUID_KHR:
+		return answer("\0\1\2\3\4\5\6\7\10\11\12\13\14\15\16\17", CL_UUID_SIZE_KHR, room,
+		              out, size_out);
+	case CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV:
+		return ANSWER(cl_uint, 9);
+	case CL_DEVICE_MAX_COMPUTE_UNITS:
+		return ANSWER(cl_uint, CARD_UNITS);
+	case CL_DEVICE_GLOBAL_MEM_SIZE:
+		return ANSWER(cl_ulong, CARD_BYTES);
+	default:
+		return CL_INVALID_VALUE;
+	}
+}
+
 static cl_int CL_API_CALL device_info(cl_device_id device, cl_uint name, INFO_PARAMETERS)
 {
 	static const size_t item_sizes[] = { 1024, 1024, 64 };
 
+	if (script.is_card && card_info(name, room, out, size_out) == CL_SUCCESS)
+		return CL_SUCCESS;
 	switch (name) {
 	case CL_DEVICE_NAME:
 		return ANSWER_TEXT("simulated device");
@@ -115,6 +135,11 @@ static cl_int CL_API_CALL count_device(cl_device_id device)
 	return CL_SUCCESS;
 }
 
+static void destroy_context(struct object *object)
+{
+	card_give(((cl_context)object)->card_bytes);
+}
+
 static cl_context CL_API_CALL
 context_from_type(const cl_context_properties *properties, cl_device_type type,
                   void(CL_CALLBACK *notify)(const char *, const void *, size_t, void *), void *data,
@@ -125,6 +150,8 @@ context_from_type(const cl_context_properties *properties, cl_device_type type,
 	cl_context context = object_new(KIND_CONTEXT, sizeof *context, NULL);
 
 	context->devices[context->device_count++] = the_device;
+	context->object.destroy = destroy_context;
+	context->card_bytes = card_take(CARD_CONTEXT_BYTES) ? CARD_CONTEXT_BYTES : 0;
 	driver_unlock();
 	set_status(status, CL_SUCCESS);
 	return context;

@@ -55,6 +55,7 @@ void script_read(void)
 		.leak_bytes = number("SCRIPTED_LEAK", 0),
 		.chunk_every = number("SCRIPTED_CHUNK_EVERY", 0),
 		.chunk_bytes = number("SCRIPTED_CHUNK_BYTES", 0),
+		.is_card = getenv("SCRIPTED_CARD") != NULL,
 		.chunk_passes = number("SCRIPTED_CHUNK_PASSES", 0),
 		.fail_every = number("SCRIPTED_FAIL_EVERY", 0),
 		.refuse_every = number("SCRIPTED_REFUSE_EVERY", 0),

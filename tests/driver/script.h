@@ -28,6 +28,7 @@
  *       host               malloc, at creation (the default)
  *       lazy               malloc, at first use
  *       device             out of any hook's sight, and the device says it is a discrete GPU
+ *   SCRIPTED_CARD          makes the device an NVIDIA card, whose memory can run out; see card.h
  *   SCRIPTED_AT_EXIT       what a thread of the driver's does as the program exits; the driver's
  *                          exit handler then prints whether it has ended:
  *       rests              nothing, and nothing is printed (the default)
@@ -85,6 +86,7 @@ struct script {
 	uint64_t chunk_bytes;
 	uint64_t fail_every;
 	uint64_t refuse_every;
+	bool is_card;
 	bool chunk_passes;
 	bool spin;
 	bool print_truth;

@@ -21,12 +21,9 @@ def leak(run, scenario, *words, kind="object-leak", **options):
     return the_warning(result, kind), adding_up(result.record)
 
 
-def about(true_bytes, driver, kind="buffer", keeps_context=True):
-    """Beside a device's memory, its driver may keep a copy on the host. One line of storage also
-    answers for a released context that it keeps alive: about 100 MiB on NVIDIA's driver."""
+def about(true_bytes, driver, kind="buffer"):
+    """Beside a device's memory, its driver may keep a copy on the host."""
     copies = 2 if driver.discrete and kind == "svm" else 1
-    if driver.name == "nvidia" and keeps_context:
-        return approx(copies * true_bytes + 100 * MIB, abs=16 * MIB)
     return approx(copies * true_bytes, rel=0.01, abs=256 * KIB)
 
 
@@ -35,7 +32,7 @@ def check_storage(run, kind, call):
     assert (warning["figure"], warning["bytes"]) == (8, about(96 * MIB, run.driver, kind))
     assert "leaked" in site_in(warning, "made at")
     assert not any("temporary" in functions(site) for site in warning["sites"])
-    assert len(warning["sites"]) == 1 or run.driver.name == "nvidia"
+    assert len(warning["sites"]) == 1
     assert CAUSES[kind] in warning["message"].lower() and call in warning["fix"]
 
 
@@ -114,15 +111,14 @@ def test_what_is_left_at_exit_has_sizes_and_lines(run, driver):
     (note,) = notes(result, "object-leak")
     assert note["message"].startswith("not released at exit: 2 buffers (")
     assert {functions(site)[1]: site["bytes"] for site in note["sites"]} == {
-        "leaked": about(12 * MIB, driver, keeps_context=False), "temporary": about(2 * MIB, driver)}
+        "leaked": about(12 * MIB, driver), "temporary": about(2 * MIB, driver)}
 
 
 @usual_drivers
 def test_a_collector_releases_all_but_late(run, driver):
     warning, record = leak(run, "collector")
     assert "all are released, but late and in bursts" in warning["message"]
-    assert (warning["figure"], warning["bytes"]) == (30, about(120 * MIB, driver,
-                                                               keeps_context=False))
+    assert (warning["figure"], warning["bytes"]) == (30, about(120 * MIB, driver))
     assert record["objects"]["buffer"]["live"] == 0
 
 
@@ -161,7 +157,7 @@ def test_a_leak_and_the_failure_that_it_causes_are_one_warning(run, driver):
     warning = the_warning(result, "object-leak")
     assert warning["figure"] == result.facts["made"] == 10
     assert "try_for" in site_in(warning, "made at") and "try_for" in site_in(warning, "failed at")
-    assert ("4.0 MiB was asked for while this process's buffers held 40.0 MiB of the device's "
+    assert ("4.0 MiB was asked for while this process held 40.0 MiB of the device's "
             "pretended 41.0 MiB") in result.prose
 
 

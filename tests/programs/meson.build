@@ -7,6 +7,7 @@ rig = declare_dependency(
 # Each NAME.c, linked with the rig.
 programs = [
   'builds',
+  'card',
   'commands',
   'deaths',
   'device_work',

@@ -18,7 +18,7 @@ suites = {
   'site_text': [],
 }
 if is_variable('record_reader')
-  suites += { 'recorded': [record_reader] }
+  suites += { 'recorded': [record_reader], 'drm': [drm_reader] }
 endif
 foreach name, needs : suites
   test(name,
