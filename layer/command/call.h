@@ -31,7 +31,9 @@ struct command {
 	bool needs_listing; /* the driver may allocate that in a block that a glance would not list
 	                     */
 	bool is_checkpoint;
-	bool has_settled; /* a buffer's storage was among its small blocks */
+	bool has_settled;         /* a buffer's storage was among its small blocks */
+	struct pile *placed_pile; /* of storage that the driver allocates in this call */
+	struct handling handling;
 	cl_event own_event;
 	cl_event timing_event; /* these two are set only with CLQMEM_TIMING */
 	uint64_t timing_ns;    /* 0 where it is not timed */

@@ -12,6 +12,7 @@
 #include "command/refusal.h"
 #include "command/timing.h"
 #include "command/touch.h"
+#include "command/traffic.h"
 #include "command/wait.h"
 #include "core/blocking.h"
 #include "core/forked.h"
@@ -129,6 +130,7 @@ cl_int command_begin(struct command *command, const struct request *request)
 	command->is_refused = command->uses_new_storage = command->needs_listing = false;
 	command->site = NULL;
 	command->room_bytes = 0;
+	command->placed_pile = NULL;
 	command->own_event = NULL;
 	if (!thread) {
 		forked_note_call();
@@ -155,6 +157,7 @@ cl_int command_begin(struct command *command, const struct request *request)
 	if (settings.profile.timing)
 		timing_begin(command);
 	open_scope(command);
+	command->handling = handling_begin(request->blocking ? NULL : command->placed_pile);
 	blocking_begin(thread);
 	return CL_SUCCESS;
 }
@@ -222,6 +225,8 @@ static void accept(struct command *command, uint64_t bytes)
 	struct kernel_stats *stats = NULL;
 	uint32_t gate = PEEK(gates_shut) ? gating_accept(command) : 0;
 
+	if (request->direction)
+		traffic_note(command);
 	if (!command->thread->commands_to_skip)
 		command_site(command);
 	bytes = excess(bytes, touches_accept(command));
@@ -272,6 +277,7 @@ cl_int command_end(struct command *command, cl_int error)
 	uint64_t blocked_ns = blocking_end(command->thread);
 	uint64_t bytes = heap_leave(&command->scope);
 
+	handling_end(command->handling);
 	if (blocked_ns && command->queue && !command->request->blocking)
 		counts_note_blocked(&command->queue->counts, blocked_ns);
 	/* A queue from an extension that we do not wrap is adopted at its first command. */

@@ -36,6 +36,9 @@ extern const char *const command_type_names[COMMAND_TYPES];
 extern struct tally command_tallies[COMMAND_TYPES];
 extern struct prices command_prices[COMMAND_TYPES];
 
+/* For a copy between two pointers, the target and the source. */
+#define DIRECTION_BY_POINTERS (DIRECTION_MAP + 1)
+
 /* What the program asks for. */
 struct request {
 	enum command_type type;
@@ -48,6 +51,8 @@ struct request {
 	bool awaits_others; /* it shows that commands may wait for something that no event stands
 	                       for */
 	enum access access; /* of the buffers and the pointers */
+	enum direction direction;
+	uint64_t moved; /* in that direction: bytes, or an image's pixels */
 	cl_uint buffer_count;
 	cl_uint pointer_count;
 	cl_uint dimensions;

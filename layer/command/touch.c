@@ -62,6 +62,9 @@ bool touches_survey(struct command *command)
 	for (struct buffer *buffer; (buffer = touches_next(&touches));) {
 		const struct storage *storage = PEEK(buffer->storage);
 
+		if (device->driver->places_at_first_use && !PEEK(storage->used_on) &&
+		    storage->holding->bytes > MIB)
+			command->placed_pile = storage->pile;
 		command->uses_new_storage |= storage_is_new(storage, device, touches.access);
 		command->needs_listing |=
 			!PEEK(storage->is_settled) && storage->holding->bytes < HEAP_LARGE_BYTES;

@@ -98,6 +98,7 @@ static const struct option {
 	{ PREFIX "HEAP", read_switch, &settings.profile.heap, "leaving it off" },
 	{ PREFIX "KERNELS", read_switch, &settings.profile.kernels, "leaving it off" },
 	{ PREFIX "TIMING", read_switch, &settings.profile.timing, "leaving it off" },
+	{ PREFIX "VERBOSE", read_switch, &settings.is_verbose, "leaving it off" },
 	{ PREFIX "RUN", read_folder, settings.run, "ignoring it" },
 };
 

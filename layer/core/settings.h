@@ -7,6 +7,7 @@
 
 struct settings {
 	struct profile_settings profile;
+	bool is_verbose;
 	/* Absolute, with their % patterns still in them; "" where not set. */
 	char output[PATH_MAX];
 	char run[PATH_MAX];

@@ -22,13 +22,14 @@ static const struct card_model nvidia_card = {
 /* The first row that fits counts, and the last fits all. */
 static const struct driver drivers[] = {
 	{ "Portable Computing Language", .submission = SUBMISSION_EAGER, .release_flushes = true,
-	  .bears_destructor = true, .fakes_private_size = true, .keeps_last_command = true },
+	  .bears_destructor = true, .fakes_private_size = true, .keeps_last_command = true,
+	  .shows_touches = true },
 	{ "NVIDIA CUDA", .submission = SUBMISSION_EAGER, .release_flushes = true, .throttles = true,
 	  .resources = RESOURCES_NVIDIA_LOG, .pads_local_size = true, .cuts_empty_list = true,
 	  .places_at_first_use = true, .device_flags = HOST_FLAGS, .has_nvidia_queries = true,
 	  .card = &nvidia_card },
 	{ "Intel(R) OpenCL", CL_DEVICE_TYPE_CPU, .submission = SUBMISSION_EAGER,
-	  .release_flushes = true, .bears_destructor = true },
+	  .release_flushes = true, .bears_destructor = true, .shows_touches = true },
 	/* A status query flushes, and a destructor makes a release wait for the device. */
 	{ "Intel(R) OpenCL", CL_DEVICE_TYPE_GPU, .release_flushes = true, .frees_early = true,
 	  .uses_gem = true, .throttles = true, .resources = RESOURCES_INTEL_QUERY,

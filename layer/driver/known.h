@@ -51,6 +51,8 @@ struct driver {
 	bool cuts_empty_list;       /* it gives an empty list of properties back without its 0 */
 	bool places_at_first_use;   /* a buffer takes no memory of the device until then */
 	bool keeps_last_command;    /* a buffer keeps the event of the last one that used it */
+	bool shows_touches;         /* commands work on a buffer's one block, whose other pages stay
+	                               untouched */
 	bool has_nvidia_queries;
 };
 

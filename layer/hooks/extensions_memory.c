@@ -48,13 +48,13 @@ ENQUEUE_WRAPPER(usm_fill, (void *target, const void *pattern, size_t pattern_byt
 ENQUEUE_WRAPPER(usm_set, (void *target, cl_int value, size_t bytes), (target, value, bytes),
                 COMMAND_USM, POINTING(target), .access = ACCESS_WRITE)
 ENQUEUE_WRAPPER(usm_copy, (cl_bool blocking, void *target, const void *source, size_t bytes),
-                (blocking, target, source, bytes), COMMAND_USM, COPYING_POINTERS)
+                (blocking, target, source, bytes), COMMAND_USM, COPYING_POINTERS(bytes))
 ENQUEUE_WRAPPER(usm_advise, (const void *address, size_t bytes, cl_uint advice),
                 (address, bytes, advice), COMMAND_USM)
 ENQUEUE_WRAPPER(usm_migrate, (const void *address, size_t bytes, cl_bitfield flags),
                 (address, bytes, flags), COMMAND_USM, POINTING(address), MIGRATING)
 ENQUEUE_WRAPPER(arm_copy, (cl_bool blocking, void *target, const void *source, size_t bytes),
-                (blocking, target, source, bytes), COMMAND_SVM, COPYING_POINTERS)
+                (blocking, target, source, bytes), COMMAND_SVM, COPYING_POINTERS(bytes))
 ENQUEUE_WRAPPER(arm_fill, (void *target, const void *pattern, size_t pattern_bytes, size_t bytes),
                 (target, pattern, pattern_bytes, bytes), COMMAND_SVM, POINTING(target),
                 .access = ACCESS_WRITE)
@@ -67,7 +67,7 @@ ENQUEUE_WRAPPER(pocl_copy, (cl_bool blocking, void *target, const void *source, 
                 const size_t *from, const size_t *region, size_t to_row, size_t to_slice,
                 size_t from_row, size_t from_slice),
                 (blocking, target, source, to, from, region, to_row, to_slice, from_row, from_slice),
-                COMMAND_SVM, COPYING_POINTERS)
+                COMMAND_SVM, COPYING_POINTERS(region ? region[0] * region[1] * region[2] : 0))
 ENQUEUE_WRAPPER(pocl_fill, (void *target, const size_t *origin, const size_t *region, size_t row,
                 size_t slice, const void *pattern, size_t pattern_bytes, size_t bytes),
                 (target, origin, region, row, slice, pattern, pattern_bytes, bytes),

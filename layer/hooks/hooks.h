@@ -77,8 +77,9 @@ cl_command_queue queue_made(struct creation *creation, cl_command_queue handle);
 
 /* Parts of requests that several hooks share. */
 #define USING_LIST .buffers = buffers, .buffer_count = count
-#define COPYING_POINTERS                                \
-	POINTING(target, source), .blocking = blocking, \
+#define COPYING_POINTERS(bytes)                                                         \
+	POINTING(target, source), .direction = DIRECTION_BY_POINTERS, .moved = (bytes), \
+				  .blocking = blocking,                                 \
 				  .access = buffer_at(source) ? ACCESS_READ : ACCESS_WRITE
 #define MIGRATING \
 	.access = flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED ? ACCESS_WRITE : ACCESS_READ

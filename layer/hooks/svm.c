@@ -23,8 +23,10 @@ static void *CL_API_CALL allocate(cl_context context, cl_svm_mem_flags flags, si
 
 static void CL_API_CALL free_now(cl_context context, void *address)
 {
-	buffer_free(address, NULL);
+	struct handling handling = handling_begin(buffer_free(address, NULL));
+
 	next.clSVMFree(context, address);
+	handling_end(handling);
 }
 
 static cl_int CL_API_CALL free_later(cl_command_queue queue, cl_uint count, void *addresses[],
@@ -42,12 +44,12 @@ static cl_int CL_API_CALL free_later(cl_command_queue queue, cl_uint count, void
 
 /* clang-format off */
 ENQUEUE(SVMMemcpy, (cl_bool blocking, void *target, const void *source, size_t bytes),
-        (blocking, target, source, bytes), COMMAND_SVM, COPYING_POINTERS)
+        (blocking, target, source, bytes), COMMAND_SVM, COPYING_POINTERS(bytes))
 ENQUEUE(SVMMemFill, (void *target, const void *pattern, size_t pattern_bytes, size_t bytes),
         (target, pattern, pattern_bytes, bytes), COMMAND_SVM, POINTING(target), .access = ACCESS_WRITE)
 ENQUEUE(SVMMap, (cl_bool blocking, cl_map_flags flags, void *address, size_t bytes),
         (blocking, flags, address, bytes), COMMAND_SVM, POINTING(address), .blocking = blocking,
-        .access = ACCESS_MAP)
+        .access = ACCESS_MAP, .direction = DIRECTION_MAP, .moved = bytes)
 ENQUEUE(SVMUnmap, (void *address), (address), COMMAND_SVM, POINTING(address), .access = ACCESS_UNMAP)
 ENQUEUE(SVMMigrateMem, (cl_uint count, const void **addresses, const size_t *sizes,
         cl_mem_migration_flags flags), (count, addresses, sizes, flags),

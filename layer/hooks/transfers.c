@@ -7,7 +7,11 @@ static size_t least_bytes(const size_t *region, size_t row_pitch)
 	return region ? (row_pitch ? row_pitch : region[0]) * region[1] * region[2] : 0;
 }
 
-#define WITH_HOST(bytes) USING(buffer), .blocking = blocking, .host = host, .host_bytes = (bytes)
+#define WITH_HOST(way, count, bytes)                                                             \
+	USING(buffer), .blocking = blocking, .direction = (way), .moved = (count), .host = host, \
+		       .host_bytes = (bytes)
+#define READING(count, bytes) WITH_HOST(DIRECTION_READ, count, bytes)
+#define WRITING(count, bytes) WITH_HOST(DIRECTION_WRITE, count, bytes), .access = ACCESS_WRITE
 
 /* clang-format off */
 #define SPAN cl_mem buffer, cl_bool blocking, size_t offset, size_t bytes
@@ -18,17 +22,17 @@ static size_t least_bytes(const size_t *region, size_t row_pitch)
 	size_t row, size_t slice
 
 ENQUEUE(ReadBuffer, (SPAN, void *host), (buffer, blocking, offset, bytes, host),
-        COMMAND_READ, WITH_HOST(bytes))
+        COMMAND_READ, READING(bytes, bytes))
 ENQUEUE(WriteBuffer, (SPAN, const void *host), (buffer, blocking, offset, bytes, host),
-        COMMAND_WRITE, WITH_HOST(bytes), .access = ACCESS_WRITE)
+        COMMAND_WRITE, WRITING(bytes, bytes))
 ENQUEUE(ReadBufferRect, (RECT, void *host), (RECT_NAMES, host),
-        COMMAND_READ, WITH_HOST(least_bytes(region, 0)))
+        COMMAND_READ, READING(least_bytes(region, 0), least_bytes(region, 0)))
 ENQUEUE(WriteBufferRect, (RECT, const void *host), (RECT_NAMES, host),
-        COMMAND_WRITE, WITH_HOST(least_bytes(region, 0)), .access = ACCESS_WRITE)
+        COMMAND_WRITE, WRITING(least_bytes(region, 0), least_bytes(region, 0)))
 ENQUEUE(ReadImage, (IMAGE, void *host), (buffer, blocking, origin, region, row, slice, host),
-        COMMAND_READ_IMAGE, WITH_HOST(least_bytes(region, row)))
+        COMMAND_READ_IMAGE, READING(least_bytes(region, 0), least_bytes(region, row)))
 ENQUEUE(WriteImage, (IMAGE, const void *host), (buffer, blocking, origin, region, row, slice, host),
-        COMMAND_WRITE_IMAGE, WITH_HOST(least_bytes(region, row)), .access = ACCESS_WRITE)
+        COMMAND_WRITE_IMAGE, WRITING(least_bytes(region, 0), least_bytes(region, row)))
 ENQUEUE(CopyBuffer, (cl_mem source, cl_mem target, size_t from, size_t to, size_t bytes),
         (source, target, from, to, bytes), COMMAND_COPY, USING(source, target))
 ENQUEUE(CopyBufferRect, (cl_mem source, cl_mem target, const size_t *from, const size_t *to,
@@ -56,15 +60,16 @@ ENQUEUE(UnmapMemObject, (cl_mem buffer, void *address), (buffer, address),
 /* clang-format on */
 
 /* The body of a hook that maps `buffer` by `call`. */
-#define MAP(type, call, bytes)                                                              \
-	struct command command;                                                             \
-	cl_int unwanted;                                                                    \
-	cl_int refusal = COMMAND_BEGIN(&command, type, USING(buffer), .blocking = blocking, \
-	                               .access = ACCESS_MAP);                               \
-	error = error ? error : &unwanted;                                                  \
-	*error = refusal;                                                                   \
-	void *address = refusal ? NULL : (call);                                            \
-	command_end(&command, address ? CL_SUCCESS : *error);                               \
+#define MAP(type, call, count, bytes)                                                              \
+	struct command command;                                                                    \
+	cl_int unwanted;                                                                           \
+	cl_int refusal =                                                                           \
+		COMMAND_BEGIN(&command, type, USING(buffer), .blocking = blocking,                 \
+	                      .access = ACCESS_MAP, .direction = DIRECTION_MAP, .moved = (count)); \
+	error = error ? error : &unwanted;                                                         \
+	*error = refusal;                                                                          \
+	void *address = refusal ? NULL : (call);                                                   \
+	command_end(&command, address ? CL_SUCCESS : *error);                                      \
 	return buffer_note_map(queue, buffer, address, address ? (bytes) : 0)
 
 static void *CL_API_CALL map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
@@ -74,7 +79,7 @@ static void *CL_API_CALL map_buffer(cl_command_queue queue, cl_mem buffer, cl_bo
 	MAP(COMMAND_MAP,
 	    next.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, bytes, FORWARD(command),
 	                            error),
-	    bytes);
+	    bytes, bytes);
 }
 
 static void *CL_API_CALL map_image(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
@@ -84,7 +89,7 @@ static void *CL_API_CALL map_image(cl_command_queue queue, cl_mem buffer, cl_boo
 	MAP(COMMAND_MAP_IMAGE,
 	    next.clEnqueueMapImage(queue, buffer, blocking, flags, origin, region, row, slice,
 	                           FORWARD(command), error),
-	    row ? least_bytes(region, *row) : 0);
+	    least_bytes(region, 0), row ? least_bytes(region, *row) : 0);
 }
 
 static cl_int CL_API_CALL unmap(cl_command_queue queue, cl_mem buffer, void *address, WAIT_LIST)

@@ -7,6 +7,8 @@
 #include "queue/registry.h"
 #include "store/pool.h"
 
+#define HOST_POINTER_FLAGS (CL_MEM_ALLOC_HOST_PTR | CL_MEM_USE_HOST_PTR)
+
 _Atomic uint64_t buffers_from = UINT64_MAX;
 _Atomic uint64_t buffers_to;
 
@@ -65,13 +67,18 @@ static void watch_peak(void)
 		gauges_watch();
 }
 
-void buffer_release(cl_mem handle)
+struct pile *buffer_release(cl_mem handle)
 {
 	watch_peak();
-	end(holding_release(OBJECT_BUFFER, handle), handle);
+
+	struct buffer *buffer = (struct buffer *)holding_release(OBJECT_BUFFER, handle);
+	struct pile *pile = buffer ? buffer->own.pile : NULL;
+
+	end((struct holding *)buffer, handle);
+	return pile;
 }
 
-void buffer_free(const void *address, cl_command_queue queue)
+struct pile *buffer_free(const void *address, cl_command_queue queue)
 {
 	struct thread *thread = thread_enter();
 	struct buffer *buffer =
@@ -79,13 +86,20 @@ void buffer_free(const void *address, cl_command_queue queue)
 	struct queue *later = queue ? queue_find(thread, queue) : NULL;
 
 	if (!buffer)
-		return;
+		return NULL;
+
+	struct pile *pile = buffer->own.pile;
+
 	watch_peak();
+	lock_take(&owners_lock, RANK_OWNERS);
+	history_release(&buffer->own.life);
+	lock_drop(&owners_lock);
 	/* A free waits for no command, so its last ones must have ended. */
 	uses_clear(&buffer->own.life.uses);
 	if (later)
 		uses_note(&buffer->own.life.uses, later, tally_count(&later->counts.tally) + 1);
 	buffer_end(holding_release(OBJECT_SVM, address));
+	return pile;
 }
 
 static uint64_t ask_image(const void *handle, cl_image_info name)
@@ -111,6 +125,9 @@ void buffer_add(const void *handle, const struct buffer_origin *origin, struct c
 	size_t bytes = origin->bytes;
 
 	creation_end(creation);
+	/* A copy of the host's data would be needed in any case. */
+	if (is_made && !(origin->wish.flags & CL_MEM_COPY_HOST_PTR))
+		handling_end(creation->handling);
 	if (is_made && !bytes && !is_pointer)
 		next.clGetMemObjectInfo((cl_mem)handle, CL_MEM_SIZE, sizeof bytes, &bytes, NULL);
 
@@ -165,6 +182,9 @@ void *buffer_note_map(cl_command_queue queue, cl_mem handle, void *address, uint
 	const struct queue *mapper = queue_find(thread, queue);
 	struct mappings *made = buffer && !buffer->mappings ? pool_take(&mappings_pool) : NULL;
 
+	if (buffer && mapper && mapper->device->has_own_memory &&
+	    PEEK(buffer->storage)->wish.flags & HOST_POINTER_FLAGS)
+		pointer_add(&buffer->pointers, SPACE_LOCKED, (uintptr_t)address, bytes, buffer);
 	if (made &&
 	    !atomic_compare_exchange_strong(&buffer->mappings, &(struct mappings *){ NULL }, made))
 		pool_give(&mappings_pool, made);

@@ -38,10 +38,10 @@ uint32_t buffer_devices(const struct buffer_origin *origin, const struct context
 /* Ends the creation. `handle` is an address for SVM and USM, and may be NULL. */
 void buffer_add(const void *handle, const struct buffer_origin *origin, struct creation *creation);
 
-/* Both come before the call is forwarded. With a queue, SVM lasts until the command that is to come
- * there. */
-void buffer_release(cl_mem handle);
-void buffer_free(const void *address, cl_command_queue queue);
+/* Both come before the call is forwarded, and give the pile of storage that it releases, or NULL.
+ * With a queue, SVM lasts until the command that is to come there. */
+struct pile *buffer_release(cl_mem handle);
+struct pile *buffer_free(const void *address, cl_command_queue queue);
 
 /* For one that holding.h has left to be ended, or NULL. */
 void buffer_end(struct holding *holding);

@@ -163,6 +163,7 @@ static void tell(struct profile_life *row, const struct life *life, uint64_t end
 	row->ended = ended;
 	row->queue = life->released ? life->last_queue : PEEK(life->uses.first.queue_id);
 	row->command = life->released ? life->last_command : PEEK(life->uses.first.last);
+	row->touched_bytes = min_u64(4 * KIB * PEEK(life->touched_pages), row->bytes);
 	row->thread = PEEK(life->thread);
 	row->traits = PEEK(life->traits) | (stamp % 2 ? LIFE_GUESSED : 0) |
 	              (PEEK(life->open_maps) ? LIFE_UNSEEN : 0) |
@@ -204,6 +205,15 @@ void history_note_wait(uint64_t queue, uint64_t commands, uint64_t time_ns)
 	if (wait_count == WAITS_MAX)
 		thin_waits();
 	waits[wait_count++] = (struct profile_wait){ history_advance(), queue, commands, time_ns };
+	lock_drop(&owners_lock);
+}
+
+void history_each_life(void (*visit)(struct life *life))
+{
+	lock_take(&owners_lock, RANK_OWNERS);
+	for (size_t i = 0; i < stay_count; i++)
+		if (stays[i].row.bytes && stays[i].life)
+			visit(stays[i].life);
 	lock_drop(&owners_lock);
 }
 

@@ -29,6 +29,7 @@ struct life {
 	_Atomic uint32_t thread;
 	_Atomic uint32_t open_maps;
 	_Atomic uint32_t traits;
+	_Atomic uint32_t touched_pages; /* of 4 KiB */
 };
 
 /* Any thread may read it. */
@@ -63,6 +64,7 @@ void history_release(struct life *life);
 /* It has just left all its devices, and is released now if it was not before. */
 void history_end(struct life *life);
 
-/* These two take the lock themselves. The second is the monitor's. */
+/* These take the lock themselves. The first visits the lives that have not ended. */
+void history_each_life(void (*visit)(struct life *life));
 void history_note_wait(uint64_t queue, uint64_t commands, uint64_t time_ns);
 void history_describe(struct profile_history *history, struct arena *arena);

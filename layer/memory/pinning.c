@@ -101,6 +101,8 @@ void pinning_release(struct storage *storage, cl_mem handle)
 		layer_out_of_memory();
 	if (!pinning) {
 		queue_let_go(queue);
+		if (bytes)
+			storage_measure(storage);
 		storage_end(storage);
 		return;
 	}
@@ -114,6 +116,8 @@ void pinning_release(struct storage *storage, cl_mem handle)
 		                     .bytes = bytes,
 		                     .host_bytes = min_u64(host_bytes, bytes) };
 	holding_pin(holding);
+	if (PEEK(gates_shut) || this_thread.callbacks)
+		storage->life.traits |= LIFE_GATED;
 	lock_take(&owners_lock, RANK_OWNERS);
 	history_release(&storage->life);
 	lock_drop(&owners_lock);

@@ -6,6 +6,7 @@
 enum address_space {
 	SPACE_SHARED, /* SVM and USM */
 	SPACE_DEVICE, /* as cl_ext_buffer_device_address gives them */
+	SPACE_LOCKED, /* mappings of buffers that the driver has in page-locked memory */
 	ADDRESS_SPACES,
 };
 

@@ -1,9 +1,14 @@
 #include "memory/storage.h"
 
 #include "object/packing.h"
+#include "os/residence.h"
 
 #define PAGE_BYTES (4 * KIB)
 #define ALIGNMENT_BYTES 128
+#define MEASURED_BYTES (2 * MIB)
+/* Looking at pages may take this long, and this part of the run besides. */
+#define MEASURING_NS (20 * MILLISECOND_NS)
+#define MEASURING_PART 200
 
 _Atomic uint64_t storage_freed_bytes;
 
@@ -82,6 +87,7 @@ void storage_start(struct storage *storage, struct holding *holding, struct wish
 
 	storage->holding = holding;
 	storage->wish = wish;
+	storage->pile = creation->pile;
 	storage->life.made = history_advance();
 	POKE(storage->life.traits, (is_pointer ? LIFE_POINTER : 0) | (is_shared ? LIFE_UNSEEN : 0) |
 	                                   (wish.flags & CL_MEM_COPY_HOST_PTR ? LIFE_FILLED : 0));
@@ -174,6 +180,55 @@ void storage_use(struct storage *storage, const struct queue *queue, uint64_t st
 		life->open_maps--;
 	if (traits & ~PEEK(life->traits))
 		life->traits |= traits;
+}
+
+static bool shows_touches(const struct device *device)
+{
+	return device->driver->shows_touches && device->limits.cpu;
+}
+
+void storage_measure(struct storage *storage)
+{
+	static _Atomic uint64_t spent_ns;
+	const struct holding *holding = storage->holding;
+	uint32_t devices = PEEK(storage->used_on);
+
+	if (holding->bytes < MEASURED_BYTES || !holding->account || !holding->account->storage ||
+	    !devices || devices & (devices - 1) ||
+	    !shows_touches(device_at((size_t)__builtin_ctz(devices))) ||
+	    storage->pile->owner->key.cause == OWNER_IMAGE || PEEK(storage->pile->is_filled))
+		return;
+
+	uint64_t start_ns = clock_now_ns();
+
+	if (PEEK(spent_ns) > MEASURING_NS + start_ns / MEASURING_PART)
+		return;
+
+	/* The contents may start a little way into their block. */
+	uint64_t slack_bytes =
+		min_u64(excess(PEEK(holding->account->bytes), holding->bytes + ALIGNMENT_BYTES),
+	                2 * PAGE_BYTES);
+	uint64_t bytes = residence_extent(holding->account->storage, holding->bytes + slack_bytes);
+
+	POKE(storage->life.touched_pages,
+	     (uint32_t)min_u64((bytes + PAGE_BYTES - 1) / PAGE_BYTES, UINT32_MAX));
+	POKE(storage->pile->is_filled, bytes > holding->bytes - holding->bytes / 10);
+	counter_add(&spent_ns, clock_now_ns() - start_ns);
+}
+
+static void measure_if_idle(struct life *life)
+{
+	const struct queue *queue = PEEK(life->uses.first.queue);
+
+	if (queue && !life->released && !PEEK(life->uses.others) &&
+	    (PEEK(queue->id) != PEEK(life->uses.first.queue_id) ||
+	     PEEK(life->uses.first.last) <= PEEK(queue->progress.passed)))
+		storage_measure(CONTAINER(life, struct storage, life));
+}
+
+void storages_measure(void)
+{
+	history_each_life(measure_if_idle);
 }
 
 void storage_end(struct storage *storage)

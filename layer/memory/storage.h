@@ -25,6 +25,7 @@ struct wish {
 
 struct storage {
 	struct holding *holding; /* of the handle that made it */
+	struct pile *pile;
 	struct life life;
 	struct wish wish;
 	struct piece *pieces;      /* on cards that have a model */
@@ -62,6 +63,13 @@ uint64_t storage_arriving_bytes(const struct storage *storage, const struct devi
  * takes it out of the list, and gives its bytes. */
 uint64_t storage_settle(struct storage *storage, const struct device *device,
                         struct heap_scope *scope);
+
+/* Sees how much of it commands have touched, if it is large, and lies in pages that show that. No
+ * command may be pending on it. */
+void storage_measure(struct storage *storage);
+
+/* The same for all that is left, at exit. The monitor's. */
+void storages_measure(void);
 
 /* Through buffer_use. */
 void storage_use(struct storage *storage, const struct queue *queue, uint64_t stamp,

@@ -3,9 +3,10 @@
 #include "command/overlap.h"
 #include "core/coverage.h"
 #include "core/log.h"
+#include "core/settings.h"
 #include "findings/ledger.h"
 #include "kernel/failed_builds.h"
-#include "memory/history.h"
+#include "memory/storage.h"
 #include "monitor/copy.h"
 #include "monitor/record.h"
 #include "monitor/sampler.h"
@@ -44,7 +45,9 @@ static bool has_news(void)
 /* A warning that arises only at exit gets its line like any other; the report has the rest. */
 static void write_text(struct strbuf *text, const struct profile *profile)
 {
-	struct text_style style = { .colour = log_has_colour(), .addr2line = !record_has_runner() };
+	struct text_style style = { .colour = log_has_colour(),
+		                    .is_verbose = settings.is_verbose,
+		                    .is_layers = !record_has_runner() };
 
 	for (size_t i = 0; i < ledger.count; i++) {
 		struct ledger_entry *entry = &ledger.entries[i];
@@ -86,6 +89,8 @@ static void examine(const struct sample *sample, enum review_kind kind, struct c
 
 	if (whole && (is_due || copy || profile.complete)) {
 		timeline_describe(&profile, &arena);
+		if (is_due && profile.complete)
+			storages_measure();
 		if (is_due || copy)
 			history_describe(&profile.history, &arena);
 		sites_describe(&profile_schema, &profile, &arena);

@@ -3,6 +3,7 @@
 #include "command/event.h"
 #include "command/refusal.h"
 #include "command/timing.h"
+#include "command/traffic.h"
 #include "core/blocking.h"
 #include "core/forked.h"
 #include "core/pattern.h"
@@ -84,6 +85,7 @@ void snapshot_take(struct profile *profile, const struct sample *sample, struct 
 	snapshot_queues(profile, sample, arena);
 	snapshot_owners(profile, &sample->census, arena);
 	snapshot_objects(profile, sample, arena);
+	traffic_describe(profile, arena);
 	phases_describe(profile, arena);
 	refusals_describe(profile, arena);
 	failed_builds_describe(profile, arena);

@@ -136,6 +136,11 @@ static void describe_pile(struct profile_pile *out, struct pile *pile)
 		.contents = view->contents,
 		.created = PEEK(pile->created),
 		.ever_reused = pile->ever_reused,
+		.created_bytes = pile->created_bytes,
+		.repeats = pile->repeats,
+		.handling_ns = PEEK(pile->handling_ns),
+		.handling_span_ns =
+			excess(PEEK(pile->last_handled_ns), PEEK(pile->first_handled_ns)),
 		.cached = pile->cached,
 		.amid_work = pile->amid.launches,
 		.amid_waits = pile->amid.waits,
@@ -213,8 +218,12 @@ static void describe_kinds(struct profile *profile, struct arena *arena)
 			top_offer(&tops[pile->kind][0], pile,
 			          seen.site.bytes + seen.peak_bytes +
 			                  OBJECT_WEIGHT * seen.site.count);
-		else if (seen.peak_count >= PILE_FEWEST && pile->kind != OBJECT_EVENT)
-			top_offer(&tops[pile->kind][1], pile, seen.peak_bytes);
+		else if ((seen.peak_count >= PILE_FEWEST || seen.handling_ns) &&
+		         pile->kind != OBJECT_EVENT)
+			top_offer(&tops[pile->kind][1], pile,
+			          seen.peak_count >= PILE_FEWEST
+			                  ? seen.peak_bytes + seen.handling_ns
+			                  : seen.handling_ns);
 	}
 	for (enum object_kind kind = 0; kind < OBJECT_KINDS; kind++) {
 		struct object_totals totals = object_totals(kind);

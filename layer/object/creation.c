@@ -28,6 +28,7 @@ static ALWAYS_INLINE void begin(struct creation *creation, enum object_kind kind
 	}
 	heap_enter(&creation->scope, creation->account, heap_room(thread))->small_account =
 		&heap_accounts[ACCOUNT_SMALL];
+	creation->handling = handling_begin(creation->pile);
 	blocking_begin(thread);
 }
 

@@ -10,6 +10,7 @@ struct creation {
 	struct thread *thread; /* NULL if the layer is off */
 	struct pile *pile;
 	struct account *account;
+	struct handling handling;
 	uint64_t bytes; /* of the blocks that it listed and still has */
 	/* The handle's old object, which ended by a way that no hook saw, and is to be ended now.
 	 */

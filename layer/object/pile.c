@@ -84,6 +84,38 @@ struct pile *piles_newest(void)
 	return newest;
 }
 
+/* Small storage is quick to make, and a clock would add much to that. */
+#define TIMED_BYTES (64 * KIB)
+#define TIMED_PERIOD 31
+
+static void note_size(struct pile *pile, uint64_t bytes)
+{
+	size_t at = 0;
+
+	while (at < PILE_SIZES && pile->sizes[at] != bytes)
+		at++;
+	pile->created_bytes += bytes;
+	if (at < PILE_SIZES)
+		pile->repeats++;
+	else
+		pile->sizes[(PEEK(pile->created) - pile->repeats) % PILE_SIZES] = bytes;
+	POKE(pile->handling_weight, !pile->repeats || PEEK(pile->created) == PEEK(pile->live) ? 0
+	                            : bytes >= TIMED_BYTES                                    ? 1
+	                            : pile->repeats % TIMED_PERIOD                            ? 0
+	                                                           : TIMED_PERIOD);
+}
+
+void pile_note_handling(struct handling handling)
+{
+	struct pile *pile = handling.pile;
+	uint64_t now_ns = clock_now_ns();
+
+	counter_add(&pile->handling_ns, PEEK(pile->handling_weight) * (now_ns - handling.start_ns));
+	POKE(pile->last_handled_ns, now_ns);
+	if (!PEEK(pile->first_handled_ns))
+		POKE(pile->first_handled_ns, handling.start_ns);
+}
+
 void pile_add(struct pile *pile, const struct thread *thread, uint64_t count, uint64_t bytes)
 {
 	struct work now = { PEEK(launches) + thread->launches, PEEK(waits), PEEK(reads) };
@@ -96,6 +128,8 @@ void pile_add(struct pile *pile, const struct thread *thread, uint64_t count, ui
 	} else {
 		pile->launches_at_first = now.launches;
 	}
+	if (bytes && (pile->kind == OBJECT_BUFFER || pile->kind == OBJECT_SVM))
+		note_size(pile, bytes);
 	pile->latest = now;
 	pile->bursts += pile->releases_in_a_row >= max_u64(SMALLEST_BURST, live);
 	pile->releases_in_a_row = 0;

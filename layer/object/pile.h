@@ -4,6 +4,9 @@
 
 #include "core/thread.h"
 #include "heap/owner.h"
+#include "os/clock.h"
+
+#define PILE_SIZES 4
 
 /* How much the process has done. */
 struct work {
@@ -36,7 +39,17 @@ struct pile {
 	struct pile *context;    /* of the context that the latest was made in */
 	uint32_t context_serial; /* within that pile */
 	uint64_t contexts;       /* how often one was made in a newer context than any before */
-	struct pile_view *view;  /* the monitor's */
+	/* Of storage. */
+	uint64_t created_bytes;
+	uint64_t sizes[PILE_SIZES]; /* the latest that differ */
+	uint64_t repeats;
+	_Atomic uint64_t handling_weight; /* what the calls for its latest stand for; 0 if they are
+	                                     not timed */
+	_Atomic uint64_t handling_ns;
+	_Atomic uint64_t first_handled_ns;
+	_Atomic uint64_t last_handled_ns;
+	atomic_bool is_filled;  /* commands have touched nearly all of one */
+	struct pile_view *view; /* the monitor's */
 };
 
 /* Any thread, without the lock. A thread's launches count once it has published them. */
@@ -58,6 +71,27 @@ void pile_remove(struct pile *pile, uint64_t count, uint64_t bytes, bool was_reu
 
 /* One that had been released is the program's again. */
 void pile_restore(struct pile *pile, uint64_t bytes, bool was_reused);
+
+/* A call that makes or releases storage is timed where its line keeps making the same sizes.
+ * Without the lock. */
+struct handling {
+	struct pile *pile; /* NULL if it is not timed */
+	uint64_t start_ns;
+};
+
+static inline struct handling handling_begin(struct pile *pile)
+{
+	return pile && PEEK(pile->handling_weight) ? (struct handling){ pile, clock_now_ns() }
+	                                           : (struct handling){ 0 };
+}
+
+void pile_note_handling(struct handling handling);
+
+static inline void handling_end(struct handling handling)
+{
+	if (handling.pile)
+		pile_note_handling(handling);
+}
 
 void pile_note_context(struct pile *pile, struct pile *context, uint32_t serial);
 void pile_note_reuse(struct pile *pile);

@@ -34,7 +34,9 @@ subdir('views/html')
 # headers, since `doctor` opens the loader that the program would get.
 clqmem = executable('clqmem',
   files(
+    'analysis/advice.c',
     'analysis/analysis.c',
+    'analysis/changes.c',
     'analysis/replay.c',
     'base/output.c',
     'commands/check.c',

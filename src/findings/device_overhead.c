@@ -59,7 +59,7 @@ static void explain_stack(struct inquiry *inquiry, struct profile_finding *findi
 	               "it reserves the largest frame for every thread that the card can hold, "
 	               "however small the launch, until the context is released");
 	finding->fix = "make the kernel's private arrays smaller, or move them to a buffer; a "
-	               "frame of up to 1 KiB costs nothing";
+		       "frame of up to 1 KiB costs nothing";
 }
 
 static void explain_padding(struct inquiry *inquiry, struct profile_finding *finding,
@@ -77,7 +77,7 @@ static void explain_padding(struct inquiry *inquiry, struct profile_finding *fin
 	               SIZE(bytes + sum->largest[0]->unit_lost_bytes));
 	if (bytes + sum->largest[0]->unit_lost_bytes > bytes - bytes % step + step || bytes < step)
 		finding->fix = "keep the data in fewer, larger allocations; a buffer that is a "
-		               "multiple of 2 MiB is not rounded up";
+			       "multiple of 2 MiB is not rounded up";
 	else
 		finding->fix = finding_text(inquiry,
 		                            "a size of %s bytes would not be rounded up; or keep "
@@ -93,7 +93,7 @@ static void explain_holes(struct inquiry *inquiry, struct profile_finding *findi
 	                                "from being freed, and %s in those is empty",
 	                                COUNT(sum->count), SIZE(sum->bytes));
 	finding->fix = "make the buffers that last before those that do not, or take them as "
-	               "sub-buffers of one; only buffers that fit the gaps can use them";
+		       "sub-buffers of one; only buffers that fit the gaps can use them";
 }
 
 static void explain_contexts(struct inquiry *inquiry, struct profile_finding *finding,
@@ -134,7 +134,7 @@ static void judge(struct inquiry *inquiry, size_t device, size_t part)
 	struct profile_finding *finding = finding_add(inquiry, SEVERITY_NOTE);
 
 	finding->subject = finding_text(inquiry, "%s on device %zu", cause_words[cause], device);
-	finding->provisional = true;
+	finding->provisional = finding->is_quiet = true;
 	finding->figure = finding->bytes = sum.bytes;
 	for (size_t i = 0; i < LINES_NAMED && sum.largest[i]; i++) {
 		struct profile_site site = sum.largest[i]->site;

@@ -26,6 +26,8 @@ static const struct {
 	{ .kind = KIND_DIED },
 	{ "build-failed", .run = rule_build_failed },
 	{ "device-overhead", .run = rule_device_overhead },
+	{ "small-transfers", .run = rule_small_transfers },
+	{ "allocation-churn", .run = rule_allocation_churn },
 	{ "kernel-resources", .run = rule_kernel_resources },
 	{ "serialized-queues", .run = rule_serialized_queues },
 };

@@ -144,7 +144,8 @@ static void consider_announcing(struct ledger_entry *entry, bool has_grown, uint
 {
 	const struct profile_finding *finding = &entry->finding;
 
-	if (is_suspicion(finding) && (!has_grown || now_ns < finding->time_ns + NOTE_PATIENCE_NS))
+	if (finding->is_quiet ||
+	    (is_suspicion(finding) && (!has_grown || now_ns < finding->time_ns + NOTE_PATIENCE_NS)))
 		return;
 	if (entry->announced && finding->severity <= entry->announced_severity &&
 	    (finding->severity == SEVERITY_NOTE || finding->figure < 2 * entry->announced_figure ||

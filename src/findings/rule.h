@@ -54,6 +54,8 @@ void rule_open_mapping(struct inquiry *inquiry);
 void rule_event_leak(struct inquiry *inquiry);
 void rule_object_leak(struct inquiry *inquiry);
 void rule_device_overhead(struct inquiry *inquiry);
+void rule_small_transfers(struct inquiry *inquiry);
+void rule_allocation_churn(struct inquiry *inquiry);
 void rule_forked_child(struct inquiry *inquiry);
 void rule_outside_opencl(struct inquiry *inquiry);
 void rule_driver_growth(struct inquiry *inquiry);

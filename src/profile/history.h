@@ -35,6 +35,7 @@ struct profile_life {
 	uint64_t command;
 	uint64_t thread; /* that first used it; they are numbered from 1 */
 	uint64_t traits;
+	uint64_t touched_bytes; /* commands touched no page past these; 0 where nobody looked */
 };
 
 /* The program learned that a queue's first `commands` had ended. */
@@ -66,7 +67,45 @@ struct profile_history {
 	size_t site_count;
 };
 
-/* What the clqmem command makes of one device's history. */
+/* The rest is what the clqmem command makes of a history. */
+
+struct profile_need {
+	uint64_t tick;
+	uint64_t bytes;
+	uint64_t after_bytes; /* once all the steps are taken */
+};
+
 struct profile_replay {
 	uint64_t needed_bytes;
+	uint64_t least_bytes;    /* after all the steps */
+	uint64_t unjudged_bytes; /* of that, which no advice could touch */
+	const char *unjudged;    /* the main reason */
+	struct profile_need *curve;
+	size_t curve_count;
+};
+
+enum saving_kind {
+	SAVING_UNUSED,
+	SAVING_SHORTEN,
+	SAVING_WAIT,
+	SAVING_TRIM_POOL,
+	SAVING_OVERSIZED,
+};
+
+#define ROLE_LAST "last used at"
+#define ROLE_LAST_LIKE "last used by a launch like that at"
+
+struct profile_saving {
+	enum saving_kind kind;
+	uint64_t device_index;
+	uint64_t needed_bytes; /* after this step and those before it */
+	const char *message;
+	const char *fix;
+	uint64_t count; /* of the buffers that it changes */
+	uint64_t waits; /* that it adds, at most */
+	bool makes_later;
+	bool releases_earlier;
+	struct profile_site
+		*sites; /* each line that made some, followed by their last use if that is known */
+	size_t site_count;
 };

@@ -102,6 +102,27 @@ struct profile_command_type {
 	int64_t bytes_per_command; /* unknown where each one blocked, so none was ever pending */
 };
 
+enum direction {
+	DIRECTION_NONE,
+	DIRECTION_READ,
+	DIRECTION_WRITE,
+	DIRECTION_MAP,
+};
+
+/* The transfers of one line. */
+struct profile_transfer {
+	struct profile_site site;
+	enum direction direction;
+	uint64_t count;
+	uint64_t bytes;
+	uint64_t blocking;
+	uint64_t blocked_ns;
+	uint64_t alone; /* of the blocking ones: those that had no other command to wait for */
+	uint64_t alone_bytes;
+	uint64_t alone_ns;
+	uint64_t unpinned_bytes; /* between a card and host memory that OpenCL did not lock */
+};
+
 /* The launches of one kernel in a batch. */
 struct profile_share {
 	uint64_t kernel; /* an index into the profile's kernels */
@@ -213,8 +234,12 @@ struct profile_pile {
 	/* The rest is of all that were made. */
 	uint64_t created;
 	uint64_t ever_reused;
-	uint64_t cached;    /* the first from their source, as a cache's entries are */
-	uint64_t amid_work; /* made with a kernel launch since the one before */
+	uint64_t cached;           /* the first from their source, as a cache's entries are */
+	uint64_t created_bytes;    /* it and the next three are of storage */
+	uint64_t repeats;          /* made in one of the few sizes before it */
+	uint64_t handling_ns;      /* in the calls that made and released those; an estimate */
+	uint64_t handling_span_ns; /* from the first of those calls to the last */
+	uint64_t amid_work;        /* made with a kernel launch since the one before */
 	uint64_t amid_waits;
 	uint64_t amid_reads;
 	uint64_t bursts; /* in which most were released, and after which more were made */
@@ -343,6 +368,7 @@ struct profile_finding {
 	uint64_t bytes;
 	uint64_t batch;    /* the serial of the batch that it explains, or 0 */
 	bool provisional;  /* a warning that sinks to a note if its cause turns out harmless */
+	bool is_quiet;     /* it is left to the report; no record has this */
 	uint64_t episodes; /* how often it has arisen anew as a warning */
 	uint64_t time_ns;  /* when it first arose */
 	const char *phase;
@@ -395,6 +421,8 @@ struct profile {
 	size_t command_type_count;
 	struct profile_site *sites; /* where commands were enqueued, over the whole run */
 	size_t site_count;
+	struct profile_transfer *transfers;
+	size_t transfer_count;
 	struct profile_objects objects[OBJECT_KINDS];
 	struct profile_events events;
 	struct profile_mappings mappings;
@@ -416,4 +444,6 @@ struct profile {
 	struct profile_replay
 		*replays; /* one for each device; NULL until the history is analysed */
 	size_t replay_count;
+	struct profile_saving *savings; /* in order; NULL like `replays` */
+	size_t saving_count;
 };

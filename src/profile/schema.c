@@ -152,6 +152,24 @@ static const struct field queue_fields[] = {
 static const struct schema queue_schema = SCHEMA(queue_fields);
 #undef OWNER
 
+const char *const direction_words[] = { "none", "read", "write", "map", NULL };
+
+#define OWNER struct profile_transfer
+static const struct field transfer_fields[] = {
+	OBJECT(site, profile_site_schema),
+	ENUM(direction, direction_words),
+	NUMBER(count),
+	NUMBER(bytes),
+	NUMBER(blocking),
+	NUMBER(blocked_ns),
+	NUMBER(alone),
+	NUMBER(alone_bytes),
+	NUMBER(alone_ns),
+	NUMBER(unpinned_bytes),
+};
+static const struct schema transfer_schema = SCHEMA(transfer_fields);
+#undef OWNER
+
 #define OWNER struct profile_pile
 static const struct field pile_fields[] = {
 	OBJECT(site, profile_site_schema),
@@ -170,6 +188,10 @@ static const struct field pile_fields[] = {
 	NUMBER(created),
 	NUMBER(ever_reused),
 	NUMBER(cached),
+	NUMBER(created_bytes),
+	NUMBER(repeats),
+	NUMBER(handling_ns),
+	NUMBER(handling_span_ns),
 	NUMBER(amid_work),
 	NUMBER(amid_waits),
 	NUMBER(amid_reads),
@@ -373,8 +395,10 @@ static const struct field profile_fields[] = {
 	ARRAY(marks, mark_count, mark_schema),
 	ARRAY(timeline, point_count, point_schema),
 	OBJECT(timing, profile_timing_schema),
+	ARRAY(transfers, transfer_count, transfer_schema),
 	OBJECT(history, profile_history_schema),
 	ARRAY_IF_ANY(replays, replay_count, profile_replay_schema),
+	ARRAY_IF_ANY(savings, saving_count, profile_saving_schema),
 };
 const struct schema profile_schema = SCHEMA(profile_fields);
 #undef OWNER

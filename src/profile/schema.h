@@ -48,12 +48,14 @@ extern const struct schema profile_failed_build_schema;
 extern const struct schema profile_timing_schema;
 extern const struct schema profile_history_schema;
 extern const struct schema profile_replay_schema;
+extern const struct schema profile_saving_schema;
 
 extern const char *const object_kind_words[];
 extern const char *const cause_words[];
 extern const char *const place_words[];
 extern const char *const depth_basis_words[];
 extern const char *const severity_words[];
+extern const char *const direction_words[];
 
 /* Replaces all that `item` points to with copies in `arena`. */
 void schema_adopt(const struct schema *schema, void *item, struct arena *arena);

@@ -161,6 +161,6 @@ void text_finding(struct strbuf *out, const char *prefix, const struct profile_f
 		labelled(out, finding->details[i].label, finding->details[i].text);
 	if (finding->fix)
 		labelled(out, "fix", finding->fix);
-	if (style->addr2line && finding->severity == SEVERITY_WARNING && finding->site_count)
+	if (style->is_layers && finding->severity == SEVERITY_WARNING && finding->site_count)
 		write_addr2line(out, &finding->sites[0]);
 }

@@ -72,10 +72,12 @@ void text_report(struct strbuf *out, const struct profile *profile, const struct
 		strbuf_puts(out, "\n");
 		text_finding(out, "", &profile->findings[i], style);
 	}
+	text_savings(out, profile, style);
 	text_host(out, profile);
 	text_freed(out, profile);
 	text_devices(out, profile);
 	text_queues(out, profile);
+	text_transfers(out, profile, style);
 	text_phases(out, profile);
 	text_kernels(out, profile);
 	text_resources(out, profile);

@@ -13,6 +13,10 @@ void text_timing(struct strbuf *out, const struct profile *profile);
 void text_host(struct strbuf *out, const struct profile *profile);
 void text_devices(struct strbuf *out, const struct profile *profile);
 void text_freed(struct strbuf *out, const struct profile *profile);
+void text_savings(struct strbuf *out, const struct profile *profile,
+                  const struct text_style *style);
+void text_transfers(struct strbuf *out, const struct profile *profile,
+                    const struct text_style *style);
 void text_phases(struct strbuf *out, const struct profile *profile);
 
 /* Kernels are shown by how often the program tried to launch them. */

@@ -8,7 +8,9 @@
 
 struct text_style {
 	bool colour;
-	bool addr2line; /* add a command to paste, for a call site that has no line */
+	bool is_verbose;
+	bool is_layers; /* the layer prints it with no command to follow, so it says how to get
+	                   lines and savings */
 };
 
 /* The whole report, verdict first. */

@@ -26,6 +26,7 @@ static const char help[] =
 	"                       The default is text, unless FILE ends in .json, .html,\n"
 	"                       .trace.json, .folded, .pprof, .pb.gz or .prom\n"
 	"  -o, --output FILE    write to FILE, not to standard output\n"
+	"  -v, --verbose        for text: add all that the short report leaves out\n"
 	"      --at MOMENT      for folded and pprof: peak (the default) or end\n"
 	"      --place PLACE    for folded and pprof: host or device. By default folded\n"
 	"                       has the host, and pprof both\n"
@@ -46,6 +47,7 @@ enum long_option {
 struct request {
 	enum format format;
 	const char *path;
+	bool is_verbose;
 	enum moment moment;
 	enum scope scope;
 	const char *selector; /* --at or --place, if either was given */
@@ -59,6 +61,7 @@ static struct request read_options(int argc, char **argv)
 	static const struct option options[] = {
 		{ "format", required_argument, NULL, 'f' },
 		{ "output", required_argument, NULL, 'o' },
+		{ "verbose", no_argument, NULL, 'v' },
 		{ "at", required_argument, NULL, OPTION_AT },
 		{ "place", required_argument, NULL, OPTION_PLACE },
 		{ "every", required_argument, NULL, OPTION_EVERY },
@@ -70,13 +73,16 @@ static struct request read_options(int argc, char **argv)
 		                   .moment = MOMENT_PEAK,
 		                   .scope = SCOPE_ALL };
 
-	for (int option; (option = command_option(argc, argv, "f:o:", options)) != -1;) {
+	for (int option; (option = command_option(argc, argv, "f:o:v", options)) != -1;) {
 		switch (option) {
 		case 'f':
 			request.format = (enum format)command_choice("format", format_words);
 			break;
 		case 'o':
 			request.path = optarg;
+			break;
+		case 'v':
+			request.is_verbose = true;
 			break;
 		case OPTION_AT:
 			request.selector = "--at";
@@ -168,14 +174,15 @@ static int write_report(struct record_set *set, const struct request *request)
 	};
 	const struct text_style style = {
 		.colour = output_is_standard(request->path) && output_wants_colour(STDOUT_FILENO),
+		.is_verbose = request->is_verbose,
 	};
 	struct strbuf out = { 0 };
 
 	record_set_order(set);
 	lines_add(set);
-	analysis_add(set);
 	if (is_of_owners(request->format))
 		return write_owners(set, request);
+	analysis_add(set);
 	if (writers[request->format])
 		writers[request->format](&out, set);
 	else

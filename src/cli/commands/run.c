@@ -1,4 +1,5 @@
 /* clqmem run: a program under the layer, and then its report. */
+#include "base/parse.h"
 #include "cli/base/output.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/formats.h"
@@ -39,6 +40,7 @@ static const char help[] =
 	"                         their lines\n"
 	"      --kernels          add the compiler's register and spill figures\n"
 	"      --timing           add device time, and the overlap between queues\n"
+	"  -v, --verbose          add all that the short report leaves out\n"
 	"      --loader FILE      preload this OpenCL loader. One is found for you when\n"
 	"                         the default loader ignores layers, as CUDA's does\n"
 	"  -h, --help             show this help\n"
@@ -95,6 +97,7 @@ static struct request read_options(int argc, char **argv)
 		{ "heap", no_argument, NULL, OPTION_HEAP },
 		{ "kernels", no_argument, NULL, OPTION_KERNELS },
 		{ "timing", no_argument, NULL, OPTION_TIMING },
+		{ "verbose", no_argument, NULL, 'v' },
 		{ "loader", required_argument, NULL, OPTION_LOADER },
 		{ 0 },
 	};
@@ -103,10 +106,13 @@ static struct request read_options(int argc, char **argv)
 		.log = variable("CLQMEM_LOG"),
 	};
 
-	for (int option; (option = command_option(argc, argv, "+o:", options)) != -1;) {
+	for (int option; (option = command_option(argc, argv, "+o:v", options)) != -1;) {
 		switch (option) {
 		case 'o':
 			request.output = optarg;
+			break;
+		case 'v':
+			set_number("CLQMEM_VERBOSE", 1);
 			break;
 		case OPTION_LOG:
 			request.log = optarg;
@@ -255,12 +261,14 @@ static void announce(const struct plan *plan, const char *log)
 
 static int supervise(struct arena *arena, const struct request *request, const struct plan *plan)
 {
-	const struct text_style style = {
+	struct text_style style = {
 		.colour = !takes_report(request->log) && output_wants_colour(STDERR_FILENO),
 	};
 	struct session session;
 	struct strbuf text = { 0 };
 
+	if (variable("CLQMEM_VERBOSE"))
+		parse_switch(variable("CLQMEM_VERBOSE"), &style.is_verbose);
 	if (!session_open(arena, &session))
 		return message_error("cannot make a temporary directory: %s; set TMPDIR",
 		                     strerror(errno));

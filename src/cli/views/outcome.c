@@ -1,5 +1,6 @@
 #include "cli/views/outcome.h"
 
+#include "cli/analysis/analysis.h"
 #include "cli/launch/gather.h"
 #include "cli/launch/obstacles.h"
 #include "cli/record/fate.h"
@@ -109,6 +110,7 @@ bool outcome_describe(struct strbuf *out, const struct session *session, const s
 	if (set.count) {
 		record_set_order(&set);
 		lines_add(&set);
+		analysis_add(&set);
 		report_text(out, &set, style);
 	} else if (!session_layer_loaded(&arena, session)) {
 		explain_not_loaded(out, &arena, plan);

@@ -37,11 +37,13 @@ function processView({ profile, coverage, occupancy, lines_missing: linesMissing
 			`with CLQMEM_DEVICE_MEMORY at ${size(profile.settings.device_bytes)}: an allocation past that fails.`),
 		findingsSection(profile),
 		linesMissing && el("p.note", linesMissing),
+		savingsSection(profile),
 		timelineSection(timeline),
 		explorer.element,
 		devicesSection(profile),
 		peakSection(profile),
 		tableSections(profile, occupancy),
+		transfersSection(profile),
 	];
 }
 

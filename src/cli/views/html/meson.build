@@ -16,6 +16,7 @@ page_assets = {
     'explorer.js',
     'devices.js',
     'findings.js',
+    'savings.js',
     'tables.js',
     'job.js',
     'main.js',
