@@ -19,6 +19,7 @@ samples = [
   'blocked-queue',
   'pinned-buffers',
   'device-full',
+  'keeps-stages',
   'event-leak',
   'object-leak',
   'open-mapping',

@@ -132,11 +132,11 @@ def random_step(step, model, dice, queue):
             "record": (step, queue, len(model.recordings), slot)}[step]
 
 
-def random_lives(seed, steps):
+def random_lives(seed, steps, weights=WEIGHTS, queues=len(CONTEXT_OF)):
     dice = random.Random(seed)
     model = Lives()
-    for name in dice.choices(list(WEIGHTS), list(WEIGHTS.values()), k=dice.randint(*steps)):
-        if step := random_step(name, model, dice, dice.randrange(len(CONTEXT_OF))):
+    for name in dice.choices(list(weights), list(weights.values()), k=dice.randint(*steps)):
+        if step := random_step(name, model, dice, dice.randrange(queues)):
             model.do(*step)
     return model
 

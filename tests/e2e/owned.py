@@ -2,8 +2,8 @@
 from checks import functions
 from harness import program
 
-GROWING, HEALTHY, LEAKS, LINES, VERDICTS = (
-    program(f"owners/{name}") for name in ("growing", "healthy", "leaks", "lines", "verdicts"))
+GROWING, HEALTHY, LEAKS, LINES, VERDICTS, WASTE = (
+    program(f"owners/{name}") for name in "growing healthy leaks lines verdicts waste".split())
 # The values of the programs' parameter `kind`, and the cause of each one's owners.
 KINDS = {"buffer": 0, "image": 1, "svm": 2, "device-usm": 3, "host-usm": 4}
 CAUSES = {kind: kind.split("-")[-1] for kind in KINDS}

@@ -30,7 +30,7 @@ static void show(struct record *record)
 	top_owners(&out, &record->profile, NULL, true);
 	job_owners(&out, &set);
 	record_release(&again);
-	report_text(&out, &set, &(struct text_style){ .addr2line = true });
+	report_text(&out, &set, &(struct text_style){ .is_layers = true });
 	require_printable(&out);
 	report_html(&out, &set);
 	report_trace(&out, &set);

@@ -11,7 +11,7 @@ static const char *report(void)
 
 	verdict();
 	strbuf_clear(&out);
-	text_report(&out, &profile, &(struct text_style){ .addr2line = true });
+	text_report(&out, &profile, &(struct text_style){ .is_layers = true });
 	return strbuf_text(&out);
 }
 
