@@ -21,7 +21,14 @@ dl = cc.find_library('dl', required: false)
 opencl = dependency('OpenCL', required: get_option('tools'))
 public_headers = include_directories('include')
 
-install_headers('include/clqmem.h')
+if get_option('wheel')
+  python = import('python').find_installation()
+  command_dir = python.get_install_dir(pure: false, subdir: 'clqmem')
+  layer_dir = command_dir
+else
+  command_dir = get_option('bindir')
+  layer_dir = get_option('libdir')
+endif
 
 subdir('src')
 subdir('layer')
@@ -31,12 +38,15 @@ endif
 if not get_option('tests').disabled()
   subdir('tests/heap')
 endif
-if opencl.found()
+if opencl.found() and not get_option('wheel')
   subdir('samples')
   if not get_option('tests').disabled()
     subdir('tests')
   endif
 endif
 subdir('python')
-subdir('man')
-subdir('data')
+if not get_option('wheel')
+  install_headers('include/clqmem.h')
+  subdir('man')
+  subdir('data')
+endif

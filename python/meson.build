@@ -1,5 +1,5 @@
 pythondir = get_option('pythondir')
-if pythondir == ''
+if pythondir == '' and not get_option('wheel')
   pythondir = run_command(find_program('python3', native: true), files('site_dir.py'),
     get_option('prefix'), check: true).stdout().strip()
 endif

@@ -85,6 +85,11 @@ bool python_present(void)
 	return present;
 }
 
+bool python_is_unreadable(void)
+{
+	return present && !readable;
+}
+
 /* Gives 0 once the walk has failed. */
 static inline uint64_t peek(struct python_walk *walk, const char *object, size_t offset,
                             size_t bytes)

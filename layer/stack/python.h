@@ -11,6 +11,9 @@ void python_start(void);
 /* Whether there is an interpreter, even one whose frames cannot be read. */
 bool python_present(void);
 
+/* It is, and is of a version whose frames are not known. */
+bool python_is_unreadable(void);
+
 /* Mixes the thread's frames into `hash`. False where it has none, or they fail a check. */
 bool python_hash(uint64_t *hash);
 

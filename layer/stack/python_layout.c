@@ -40,29 +40,27 @@ enum {
 	WORD_FREE_THREADED
 };
 
-#define PUBLISHED(member, in_13, in_14)                 \
-	{                                               \
-		offsetof(struct python_layout, member), \
-		{                                       \
-			in_13, in_14                    \
-		}                                       \
-	}
+#define FIRST_PUBLISHED 13
+#define PUBLISHED_VERSIONS 3
+#define AT(member) offsetof(struct python_layout, member)
 
+/* clang-format off */
 static const struct {
 	size_t member;
-	uint8_t words[2]; /* 0 where that version has none */
+	uint8_t words[PUBLISHED_VERSIONS]; /* 0 where that version has none */
 } published[] = {
-	PUBLISHED(thread_frame, 23, 26),      PUBLISHED(thread_id, 24, 27),
-	PUBLISHED(frame_caller, 29, 32),      PUBLISHED(frame_code, 30, 33),
-	PUBLISHED(frame_instruction, 31, 34), PUBLISHED(frame_owner, 33, 36),
-	PUBLISHED(frame_copy, 0, 38),         PUBLISHED(code_file, 35, 40),
-	PUBLISHED(code_name, 36, 41),         PUBLISHED(code_lines, 38, 43),
-	PUBLISHED(code_first_line, 39, 44),   PUBLISHED(code_instructions, 43, 48),
-	PUBLISHED(code_copies, 0, 49),        PUBLISHED(object_type, 45, 51),
-	PUBLISHED(object_size, 65, 75),       PUBLISHED(bytes_data, 66, 76),
-	PUBLISHED(text_state, 68, 78),        PUBLISHED(text_length, 69, 79),
-	PUBLISHED(text_ascii_data, 70, 80),
+	{ AT(thread_frame),      { 23, 26, 26 } }, { AT(thread_id),         { 24, 27, 30 } },
+	{ AT(frame_caller),      { 29, 32, 40 } }, { AT(frame_code),        { 30, 33, 41 } },
+	{ AT(frame_instruction), { 31, 34, 42 } }, { AT(frame_owner),       { 33, 36, 44 } },
+	{ AT(frame_copy),        {  0, 38, 46 } }, { AT(code_file),         { 35, 40, 48 } },
+	{ AT(code_name),         { 36, 41, 49 } }, { AT(code_lines),        { 38, 43, 51 } },
+	{ AT(code_first_line),   { 39, 44, 52 } }, { AT(code_instructions), { 43, 48, 56 } },
+	{ AT(code_copies),       {  0, 49, 57 } }, { AT(object_type),       { 45, 51, 59 } },
+	{ AT(object_size),       { 65, 75, 87 } }, { AT(bytes_data),        { 66, 76, 88 } },
+	{ AT(text_state),        { 68, 78, 90 } }, { AT(text_length),       { 69, 79, 91 } },
+	{ AT(text_ascii_data),   { 70, 80, 92 } },
 };
+/* clang-format on */
 
 static bool read_published(struct python_layout *layout, uint64_t version, const uint64_t *words)
 {
@@ -70,7 +68,7 @@ static bool read_published(struct python_layout *layout, uint64_t version, const
 	    words[WORD_VERSION] != version)
 		return false;
 	for (size_t i = 0; i < ARRAY_LENGTH(published); i++) {
-		size_t word = published[i].words[layout->minor - 13];
+		size_t word = published[i].words[layout->minor - FIRST_PUBLISHED];
 		size_t offset = word ? words[word] : 0;
 
 		if (offset > LARGEST_OFFSET)
@@ -79,7 +77,7 @@ static bool read_published(struct python_layout *layout, uint64_t version, const
 	}
 	layout->text_hash = layout->text_length + sizeof(size_t);
 	layout->text_wide_data = layout->text_ascii_data + 2 * sizeof(size_t);
-	layout->text_kind_shift = layout->minor == 14 && words[WORD_FREE_THREADED] ? 8 : 2;
+	layout->text_kind_shift = layout->minor >= 14 && words[WORD_FREE_THREADED] ? 8 : 2;
 	return layout->text_state == layout->text_hash + sizeof(size_t) &&
 	       layout->object_size == layout->object_type + sizeof(void *);
 }
@@ -95,6 +93,7 @@ bool python_layout_find(struct python_layout *layout, uint64_t version, const vo
 			return true;
 		}
 	}
-	return (layout->minor == 13 || layout->minor == 14) &&
+	return layout->minor >= FIRST_PUBLISHED &&
+	       layout->minor < FIRST_PUBLISHED + PUBLISHED_VERSIONS &&
 	       read_published(layout, version, runtime);
 }

@@ -88,10 +88,10 @@ def _is_loaded() -> bool:
 
 
 def _find() -> str:
-    """Relative to the package first, as in a build tree or a prefix that has been moved."""
+    """Relative to the package first, as in a wheel, a build tree or a moved prefix."""
     package = Path(__file__).resolve().parent
     places = [Path(path) for path in _listed() if _is_ours(path)]
-    places.append(package / "../../layer" / _FILE)
+    places += [package / _FILE, package / "../../layer" / _FILE]
     if (note := package / "installed.txt").exists():
         home, libdir = os.fsdecode(note.read_bytes()).splitlines()
         places += [package / os.path.relpath(libdir, home) / _FILE, Path(libdir, _FILE)]

@@ -1,8 +1,6 @@
-# Copied, so that PYTHONPATH=build/python gives a package that finds the build tree's layer.
-package_dir = get_option('prefix') / pythondir / 'clqmem'
-
-foreach file : [
+modules = [
   '__init__.py',
+  '_command.py',
   '_layer.py',
   '_loader.py',
   '_phase.py',
@@ -11,6 +9,15 @@ foreach file : [
   'py.typed',
   'pytest_plugin.py',
 ]
+if get_option('wheel')
+  python.install_sources(modules, subdir: 'clqmem', pure: false)
+  subdir_done()
+endif
+
+# Copied, so that PYTHONPATH=build/python gives a package that finds the build tree's layer.
+package_dir = get_option('prefix') / pythondir / 'clqmem'
+
+foreach file : modules
   configure_file(input: file, output: file, copy: true, install_dir: package_dir)
 endforeach
 

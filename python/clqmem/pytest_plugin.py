@@ -160,14 +160,18 @@ class _Profiler:
             else:
                 fail = functools.partial(pytest.fail, f"clqmem: {faults}", pytrace=False)
                 call.excinfo = pytest.CallInfo.from_call(fail, call.when).excinfo
+        # A subtest gets a report too, and what follows it starts from nothing.
+        if call.when == "call":
+            self._enter(self._phase)
         yield
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         """With xdist, this is how the workers' figures reach the controller."""
-        properties: dict[str, Any] = dict(report.user_properties)
-        if report.when == "teardown" and properties.get("clqmem_peak_bytes"):
-            self._peaks.append(
-                (properties["clqmem_peak_bytes"], properties["clqmem_peak"], report.nodeid))
+        sizes: list[Any] = [value for name, value in report.user_properties
+                            if name == "clqmem_peak_bytes"]
+        texts = [str(value) for name, value in report.user_properties if name == "clqmem_peak"]
+        if report.when == "teardown" and any(sizes):
+            self._peaks.append((*max(zip(sizes, texts)), report.nodeid))
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         terminalreporter.section("clqmem: highest peaks")
