@@ -94,6 +94,7 @@ layer_sources = files(
   'memory/storage.c',
   'memory/uses.c',
   'monitor/census.c',
+  'monitor/clamp.c',
   'monitor/copy.c',
   'monitor/freed.c',
   'monitor/monitor.c',
@@ -171,4 +172,5 @@ layer = shared_library('clqmem', layer_sources,
   gnu_symbol_visibility: 'hidden',
   link_args: ['-Wl,-z,nodelete', '-Wl,-z,now', '-Wl,-Bsymbolic-functions'],
   install: true,
+  install_dir: layer_dir,
 )

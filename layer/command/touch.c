@@ -64,7 +64,7 @@ bool touches_survey(struct command *command)
 
 		if (device->driver->places_at_first_use && !PEEK(storage->used_on) &&
 		    storage->holding->bytes > MIB)
-			command->placed_pile = storage->pile;
+			command->placed_pile = storage_pile(storage);
 		command->uses_new_storage |= storage_is_new(storage, device, touches.access);
 		command->needs_listing |=
 			!PEEK(storage->is_settled) && storage->holding->bytes < HEAP_LARGE_BYTES;

@@ -116,7 +116,10 @@ void wait_end_command(const struct wait *wait, struct mark mark)
 	counts_flush_from(&queue->counts, wait->flushed_before, mark.commands);
 	lock_take(&queue->lock, RANK_QUEUE);
 	peaks_raise_depth(&queue->peaks, wait->depth + 1, wait->depth_basis);
-	peaks_raise_unflushed(&queue->peaks, excess(mark.commands, wait->flushed_before));
+	/* That was so as the wait began, and a sample may have shown the queue drain since. */
+	if (queue->peaks.taken_ns < wait->start_ns)
+		peaks_raise_recent(&queue->peaks, wait->depth + 1,
+		                   excess(mark.commands, wait->flushed_before));
 	lock_drop(&queue->lock);
 	wait_end(wait, true, mark, PROOF_ONE);
 }

@@ -11,6 +11,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Within what a thread of the program waits for a review. */
+#define LINES_PATIENCE_NS (400 * MILLISECOND_NS)
+
 static struct beacon unshared;
 struct beacon *_Atomic beacon = &unshared;
 
@@ -112,18 +115,39 @@ bool beacon_is_shared(void)
 	return beacon != &unshared;
 }
 
-bool beacon_ask_gauges(uint64_t deadline_ns)
+bool beacon_ask(enum question question, uint64_t deadline_ns)
 {
-	struct gauges *gauges = &slot->gauges;
-	unsigned before = gauges->asked;
+	atomic_uint *answered = &slot->answered[question];
+	unsigned before = slot->asked[question];
 
-	if (gauges->answered != before)
+	if (*answered != before)
 		return false;
-	gauges->asked++;
+	slot->asked[question]++;
 	lasting_head->asking[slot_number / 64] |= UINT64_C(1) << slot_number % 64;
 	lasting_head->bell++;
 	clock_wake_shared(&lasting_head->bell);
-	while (gauges->answered == before && clock_now_ns() < deadline_ns)
-		clock_wait_shared(&gauges->answered, before, excess(deadline_ns, clock_now_ns()));
-	return gauges->answered != before;
+	while (*answered == before && clock_now_ns() < deadline_ns)
+		clock_wait_shared(answered, before, excess(deadline_ns, clock_now_ns()));
+	return *answered != before;
+}
+
+bool beacon_word_finding(struct strbuf *text, const struct strbuf *json, bool has_colour,
+                         bool is_verbose)
+{
+	if (!slot || json->failed || json->length > CHANNEL_LETTER_BYTES ||
+	    slot->asked[QUESTION_LINES] != slot->answered[QUESTION_LINES])
+		return false;
+
+	char *letter = (char *)slot + CHANNEL_PAGE_BYTES;
+
+	if (mprotect(letter, CHANNEL_LETTER_BYTES, PROT_READ | PROT_WRITE) != 0)
+		return false;
+	memcpy(letter, json->data, json->length);
+	slot->letter_bytes = json->length;
+	slot->has_colour = has_colour;
+	slot->is_verbose = is_verbose;
+	if (!beacon_ask(QUESTION_LINES, clock_now_ns() + LINES_PATIENCE_NS) || !slot->letter_bytes)
+		return false;
+	strbuf_append(text, letter, min_u64(slot->letter_bytes, CHANNEL_LETTER_BYTES));
+	return true;
 }

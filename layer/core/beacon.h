@@ -1,6 +1,7 @@
 /* This process's slot in the channel of `clqmem run`; see profile/channel.h. */
 #pragma once
 
+#include "base/strbuf.h"
 #include "profile/channel.h"
 
 /* Any thread may store to it while the layer measures, and the command reads it once the process
@@ -18,6 +19,11 @@ bool beacon_keep_record(const char *path, const char *json, size_t length);
 
 bool beacon_is_shared(void);
 
-/* Has the command fill in the readings of `gauges`. False if it is late, with this or with the
- * request before. One thread at a time. */
-bool beacon_ask_gauges(uint64_t deadline_ns);
+/* Gives whether the command has answered in time. One that is late is not asked again until it has.
+ * One thread at a time for each question. */
+bool beacon_ask(enum question question, uint64_t deadline_ns);
+
+/* The monitor's. Has the command word a record of one finding, with its source lines, and appends
+ * that. */
+bool beacon_word_finding(struct strbuf *text, const struct strbuf *json, bool has_colour,
+                         bool is_verbose);

@@ -72,7 +72,7 @@ struct pile *buffer_release(cl_mem handle)
 	watch_peak();
 
 	struct buffer *buffer = (struct buffer *)holding_release(OBJECT_BUFFER, handle);
-	struct pile *pile = buffer ? buffer->own.pile : NULL;
+	struct pile *pile = buffer && buffer->own.holding ? storage_pile(&buffer->own) : NULL;
 
 	end((struct holding *)buffer, handle);
 	return pile;
@@ -88,7 +88,7 @@ struct pile *buffer_free(const void *address, cl_command_queue queue)
 	if (!buffer)
 		return NULL;
 
-	struct pile *pile = buffer->own.pile;
+	struct pile *pile = storage_pile(&buffer->own);
 
 	watch_peak();
 	lock_take(&owners_lock, RANK_OWNERS);
@@ -137,6 +137,7 @@ void buffer_add(const void *handle, const struct buffer_origin *origin, struct c
 	                                    parent ? &parent->holding : (struct holding *)context,
 	                                    origin->parent && !parent ? 0 : bytes);
 	const struct device *device = NULL;
+	struct wish wish = origin->wish;
 
 	buffer_end(creation->displaced);
 	if (!buffer)
@@ -149,8 +150,8 @@ void buffer_add(const void *handle, const struct buffer_origin *origin, struct c
 			buffer_devices(origin, context, &device);
 		if (creation->pile->owner->key.cause == OWNER_IMAGE && context && context->seats &&
 		    context->devices.first->driver->card)
-			buffer->own.image_bytes = image_bytes(handle);
-		storage_start(&buffer->own, &buffer->holding, origin->wish, device, creation);
+			wish.image_grains = (uint32_t)(image_bytes(handle) / IMAGE_GRAIN_BYTES);
+		storage_start(&buffer->own, &buffer->holding, wish, device, creation);
 	}
 	atomic_store_explicit(&buffer->storage, parent ? PEEK(parent->storage) : &buffer->own,
 	                      memory_order_release);

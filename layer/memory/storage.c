@@ -59,9 +59,10 @@ static void put(struct storage *storage, const struct device *device, bool is_pl
 		is_missing && is_placed && holding->bytes ? seat_of(holding, device) : NULL;
 
 	if (seat)
-		packing_place(&storage->pieces, seat, holding->bytes,
-		              max_u64(holding->bytes, storage->image_bytes),
-		              holding->object.kind == OBJECT_SVM, object_site(&holding->object));
+		packing_place(
+			&storage->pieces, seat, holding->bytes,
+			max_u64(holding->bytes, IMAGE_GRAIN_BYTES * storage->wish.image_grains),
+			holding->object.kind == OBJECT_SVM, object_site(&holding->object));
 	if (is_missing && holding_put(holding, device, is_placed))
 		history_arrive(&storage->life, device->index, holding->bytes,
 		               object_site(&holding->object));
@@ -87,7 +88,6 @@ void storage_start(struct storage *storage, struct holding *holding, struct wish
 
 	storage->holding = holding;
 	storage->wish = wish;
-	storage->pile = creation->pile;
 	storage->life.made = history_advance();
 	POKE(storage->life.traits, (is_pointer ? LIFE_POINTER : 0) | (is_shared ? LIFE_UNSEEN : 0) |
 	                                   (wish.flags & CL_MEM_COPY_HOST_PTR ? LIFE_FILLED : 0));
@@ -196,7 +196,8 @@ void storage_measure(struct storage *storage)
 	if (holding->bytes < MEASURED_BYTES || !holding->account || !holding->account->storage ||
 	    !devices || devices & (devices - 1) ||
 	    !shows_touches(device_at((size_t)__builtin_ctz(devices))) ||
-	    storage->pile->owner->key.cause == OWNER_IMAGE || PEEK(storage->pile->is_filled))
+	    storage_pile(storage)->owner->key.cause == OWNER_IMAGE ||
+	    PEEK(storage_pile(storage)->is_filled))
 		return;
 
 	uint64_t start_ns = clock_now_ns();
@@ -212,7 +213,7 @@ void storage_measure(struct storage *storage)
 
 	POKE(storage->life.touched_pages,
 	     (uint32_t)min_u64((bytes + PAGE_BYTES - 1) / PAGE_BYTES, UINT32_MAX));
-	POKE(storage->pile->is_filled, bytes > holding->bytes - holding->bytes / 10);
+	POKE(storage_pile(storage)->is_filled, bytes > holding->bytes - holding->bytes / 10);
 	counter_add(&spent_ns, clock_now_ns() - start_ns);
 }
 

@@ -6,6 +6,8 @@
 #include "memory/history.h"
 #include "object/context.h"
 
+#define IMAGE_GRAIN_BYTES UINT64_C(512)
+
 enum access {
 	ACCESS_READ,  /* anything but the others: it needs the contents, or other storage */
 	ACCESS_WRITE, /* from the host, or a fill */
@@ -17,24 +19,29 @@ enum access {
 /* What was asked for, as far as it decides where the storage lies. */
 struct wish {
 	cl_mem_flags flags;
-	bool is_foreign;   /* it is OpenGL's or another's, or imported */
-	bool is_host_only; /* as host USM is */
-	bool is_shared;    /* the host may touch it at any time, as it may shared USM */
-	bool stays;        /* on its own device, which others reach it on, as device USM does */
+	bool is_foreign;       /* it is OpenGL's or another's, or imported */
+	bool is_host_only;     /* as host USM is */
+	bool is_shared;        /* the host may touch it at any time, as it may shared USM */
+	bool stays;            /* on its own device, which others reach it on, as device USM does */
+	uint32_t image_grains; /* an image's size as a card with a model lays it out, in
+	                          IMAGE_GRAIN_BYTES */
 };
 
 struct storage {
 	struct holding *holding; /* of the handle that made it */
-	struct pile *pile;
 	struct life life;
 	struct wish wish;
 	struct piece *pieces;      /* on cards that have a model */
-	uint64_t image_bytes;      /* as such a card lays it out; 0 for what is no image */
 	_Atomic uint32_t used_on;  /* a bit for each device */
 	_Atomic uint32_t ready_on; /* and for those on which a read changes nothing but stamps */
 	atomic_bool is_settled;    /* it has host memory, or has had its chance of some */
 	bool is_lent;              /* its contents are in the program's memory, or another's */
 };
+
+static inline struct pile *storage_pile(const struct storage *storage)
+{
+	return storage->holding->object.owner->key.pile;
+}
 
 /* Of host memory, by all storage that has ended. Any thread may read it. */
 extern _Atomic uint64_t storage_freed_bytes;

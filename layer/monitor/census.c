@@ -230,7 +230,7 @@ void census_tidy(struct census *census)
 
 	for (const struct census_row *row = census->rows; row < census->rows + census->count; row++)
 		if (row->now.count || row->now.bytes || row->at_peak.bytes || row->phase_bytes ||
-		    row->charted_bytes)
+		    (row->owner == heap_accounts[ACCOUNT_DRIVER].owner) || row->charted_bytes)
 			census->rows[kept++] = *row;
 	census->count = kept;
 }

@@ -1,6 +1,7 @@
 #include "monitor/review.h"
 
 #include "command/overlap.h"
+#include "core/beacon.h"
 #include "core/coverage.h"
 #include "core/log.h"
 #include "core/settings.h"
@@ -12,6 +13,7 @@
 #include "monitor/sampler.h"
 #include "monitor/snapshot.h"
 #include "monitor/timeline.h"
+#include "profile/json.h"
 #include "queue/registry.h"
 #include "stack/site.h"
 #include "text/text.h"
@@ -42,6 +44,22 @@ static bool has_news(void)
 	return any;
 }
 
+/* Only the command can look up source lines. */
+static void write_finding(struct strbuf *text, const struct profile *profile,
+                          struct profile_finding *finding, const struct text_style *style)
+{
+	struct strbuf json = { 0 };
+
+	if (beacon_is_shared())
+		json_write_profile(&json,
+		                   &(struct profile){ profile->format, profile->version,
+		                                      .process = profile->process,
+		                                      .findings = finding, .finding_count = 1 });
+	if (!beacon_word_finding(text, &json, style->colour, style->is_verbose))
+		text_finding(text, "clqmem: ", finding, style);
+	strbuf_release(&json);
+}
+
 /* A warning that arises only at exit gets its line like any other; the report has the rest. */
 static void write_text(struct strbuf *text, const struct profile *profile)
 {
@@ -57,8 +75,10 @@ static void write_text(struct strbuf *text, const struct profile *profile)
 
 		/* A forked child has spoken for itself. */
 		if (entry->due && !in_report && strcmp(entry->finding.kind, "forked-child") != 0) {
-			(entry->repeated || profile->complete ? text_finding_again : text_finding)(
-				text, "clqmem: ", &entry->finding, &style);
+			if (entry->repeated || profile->complete)
+				text_finding_again(text, "clqmem: ", &entry->finding, &style);
+			else
+				write_finding(text, profile, &entry->finding, &style);
 			text_whose(text, &profile->process);
 		}
 		entry->due = false;

@@ -48,6 +48,7 @@ static void survey_queue(struct sample *sample, struct queue *queue)
 	struct levels levels = queue_levels(queue);
 	struct profile_level level = peaks_take_recent(&queue->peaks, &levels);
 
+	queue->peaks.taken_ns = sample->memory.time_ns;
 	lock_drop(&queue->lock);
 	level.queue = PEEK(queue->id);
 	offer_level(sample, &level);

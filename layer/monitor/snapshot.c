@@ -9,6 +9,7 @@
 #include "core/pattern.h"
 #include "core/settings.h"
 #include "kernel/failed_builds.h"
+#include "monitor/clamp.h"
 #include "monitor/outside.h"
 #include "monitor/sampler.h"
 #include "monitor/trends.h"
@@ -51,6 +52,7 @@ static void describe_process(struct profile_process *process, const struct sampl
 		.available_in = available_in,
 		.create_blocked_ns = PEEK(blocked_creating_ns),
 		.python = python_present(),
+		.python_unread = python_is_unreadable(),
 		.pyopencl = PEEK(module_saw_pyopencl),
 		.release_blocked_ns = PEEK(blocked_releasing_ns),
 	};
@@ -85,6 +87,7 @@ void snapshot_take(struct profile *profile, const struct sample *sample, struct 
 	snapshot_queues(profile, sample, arena);
 	snapshot_owners(profile, &sample->census, arena);
 	snapshot_objects(profile, sample, arena);
+	clamp_estimates(profile);
 	traffic_describe(profile, arena);
 	phases_describe(profile, arena);
 	refusals_describe(profile, arena);

@@ -91,7 +91,7 @@ void gauges_read(enum gauging gauging)
 	}
 	for (size_t i = 0; i < DEVICES_COUNTED; i++)
 		levels[i] = level_of(i);
-	if (beacon_ask_gauges(deadline_ns)) {
+	if (beacon_ask(QUESTION_GAUGES, deadline_ns)) {
 		lock_take(&owners_lock, RANK_OWNERS);
 		for (size_t i = 0; i < DEVICES_COUNTED; i++)
 			if (devices >> i & 1)

@@ -166,6 +166,14 @@ static void move(struct holding *holding, struct owner *to)
 	holding->object.owner = to;
 }
 
+/* A peak that it has just set shows it as it is now. */
+static void renew_highs(const struct holding *holding)
+{
+	place_renew_high(&host_place);
+	for (uint32_t placed = PEEK(holding->placed); placed; placed &= placed - 1)
+		place_renew_high(&placements[__builtin_ctz(placed)].placed);
+}
+
 void holding_set_name(struct holding *holding, const char *name)
 {
 	lock_take(&owners_lock, RANK_OWNERS);
@@ -175,11 +183,7 @@ void holding_set_name(struct holding *holding, const char *name)
 
 	key.name = name;
 	move(holding, owner_find(&key));
-	/* It was made before it was named, and a peak that it set would show it without its name.
-	 */
-	place_renew_high(&host_place);
-	for (uint32_t placed = PEEK(holding->placed); placed; placed &= placed - 1)
-		place_renew_high(&placements[__builtin_ctz(placed)].placed);
+	renew_highs(holding);
 	lock_drop(&owners_lock);
 }
 
@@ -221,6 +225,7 @@ void holding_pin(struct holding *holding)
 	lock_take(&owners_lock, RANK_OWNERS);
 	move(holding, owner_variant(holding->object.owner, &host_place, STATE_PINNED));
 	find_keepers_from(holding->keeps.kept);
+	renew_highs(holding);
 	lock_drop(&owners_lock);
 }
 

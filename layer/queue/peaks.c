@@ -5,11 +5,11 @@ void peaks_raise_depth(struct peaks *peaks, uint64_t depth, enum depth_basis bas
 	if (depth > peaks->depth || (depth == peaks->depth && basis == DEPTH_EXACT))
 		peaks->depth_basis = basis;
 	peaks->depth = max_u64(peaks->depth, depth);
-	peaks->recent.depth = max_u64(peaks->recent.depth, depth);
 }
 
-void peaks_raise_unflushed(struct peaks *peaks, uint64_t unflushed)
+void peaks_raise_recent(struct peaks *peaks, uint64_t depth, uint64_t unflushed)
 {
+	peaks->recent.depth = max_u64(peaks->recent.depth, depth);
 	peaks->recent.unflushed = max_u64(peaks->recent.unflushed, unflushed);
 }
 

@@ -31,13 +31,14 @@ struct peaks {
 	uint64_t pending;
 	uint64_t pinned_bytes;
 	uint64_t held_bytes;         /* without estimates, since a later one may be better */
+	uint64_t taken_ns;           /* when the next was last begun anew */
 	struct profile_level recent; /* since the timeline's last point */
 	uint64_t blocked_ns;         /* in enqueues, up to the latest look */
 	double blocked_depth_ns;     /* the same, times the depth at which it was */
 };
 
 void peaks_raise_depth(struct peaks *peaks, uint64_t depth, enum depth_basis basis);
-void peaks_raise_unflushed(struct peaks *peaks, uint64_t unflushed);
+void peaks_raise_recent(struct peaks *peaks, uint64_t depth, uint64_t unflushed);
 
 /* `blocked_ns` is the queue's total. */
 void peaks_raise(struct peaks *peaks, const struct levels *levels, uint64_t blocked_ns);

@@ -77,11 +77,11 @@ const char *strbuf_text(const struct strbuf *out)
 	return out->data ? out->data : "";
 }
 
-void strbuf_clear(struct strbuf *out)
+void strbuf_truncate(struct strbuf *out, size_t length)
 {
-	out->length = 0;
+	out->length = min_u64(out->length, length);
 	if (out->data)
-		out->data[0] = '\0';
+		out->data[out->length] = '\0';
 }
 
 void strbuf_release(struct strbuf *out)

@@ -21,5 +21,5 @@ void strbuf_vprintf(struct strbuf *out, const char *format, va_list args) PRINTF
 
 /* The contents, terminated; never NULL. */
 const char *strbuf_text(const struct strbuf *out);
-void strbuf_clear(struct strbuf *out);
+void strbuf_truncate(struct strbuf *out, size_t length);
 void strbuf_release(struct strbuf *out);

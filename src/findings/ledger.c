@@ -7,6 +7,9 @@
 
 /* Most pools, rings and models are full by then. */
 #define NOTE_PATIENCE_NS (3 * SECOND_NS)
+#define NOTABLE_BYTES MIB
+/* A warning is repeated only if it goes on growing for so long. */
+#define REPEAT_NS (10 * SECOND_NS)
 
 static bool same_text(const char *a, const char *b)
 {
@@ -145,14 +148,16 @@ static void consider_announcing(struct ledger_entry *entry, bool has_grown, uint
 	const struct profile_finding *finding = &entry->finding;
 
 	if (finding->is_quiet ||
-	    (is_suspicion(finding) && (!has_grown || now_ns < finding->time_ns + NOTE_PATIENCE_NS)))
+	    (is_suspicion(finding) && (!has_grown || finding->bytes < NOTABLE_BYTES ||
+	                               now_ns < finding->time_ns + NOTE_PATIENCE_NS)))
 		return;
 	if (entry->announced && finding->severity <= entry->announced_severity &&
 	    (finding->severity == SEVERITY_NOTE || finding->figure < 2 * entry->announced_figure ||
-	     !finding->figure))
+	     !finding->figure || now_ns < entry->announced_ns + REPEAT_NS))
 		return;
 	entry->repeated = entry->announced && finding->severity <= entry->announced_severity;
 	entry->due = entry->announced = true;
+	entry->announced_ns = now_ns;
 	entry->announced_figure = finding->figure;
 	entry->announced_severity = finding->severity;
 }

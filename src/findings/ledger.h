@@ -10,6 +10,7 @@ struct ledger_entry {
 	uint64_t latest_batch;
 	uint64_t episodes;
 	bool counted; /* among its episodes, as far as the present phase goes */
+	uint64_t announced_ns;
 	uint64_t announced_figure;
 	enum severity announced_severity;
 	bool announced;

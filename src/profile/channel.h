@@ -14,10 +14,17 @@
 #define CHANNEL_SLOTS 65536
 /* A multiple of any page size. The head has one to itself, and so has each beacon. */
 #define CHANNEL_PAGE_BYTES (64 * KIB)
-/* A slot is a beacon and two copies of a record, so that one is whole while the other is written.
- */
+/* A slot is a beacon, a letter, and two copies of a record, so that one is whole while the other is
+ * written. */
+#define CHANNEL_LETTER_BYTES MIB
 #define CHANNEL_COPY_BYTES (8 * MIB)
-#define CHANNEL_SLOT_BYTES (CHANNEL_PAGE_BYTES + 2 * CHANNEL_COPY_BYTES)
+#define CHANNEL_SLOT_BYTES (CHANNEL_PAGE_BYTES + CHANNEL_LETTER_BYTES + 2 * CHANNEL_COPY_BYTES)
+
+enum question {
+	QUESTION_GAUGES,
+	QUESTION_LINES, /* the letter is a record of one finding, and comes back as text */
+	QUESTIONS,
+};
 
 struct channel_head {
 	uint64_t signature;
@@ -38,7 +45,13 @@ struct beacon {
 	_Atomic uint64_t kept;
 	char path[PATH_MAX];
 	struct last_launches launches;
+	/* The process raises `asked`, and the command makes `answered` the same once it is done. */
+	atomic_uint asked[QUESTIONS];
+	atomic_uint answered[QUESTIONS];
 	struct gauges gauges;
+	uint64_t letter_bytes;
+	bool has_colour;
+	bool is_verbose;
 };
 
 _Static_assert(sizeof(struct beacon) <= CHANNEL_PAGE_BYTES, "a beacon must fit its page");
@@ -57,5 +70,5 @@ static inline uint64_t channel_slot_offset(uint64_t slot)
 /* From the start of its slot. */
 static inline uint64_t channel_copy_offset(uint64_t kept)
 {
-	return CHANNEL_PAGE_BYTES + kept % 2 * CHANNEL_COPY_BYTES;
+	return CHANNEL_PAGE_BYTES + CHANNEL_LETTER_BYTES + kept % 2 * CHANNEL_COPY_BYTES;
 }

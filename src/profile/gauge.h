@@ -4,8 +4,6 @@
 
 #include "base/util.h"
 
-#include <stdatomic.h>
-
 #define GAUGES_MAX 32
 #define CARD_UUID_BYTES 16
 
@@ -39,11 +37,7 @@ struct gauge_reading {
 	uint64_t free_bytes;
 };
 
-/* The process raises `asked`, and the command makes `answered` the same once the readings are in.
- */
 struct gauges {
-	atomic_uint asked;
-	atomic_uint answered;
 	uint64_t pid_namespace;
 	struct card_identity cards[GAUGES_MAX];
 	struct gauge_reading readings[GAUGES_MAX];

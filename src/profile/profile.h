@@ -64,7 +64,8 @@ struct profile_process {
 	uint64_t create_blocked_ns; /* like the next, a lower bound */
 	uint64_t release_blocked_ns;
 	bool python;
-	bool pyopencl; /* it was in the stack of some call */
+	bool python_unread; /* its version's frames are not known, so sites have only native ones */
+	bool pyopencl;      /* it was in the stack of some call */
 };
 
 struct profile_settings {

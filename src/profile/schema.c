@@ -43,6 +43,7 @@ static const struct field process_fields[] = {
 	NUMBER(create_blocked_ns),
 	NUMBER(release_blocked_ns),
 	BOOL(python),
+	BOOL(python_unread),
 	BOOL(pyopencl),
 };
 static const struct schema process_schema = SCHEMA(process_fields);

@@ -8,6 +8,7 @@
 
 #define LABEL_COLUMNS 17
 #define SITES_PER_ROLE 4
+#define FIRST_SITES 2
 #define FRAMES_SHOWN 3
 
 static void labelled(struct strbuf *out, const char *label, const char *text)
@@ -25,45 +26,49 @@ static bool same_module(const struct profile_frame *a, const struct profile_fram
 	return a->module && b->module ? strcmp(a->module, b->module) == 0 : a->module == b->module;
 }
 
-static void write_site(struct strbuf *out, const char *label, const struct profile_site *site,
-                       bool with_figures)
-{
-	struct strbuf line = { 0 };
-
-	text_site(&line, site, FRAMES_SHOWN);
-	if (site->what)
-		strbuf_printf(&line, ": %s", site->what);
-	if (with_figures && site->count) {
-		strbuf_puts(&line, " (");
-		text_site_figures(&line, site);
-		strbuf_puts(&line, ")");
-	}
-	labelled(out, label, strbuf_text(&line));
-	out->failed |= line.failed;
-	strbuf_release(&line);
-}
-
 static bool same_role(const struct profile_site *a, const struct profile_site *b)
 {
 	return strcmp(a->role ? a->role : "", b->role ? b->role : "") == 0;
 }
 
-static void write_sites(struct strbuf *out, const struct profile_finding *finding)
+static void write_site(struct strbuf *out, const struct profile_finding *finding,
+                       const struct profile_site *site, bool is_first, bool with_figures)
 {
-	for (size_t first = 0, end = 0; first < finding->site_count; first = end) {
-		const struct profile_site *sites = &finding->sites[first];
+	const struct profile_frame *telling =
+		text_telling_frame(site, finding->sites, finding->site_count, FRAMES_SHOWN);
+	struct strbuf line = { 0 };
 
-		while (end < finding->site_count && same_role(&finding->sites[end], sites))
-			end++;
-		for (size_t i = 0; i < min_u64(end - first, SITES_PER_ROLE); i++)
-			write_site(out,
-			           i             ? ""
-			           : sites->role ? sites->role
-			                         : "at",
-			           &sites[i],
-			           end - first > 1 || sites->what ||
-			                   (sites->role && strcmp(sites->role, ROLE_HOLDER) == 0));
+	text_site(&line, site, FRAMES_SHOWN);
+	if (telling) {
+		strbuf_puts(&line,
+		            telling < text_own_frame(site) ? ", via " : ", and earlier from ");
+		text_frame(&line, telling);
 	}
+	if (site->what)
+		strbuf_printf(&line, ": %s", site->what);
+	if (site->count && (with_figures || site->what ||
+	                    same_role(site, &(struct profile_site){ .role = ROLE_HOLDER }))) {
+		strbuf_puts(&line, " (");
+		text_site_figures(&line, site);
+		strbuf_puts(&line, ")");
+	}
+	labelled(out, !is_first ? "" : site->role ? site->role : "at", strbuf_text(&line));
+	out->failed |= line.failed;
+	strbuf_release(&line);
+}
+
+/* Writes up to `most` of the sites that have the role of the one at `first`. Gives the index after
+ * them. */
+static size_t write_role(struct strbuf *out, const struct profile_finding *finding, size_t first,
+                         size_t most)
+{
+	size_t end = first;
+
+	while (end < finding->site_count && same_role(&finding->sites[end], &finding->sites[first]))
+		end++;
+	for (size_t i = first; i < min_u64(end, first + most); i++)
+		write_site(out, finding, &finding->sites[i], i == first, end - first > 1);
+	return end;
 }
 
 static void append_shell_word(struct strbuf *out, const char *word)
@@ -154,13 +159,21 @@ void text_finding(struct strbuf *out, const char *prefix, const struct profile_f
                   const struct text_style *style)
 {
 	write_headline(out, prefix, finding, style);
-	write_sites(out, finding);
+
+	/* The cause, the line and the fix come first, and then the evidence. */
+	size_t written =
+		write_role(out, finding, 0, style->is_verbose ? SITES_PER_ROLE : FIRST_SITES);
+
+	if (finding->fix)
+		labelled(out, "fix", finding->fix);
+	if (finding->severity == SEVERITY_NOTE && style->is_terse)
+		return;
+	while (written < finding->site_count)
+		written = write_role(out, finding, written, SITES_PER_ROLE);
 	if (finding->phase)
 		labelled(out, "in phase", finding->phase);
 	for (size_t i = 0; i < finding->detail_count; i++)
 		labelled(out, finding->details[i].label, finding->details[i].text);
-	if (finding->fix)
-		labelled(out, "fix", finding->fix);
 	if (style->is_layers && finding->severity == SEVERITY_WARNING && finding->site_count)
 		write_addr2line(out, &finding->sites[0]);
 }

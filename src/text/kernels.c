@@ -9,14 +9,19 @@ uint64_t text_kernel_rank(const void *item)
 
 void text_kernels(struct strbuf *out, const struct profile *profile)
 {
-	struct table table = { .align = "lrrrrr" };
+	struct table table = { 0 };
+	bool with_local = false;
 	const void *kernels[ROWS_SHOWN];
-	size_t count = text_choose(kernels, profile->kernels, profile->kernel_count,
+	size_t count = text_choose(kernels, ROWS_SHOWN, profile->kernels, profile->kernel_count,
 	                           sizeof *profile->kernels, text_kernel_rank);
 
 	if (!count)
 		return;
-	table_headings(&table, "kernel|launches|per launch|arguments|buffers|local");
+	for (size_t i = 0; i < count; i++)
+		with_local |= ((const struct profile_kernel *)kernels[i])->local_bytes > 0;
+	table.align = with_local ? "lrrrrr" : "lrrrr";
+	table_headings(&table, with_local ? "kernel|launches|per launch|arguments|buffers|local"
+	                                  : "kernel|launches|per launch|arguments|buffers");
 	for (size_t i = 0; i < count; i++) {
 		const struct profile_kernel *kernel = kernels[i];
 
@@ -26,6 +31,8 @@ void text_kernels(struct strbuf *out, const struct profile *profile)
 		           kernel->bytes_per_launch ? SIZE(kernel->bytes_per_launch) : "-");
 		table_cell(&table, "%s", SIZE(kernel->argument_bytes));
 		table_cell(&table, "%s", SIZE(kernel->buffer_bytes));
+		if (!with_local)
+			continue;
 		if (kernel->static_local_bytes != PROFILE_UNKNOWN)
 			table_cell(&table, "%s", SIZE(kernel->local_bytes));
 		else if (kernel->local_bytes)

@@ -112,14 +112,14 @@ static void write_stalls(struct strbuf *out, const struct profile *profile)
 }
 
 static void write_remarks(struct strbuf *out, const struct profile *profile,
-                          const struct profile_queue *queue)
+                          const struct profile_queue *queue, bool is_verbose)
 {
 	struct strbuf line = { 0 };
 
 	if (is_notable_stall(profile, queue->enqueue_blocked_ns))
 		strbuf_printf(&line, "; enqueues blocked the host for at least %s",
 		              DURATION(queue->enqueue_blocked_ns));
-	if (queue->wait_ns >= NOTABLE_WAIT_NS)
+	if (queue->wait_ns >= NOTABLE_WAIT_NS && (is_verbose || text_is_blamed(profile, queue->id)))
 		strbuf_printf(&line, "; waits took %s, with %s%s of CPU%s",
 		              DURATION(queue->wait_ns), queue->wait_cpu_sampled ? "about " : "",
 		              DURATION(queue->wait_cpu_ns),
@@ -165,18 +165,19 @@ static void write_command_types(struct strbuf *out, const struct profile *profil
 	strbuf_release(&line);
 }
 
-void text_queues(struct strbuf *out, const struct profile *profile)
+void text_queues(struct strbuf *out, const struct profile *profile, const struct text_room *room)
 {
 	struct table table = { 0 };
 	bool with_pins = false;
 	const void *queues[ROWS_SHOWN];
-	size_t count = text_choose(queues, profile->queues, profile->queue_count,
+	size_t count = text_choose(queues, room->queue_rows, profile->queues, profile->queue_count,
 	                           sizeof *profile->queues, queue_rank);
 
 	if (!count)
 		return;
 	for (size_t i = 0; i < count; i++)
-		with_pins |= ((const struct profile_queue *)queues[i])->peak_pinned_bytes > 0;
+		with_pins |= ((const struct profile_queue *)queues[i])->peak_pinned_bytes >=
+		             (room->is_verbose ? 1 : 64 * KIB);
 	table.align = with_pins ? "llrrrrrrr" : "llrrrrrr";
 	table_headings(&table,
 	               with_pins ? "|||peak|peak|per|peak|peak|" : "|||peak|peak|per|peak|");
@@ -192,7 +193,8 @@ void text_queues(struct strbuf *out, const struct profile *profile)
 		              COUNT(profile->queue_count - count));
 	write_legend(out, queues, count, with_pins);
 	for (size_t i = 0; i < count; i++)
-		write_remarks(out, profile, queues[i]);
+		write_remarks(out, profile, queues[i], room->is_verbose);
 	write_stalls(out, profile);
-	write_command_types(out, profile);
+	if (room->is_verbose || text_is_blamed(profile, 0))
+		write_command_types(out, profile);
 }

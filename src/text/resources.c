@@ -87,7 +87,7 @@ static void write_device(struct strbuf *out, const struct profile_kernel **kerne
 void text_resources(struct strbuf *out, const struct profile *profile)
 {
 	const void *chosen[ROWS_SHOWN];
-	size_t count = text_choose(chosen, profile->kernels, profile->kernel_count,
+	size_t count = text_choose(chosen, ROWS_SHOWN, profile->kernels, profile->kernel_count,
 	                           sizeof *profile->kernels, text_kernel_rank);
 
 	for (size_t first = 0; profile->settings.kernels && first < count; first++) {

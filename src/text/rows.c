@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-size_t text_choose(const void **chosen, const void *items, size_t count, size_t item_bytes,
-                   uint64_t (*rank)(const void *))
+size_t text_choose(const void **chosen, size_t most, const void *items, size_t count,
+                   size_t item_bytes, uint64_t (*rank)(const void *))
 {
 	size_t kept = 0;
 
@@ -11,7 +11,7 @@ size_t text_choose(const void **chosen, const void *items, size_t count, size_t 
 		const void *item = (const char *)items + i * item_bytes;
 		size_t weakest = 0;
 
-		if (kept == ROWS_SHOWN) {
+		if (kept == most) {
 			for (size_t k = 1; k < kept; k++)
 				if (rank(chosen[k]) <= rank(chosen[weakest]))
 					weakest = k;

@@ -5,7 +5,8 @@
 
 #define STEP_COLUMNS 15
 #define LINES_SHOWN 2
-#define FRAMES_SHOWN 2
+#define FRAMES_SHOWN 3
+#define LONGEST_ROLE 13
 /* Below this no step would be given, so there is nothing to say. */
 #define NOTABLE_BYTES MIB
 #define NOTABLE_PART 10
@@ -21,49 +22,79 @@ static bool is_made(const struct profile_site *site)
 	return strcmp(or_unknown(site->role), ROLE_MADE) == 0;
 }
 
-static void write_step(struct strbuf *out, const struct profile_saving *saving, bool is_verbose)
+static void write_site(struct strbuf *out, const struct profile_saving *saving,
+                       const struct profile_site *site)
 {
-	const struct profile_site *end = saving->sites + saving->site_count;
+	const struct profile_frame *own = text_own_frame(site);
+	const struct profile_frame *telling =
+		text_telling_frame(site, saving->sites, saving->site_count, 1);
 	struct strbuf line = { 0 };
+
+	strbuf_printf(&line, "%s ", or_unknown(site->role));
+
+	size_t columns = excess(LAYOUT_COLUMNS - STEP_COLUMNS, min_u64(line.length, LONGEST_ROLE));
+
+	if (telling || (own && own != site->frames)) {
+		text_site(&line, site, telling ? 1 : 2);
+	} else {
+		text_site_within(&line, site, FRAMES_SHOWN, columns);
+	}
+	if (telling) {
+		strbuf_puts(&line, telling < own ? ", via " : ", from ");
+		text_frame(&line, telling);
+	}
+	write_indented(out, strbuf_text(&line));
+	out->failed |= line.failed;
+	strbuf_release(&line);
+}
+
+static void write_step(struct strbuf *out, const struct profile_saving *saving,
+                       const struct text_style *style)
+{
+	size_t most = style->is_verbose ? SIZE_MAX : style->is_terse ? 1 : LINES_SHOWN;
 	size_t start = out->length;
 	size_t lines = 0;
 
 	strbuf_printf(out, "  to %s", SIZE(saving->needed_bytes));
 	strbuf_repeat(out, ' ', excess(STEP_COLUMNS, out->length - start));
 	layout_wrap(out, STEP_COLUMNS, or_unknown(saving->message));
-	for (const struct profile_site *site = saving->sites; site < end; site++) {
-		if (!is_made(site) || (++lines > LINES_SHOWN && !is_verbose))
-			continue;
-		strbuf_clear(&line);
-		strbuf_puts(&line, ROLE_MADE " ");
-		text_site(&line, site, FRAMES_SHOWN);
-		if (site + 1 < end && !is_made(site + 1)) {
-			strbuf_printf(&line, "; %s ", or_unknown(site[1].role));
-			text_site(&line, site + 1, FRAMES_SHOWN);
-		}
-		write_indented(out, strbuf_text(&line));
+	for (const struct profile_site *site = saving->sites;
+	     site < saving->sites + saving->site_count; site++)
+		if ((lines += is_made(site)) <= most)
+			write_site(out, saving, site);
+	if (lines > most) {
+		strbuf_repeat(out, ' ', STEP_COLUMNS);
+		strbuf_printf(out, "and %s more line%s, which --verbose lists\n",
+		              COUNT(lines - most), plural(lines - most));
 	}
-	if (lines > LINES_SHOWN && !is_verbose) {
-		strbuf_clear(&line);
-		strbuf_printf(&line, "and %s more line%s, which --verbose lists",
-		              COUNT(lines - LINES_SHOWN), plural(lines - LINES_SHOWN));
-		write_indented(out, strbuf_text(&line));
-	}
-	if (saving->kind != SAVING_UNUSED || is_verbose)
+	/* The message says it all for these two. */
+	if (style->is_verbose ||
+	    (saving->kind != SAVING_UNUSED && saving->kind != SAVING_OVERSIZED))
 		write_indented(out, or_unknown(saving->fix));
-	out->failed |= line.failed;
-	strbuf_release(&line);
+}
+
+static bool ran_out(const struct profile *profile, size_t device)
+{
+	for (size_t i = 0; i < profile->refusal_count; i++)
+		if (profile->refusals[i].on_device &&
+		    strcmp(or_unknown(profile->refusals[i].device),
+		           or_unknown(profile->devices[device].name)) == 0)
+			return true;
+	return false;
 }
 
 static void write_device(struct strbuf *out, const struct profile *profile, size_t index,
-                         bool is_verbose)
+                         const struct text_style *style)
 {
 	const struct profile_replay *replay = &profile->replays[index];
 	bool is_blind =
 		replay->unjudged && NOTABLE_PART * replay->unjudged_bytes >= replay->needed_bytes;
+	bool is_whole = profile->complete && !ran_out(profile, index);
 
 	strbuf_printf(out, "\n%s %s of ",
-	              profile->complete ? "this program needs" : "so far it has needed",
+	              is_whole            ? "this program needs"
+	              : profile->complete ? "apart from what was refused, it needed"
+	                                  : "so far it has needed",
 	              SIZE(replay->needed_bytes));
 	if (profile->replay_count > 1)
 		strbuf_printf(out, "device %zu", index);
@@ -72,10 +103,11 @@ static void write_device(struct strbuf *out, const struct profile *profile, size
 	if (replay->least_bytes < replay->needed_bytes)
 		strbuf_printf(out, ", and could do with %s\n", SIZE(replay->least_bytes));
 	else
-		strbuf_puts(out, is_blind ? "\n" : "; there is nothing worth saving\n");
+		strbuf_puts(out,
+		            is_blind || !is_whole ? "\n" : "; there is nothing worth saving\n");
 	for (size_t i = 0; i < profile->saving_count; i++)
 		if (profile->savings[i].device_index == index)
-			write_step(out, &profile->savings[i], is_verbose);
+			write_step(out, &profile->savings[i], style);
 	if (is_blind)
 		layout_printf(out, 2, "  No advice is given for %s of that: %s.",
 		              SIZE(replay->unjudged_bytes), replay->unjudged);
@@ -87,7 +119,7 @@ void text_savings(struct strbuf *out, const struct profile *profile, const struc
 
 	for (size_t i = 0; i < profile->replay_count; i++)
 		if (profile->replays[i].needed_bytes >= NOTABLE_BYTES)
-			write_device(out, profile, i, style->is_verbose);
+			write_device(out, profile, i, style);
 	for (size_t i = 0; i < profile->device_count; i++)
 		needed_bytes = max_u64(needed_bytes, profile->devices[i].needed_bytes);
 	if (style->is_layers && needed_bytes >= NOTABLE_BYTES)

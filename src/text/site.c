@@ -98,6 +98,138 @@ void text_site(struct strbuf *out, const struct profile_site *site, size_t most_
 	}
 }
 
+static size_t columns_since(const struct strbuf *out, size_t start)
+{
+	return utf8_columns(strbuf_text(out) + start, out->length - start);
+}
+
+/* Gives whether it fitted. If not, it is taken back. */
+static bool fits(struct strbuf *out, size_t start, size_t columns)
+{
+	if (columns_since(out, start) <= columns)
+		return true;
+	strbuf_truncate(out, start);
+	return false;
+}
+
+static void write_brief(struct strbuf *out, const struct profile_frame *frame)
+{
+	struct profile_frame brief = *frame;
+
+	if (brief.file && brief.line)
+		brief.function = NULL;
+	else if (brief.function)
+		brief.module = NULL;
+	text_frame(out, &brief);
+}
+
+void text_frame_within(struct strbuf *out, const struct profile_frame *frame, size_t columns)
+{
+	struct strbuf brief = { 0 };
+	size_t start = out->length;
+
+	text_frame(out, frame);
+	if (fits(out, start, columns))
+		return;
+	if (!frame->line && frame->function && frame->module) {
+		write_brief(out, frame);
+		strbuf_puts(out, " (");
+		utf8_append_printable(out, base_name(frame->module));
+		strbuf_puts(out, ")");
+		if (fits(out, start, columns))
+			return;
+	}
+	write_brief(&brief, frame);
+
+	const char *tail = strbuf_text(&brief);
+	bool is_cut = utf8_columns(tail, strlen(tail)) > columns;
+
+	while (is_cut && *tail && utf8_columns(tail, strlen(tail)) + 2 > columns)
+		tail += max_u64(utf8_decode(tail, &(uint32_t){ 0 }), 1);
+	strbuf_printf(out, "%s%s", is_cut ? ".." : "", tail);
+	out->failed |= brief.failed;
+	strbuf_release(&brief);
+}
+
+void text_site_within(struct strbuf *out, const struct profile_site *site, size_t most_frames,
+                      size_t columns)
+{
+	const struct profile_frame *own = text_own_frame(site);
+	size_t start = out->length;
+
+	text_site(out, site, most_frames);
+	if (!own || fits(out, start, columns))
+		return;
+	/* Without a line, the offset is what finds one. */
+	for (size_t frames = own->line ? most_frames : 1; frames > 1; frames--) {
+		const struct profile_frame *frame = own;
+
+		for (size_t shown = 0; frame && shown < frames;
+		     shown++, frame = text_next_frame(site, frame)) {
+			strbuf_puts(out, shown ? ", from " : "");
+			write_brief(out, frame);
+		}
+		if (text_next_frame(site, own) && fits(out, start, columns))
+			return;
+		strbuf_truncate(out, start);
+	}
+	text_frame_within(out, own, columns);
+}
+
+const struct profile_frame *text_nth_frame(const struct profile_site *site, size_t index)
+{
+	const struct profile_frame *own = text_own_frame(site);
+
+	for (const struct profile_frame *frame = own; frame; frame = text_next_frame(site, frame))
+		if (!index--)
+			return frame;
+	return own && index < (size_t)(own - site->frames) ? &site->frames[index] : NULL;
+}
+
+static bool same_text(const char *one, const char *other)
+{
+	return one == other || (one && other && strcmp(one, other) == 0);
+}
+
+bool text_same_frame(const struct profile_frame *one, const struct profile_frame *other)
+{
+	if (!one || !other)
+		return one == other;
+	if (one->line != other->line || !same_text(one->function, other->function))
+		return false;
+	if (one->line)
+		return same_text(one->file, other->file);
+	return same_text(one->module, other->module) &&
+	       ((one->library && one->function) || one->offset == other->offset);
+}
+
+const struct profile_frame *text_parting_frame(const struct profile_site *site,
+                                               const struct profile_site *other)
+{
+	size_t index = 0;
+
+	while (text_nth_frame(site, index) &&
+	       text_same_frame(text_nth_frame(site, index), text_nth_frame(other, index)))
+		index++;
+	return text_nth_frame(site, index);
+}
+
+const struct profile_frame *text_telling_frame(const struct profile_site *site,
+                                               const struct profile_site *sites, size_t count,
+                                               size_t shown)
+{
+	for (const struct profile_site *other = sites; other < sites + count; other++) {
+		const struct profile_frame *parting = text_parting_frame(site, other);
+		const struct profile_frame *frame = text_own_frame(site);
+
+		for (size_t i = 1; frame && frame != parting; i++)
+			frame = i < shown ? text_next_frame(site, frame) : NULL;
+		if (parting && !frame)
+			return parting;
+	}
+	return NULL;
+}
+
 /* What the second significant digit of `value` stands for. */
 static uint64_t second_digit(uint64_t value)
 {

@@ -9,6 +9,7 @@
 struct text_style {
 	bool colour;
 	bool is_verbose;
+	bool is_terse;  /* a note goes without its details, and a step of saving names one line */
 	bool is_layers; /* the layer prints it with no command to follow, so it says how to get
 	                   lines and savings */
 };
@@ -45,6 +46,30 @@ const struct profile_frame *text_next_frame(const struct profile_site *site,
 /* "job.c:41 in step (through viennacl::copy), from job.c:80 in main". It starts at the program's
  * own frame; the library is mentioned only where more than one frame is allowed. */
 void text_site(struct strbuf *out, const struct profile_site *site, size_t most_frames);
+
+/* Both fit `columns`. What goes first is the functions' names, then the callers, and never the
+ * line's number. */
+void text_frame_within(struct strbuf *out, const struct profile_frame *frame, size_t columns);
+void text_site_within(struct strbuf *out, const struct profile_site *site, size_t most_frames,
+                      size_t columns);
+
+/* A stack in the order in which it tells one site from another: the program's frames from the
+ * innermost outwards, and then the libraries' that those called, innermost first. NULL past the
+ * last. */
+const struct profile_frame *text_nth_frame(const struct profile_site *site, size_t index);
+
+/* The frame that tells `site` from another of `sites`, where its first `shown` frames do not; or
+ * NULL. */
+const struct profile_frame *text_telling_frame(const struct profile_site *site,
+                                               const struct profile_site *sites, size_t count,
+                                               size_t shown);
+
+/* Whether they would read the same. Either may be NULL. */
+bool text_same_frame(const struct profile_frame *one, const struct profile_frame *other);
+
+/* The first frame of `site`, in that order, that `other` does not have there; or NULL. */
+const struct profile_frame *text_parting_frame(const struct profile_site *site,
+                                               const struct profile_site *other);
 
 /* A site's count and bytes, no finer than they are known: "912; 3.6 MiB" where exact, and else
  * "about 910; 3.6 MiB" or "700 to 1,100; about 3.6 MiB". */

@@ -19,7 +19,7 @@ static void write_kernels(struct strbuf *out, const struct profile *profile)
 {
 	struct table table = { .align = "lrrrr" };
 	const void *kernels[ROWS_SHOWN];
-	size_t count = text_choose(kernels, profile->kernels, profile->kernel_count,
+	size_t count = text_choose(kernels, ROWS_SHOWN, profile->kernels, profile->kernel_count,
 	                           sizeof *profile->kernels, kernel_rank);
 
 	if (!count)
@@ -65,7 +65,7 @@ static void write_queues(struct strbuf *out, const struct profile *profile)
 {
 	struct table table = { .align = "lrrl" };
 	const void *queues[ROWS_SHOWN];
-	size_t count = text_choose(queues, profile->queues, profile->queue_count,
+	size_t count = text_choose(queues, ROWS_SHOWN, profile->queues, profile->queue_count,
 	                           sizeof *profile->queues, queue_rank);
 
 	table_headings(&table, "queue|busy|share|most overlap");

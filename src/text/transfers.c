@@ -4,6 +4,7 @@
 
 #define NOTABLE_PART 10
 #define LINES_SHOWN 3
+#define LINE_COLUMNS 28
 /* Smaller transfers gain little from pinned memory. */
 #define BULK_BYTES MIB
 
@@ -11,11 +12,11 @@ static void add_row(struct table *table, const struct profile_transfer *line)
 {
 	struct strbuf site = { 0 };
 
-	text_site(&site, &line->site, 1);
+	text_site_within(&site, &line->site, 1, LINE_COLUMNS);
 	table_cell(table, "%s %s%s", COUNT(line->count), direction_words[line->direction],
 	           plural(line->count));
 	table_cell(table, "%s", SIZE(line->bytes));
-	table_cell(table, "blocked %s", DURATION(line->blocked_ns));
+	table_cell(table, "%s", DURATION(line->blocked_ns));
 	if (line->alone_ns && line->direction != DIRECTION_MAP)
 		table_cell(table, "%s/s",
 		           SIZE(scale(line->alone_bytes, SECOND_NS, line->alone_ns)));
@@ -43,8 +44,9 @@ void text_transfers(struct strbuf *out, const struct profile *profile,
 	if (!profile->transfer_count ||
 	    (!style->is_verbose && alone_ns <= profile->process.elapsed_ns / NOTABLE_PART))
 		return;
-	strbuf_printf(out, "\ntransfers took at least %s of the run's %s\n", DURATION(alone_ns),
-	              DURATION(profile->process.elapsed_ns));
+	strbuf_printf(out,
+	              "\ntransfers took at least %s of the run's %s; bytes, time blocked, rate:\n",
+	              DURATION(alone_ns), DURATION(profile->process.elapsed_ns));
 	for (size_t i = 0;
 	     i < min_u64(profile->transfer_count, style->is_verbose ? ROWS_SHOWN : LINES_SHOWN);
 	     i++)

@@ -120,10 +120,11 @@ static void word_trim(const struct changed *it)
 
 static void word_oversized(const struct changed *it)
 {
-	it->saving->message = TEXT("make %s smaller: commands touched at most the first %s of %s",
+	it->saving->message = TEXT("make %s smaller: with this run's input, commands touched at "
+	                           "most the first %s of %s",
 	                           these(it), SIZE(it->fitted_bytes), SIZE(it->largest_bytes));
 	it->saving->fix = "work the size out from the input. This holds for this run's input, and "
-	                  "is known only to a page, or to a huge page";
+			  "is known only to a page, or to a huge page";
 }
 
 static void add_last_site(struct changed *it, const struct profile_life *life)

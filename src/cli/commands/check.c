@@ -2,6 +2,7 @@
 #include "cli/base/output.h"
 #include "cli/base/strings.h"
 #include "cli/commands/commands.h"
+#include "cli/symbols/kernel_names.h"
 #include "cli/symbols/lines.h"
 #include "cli/views/figure.h"
 #include "cli/views/naming.h"
@@ -262,6 +263,7 @@ static int check_records(struct gate *gate, struct record_set *set)
 {
 	record_set_order(set);
 	lines_add(set);
+	kernel_names_demangle(set);
 	for (size_t i = 0; i < set->count; i++)
 		check_record(gate, &set->records[i]);
 	strbuf_printf(&gate->out, "clqmem: check %s: %s problem%s in %s record%s",

@@ -2,6 +2,7 @@
 #include "cli/views/diff.h"
 #include "cli/base/output.h"
 #include "cli/commands/commands.h"
+#include "cli/symbols/kernel_names.h"
 #include "cli/symbols/lines.h"
 
 static const char help[] =
@@ -37,6 +38,7 @@ static int diff_main(int argc, char **argv)
 
 	if (code == EXIT_FINE) {
 		lines_add(&set);
+		kernel_names_demangle(&set);
 		diff_view(&out, &set.records[0], &set.records[1], all);
 		code = output_finish(NULL, &out);
 	}

@@ -6,6 +6,7 @@
 #include "cli/commands/formats.h"
 #include "cli/commands/report_every.h"
 #include "cli/symbols/debug_file.h"
+#include "cli/symbols/kernel_names.h"
 #include "cli/symbols/lines.h"
 #include "cli/views/export/export.h"
 #include "profile/schema.h"
@@ -182,6 +183,8 @@ static int write_report(struct record_set *set, const struct request *request)
 	lines_add(set);
 	if (is_of_owners(request->format))
 		return write_owners(set, request);
+	if (request->format == FORMAT_TEXT || request->format == FORMAT_HTML)
+		kernel_names_demangle(set);
 	analysis_add(set);
 	if (writers[request->format])
 		writers[request->format](&out, set);

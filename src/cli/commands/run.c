@@ -3,7 +3,7 @@
 #include "cli/base/output.h"
 #include "cli/commands/commands.h"
 #include "cli/commands/formats.h"
-#include "cli/gauge/server.h"
+#include "cli/launch/answers.h"
 #include "cli/launch/obstacles.h"
 #include "cli/views/outcome.h"
 
@@ -281,10 +281,11 @@ static int supervise(struct arena *arena, const struct request *request, const s
 		return code;
 	}
 	announce(plan, request->log);
-	gauges_serve(session.channel);
+	answers_start(session.channel);
 
 	struct child_end end = child_run(request->command);
 
+	answers_stop_lines();
 	if (end.start_error) {
 		session_close(&session);
 		message_error("cannot run '%s': %s", request->command[0],

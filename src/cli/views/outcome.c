@@ -4,6 +4,7 @@
 #include "cli/launch/gather.h"
 #include "cli/launch/obstacles.h"
 #include "cli/record/fate.h"
+#include "cli/symbols/kernel_names.h"
 #include "cli/symbols/lines.h"
 #include "cli/views/report.h"
 #include "profile/end.h"
@@ -110,6 +111,7 @@ bool outcome_describe(struct strbuf *out, const struct session *session, const s
 	if (set.count) {
 		record_set_order(&set);
 		lines_add(&set);
+		kernel_names_demangle(&set);
 		analysis_add(&set);
 		report_text(out, &set, style);
 	} else if (!session_layer_loaded(&arena, session)) {

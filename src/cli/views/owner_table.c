@@ -1,6 +1,5 @@
 #include "cli/views/owner_table.h"
 
-#include "cli/views/naming.h"
 #include "cli/views/tally.h"
 #include "profile/schema.h"
 #include "text/sections.h"
@@ -9,26 +8,13 @@
 
 /* Only this many rows are searched for one that reads the same. */
 #define MAX_ROWS_COMPARED 64
+#define WHERE_COLUMNS 36
 
 static bool read_the_same(const struct profile_owner *one, const struct profile_owner *other)
 {
 	return one->cause == other->cause && one->site.frame_count && other->site.frame_count &&
 	       strcmp(one->name ? one->name : "", other->name ? other->name : "") == 0 &&
 	       tally_same_frame(text_own_frame(&one->site), text_own_frame(&other->site));
-}
-
-/* The nearest caller of `site`'s own frame that `other` does not have there, or NULL. */
-static const struct profile_frame *other_caller(const struct profile_site *site,
-                                                const struct profile_site *other)
-{
-	const struct profile_frame *frame = text_own_frame(site) + 1;
-	const struct profile_frame *theirs = text_own_frame(other) + 1;
-
-	for (; frame < site->frames + site->frame_count; frame++, theirs++)
-		if (theirs == other->frames + other->frame_count ||
-		    !tally_same_frame(frame, theirs))
-			return frame;
-	return NULL;
 }
 
 static const struct profile_frame *telling_caller(const struct profile_owner *owner,
@@ -41,12 +27,23 @@ static const struct profile_frame *telling_caller(const struct profile_owner *ow
 			continue;
 
 		const struct profile_frame *frame =
-			other_caller(&owner->site, &rows[i].owner->site);
+			text_parting_frame(&owner->site, &rows[i].owner->site);
 
-		if (frame && (!farthest || frame > farthest))
+		if (frame && frame != text_own_frame(&owner->site) &&
+		    (!farthest || frame > farthest))
 			farthest = frame;
 	}
 	return farthest;
+}
+
+static void add_frame(struct table *table, const char *before, const struct profile_frame *frame)
+{
+	struct strbuf line = { 0 };
+
+	text_frame_within(&line, frame, WHERE_COLUMNS - strlen(before));
+	table_cell(table, "%s%s", before, strbuf_text(&line));
+	table->arena.failed |= line.failed;
+	strbuf_release(&line);
 }
 
 static void add_owner(struct table *table, const struct profile_owner *owner)
@@ -60,7 +57,7 @@ static void add_owner(struct table *table, const struct profile_owner *owner)
 	else if (!owner->site.frame_count)
 		table_cell(table, "(no line)");
 	else
-		table_cell(table, "%s", naming_line(&table->arena, text_own_frame(&owner->site)));
+		add_frame(table, "", text_own_frame(&owner->site));
 }
 
 void owner_table_write(struct strbuf *out, size_t indent, const char *headings,
@@ -78,7 +75,10 @@ void owner_table_write(struct strbuf *out, size_t indent, const char *headings,
 		add_owner(&table, rows[i].owner);
 		if (caller) {
 			table_headings(&table, "|||");
-			table_cell(&table, "  from %s", naming_line(&table.arena, caller));
+			add_frame(&table,
+			          caller < text_own_frame(&rows[i].owner->site) ? "  via "
+			                                                        : "  from ",
+			          caller);
 		}
 	}
 	table_finish(&table, out);

@@ -46,7 +46,7 @@ struct counter {
 /* A viewer shows a name as it is, so control characters are spelled out as on a terminal. */
 static json_t *printable(struct trace *trace, const char *text)
 {
-	strbuf_clear(&trace->text);
+	strbuf_truncate(&trace->text, 0);
 	utf8_append_printable(&trace->text, text ? text : "");
 	return json_string(strbuf_text(&trace->text));
 }

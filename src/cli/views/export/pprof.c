@@ -61,7 +61,7 @@ static int64_t string_index(struct writer *writer, const char *text)
 {
 	uint64_t index;
 
-	strbuf_clear(&writer->text);
+	strbuf_truncate(&writer->text, 0);
 	utf8_append_printable(&writer->text, text ? text : "");
 	if (is_new(writer, writer->strings, &index))
 		PACK(writer, .n_string_table = 1,
@@ -73,7 +73,7 @@ static int64_t string_index(struct writer *writer, const char *text)
 static bool is_new_pair(struct writer *writer, json_t *table, uint64_t one, uint64_t other,
                         uint64_t *id)
 {
-	strbuf_clear(&writer->text);
+	strbuf_truncate(&writer->text, 0);
 	strbuf_printf(&writer->text, "%" PRIx64 " %" PRIx64, one, other);
 
 	bool added = is_new(writer, table, id);

@@ -1,7 +1,7 @@
 // What each device held, and what the program needs of one.
 
-/* global TEXT, el, field, ifAny, largest, section, siteStack, size, table */
-/* exported deviceTile, devicesSection */
+/* global AT_LEAST, TEXT, el, field, ifAny, largest, section, siteStack, size, table */
+/* exported deviceTile, devicesSection, refusedBytes */
 
 const BASES = {
 	measured: "measured by the system",
@@ -11,13 +11,28 @@ const BASES = {
 
 /**
  * @param {object} profile
+ * @param {object} device
+ * @returns {number} what it would have held, had its largest refused request been granted; or 0
+ */
+function refusedBytes({ refusals }, device) {
+	return largest(refusals.filter((refusal) => refusal.on_device && refusal.device === device.name)
+		.map((refusal) => refusal.in_use_bytes +
+			(refusal.call === "launch" ? refusal.arriving_bytes + refusal.stack_bytes : refusal.buffer_bytes)));
+}
+
+/**
+ * @param {object} profile
  * @returns {string[] | false} the masthead's figure for the device that needs most
  */
-function deviceTile({ devices }) {
+function deviceTile(profile) {
+	const { devices } = profile;
+	const wanted = largest(devices.map((device) => refusedBytes(profile, device)));
 	const isTaken = (device) => device.basis !== "requested";
 	const needs = devices.map((device) => (isTaken(device) ? device.peak_bytes : device.needed_bytes)).filter(Boolean);
 	const word = devices.some(isTaken) ? "peak" : "need";
 
+	if (wanted)
+		return ["Device need, did not fit", AT_LEAST + size(Math.max(wanted, ...needs))];
 	return needs.length > 0 && [needs.length > 1 ? `Device ${word}, highest` : `Device ${word}`, size(largest(needs))];
 }
 
@@ -37,6 +52,7 @@ function deviceColumns(devices, pretended) {
 			unmeasured && el("div.note", `not measured: ${unmeasured}`)], TEXT),
 		field("Need", "needed_bytes", size,
 			{ help: "The most that its buffers asked for at one time, without the driver’s share" }),
+		...ifAny(devices, (device) => device.wanted, field("With what was refused", "wanted", size)),
 		field("Largest allocation", "largest_bytes", size),
 		field("At the end", "bytes", size),
 		...ifAny(devices, (device) => device.unused_bytes,
@@ -49,8 +65,9 @@ function deviceColumns(devices, pretended) {
  * @param {object} profile
  * @returns {HTMLElement | false}
  */
-function devicesSection({ devices, settings }) {
-	const rows = devices.map((device, index) => ({ ...device, index }))
+function devicesSection(profile) {
+	const { devices, settings } = profile;
+	const rows = devices.map((device, index) => ({ ...device, index, wanted: refusedBytes(profile, device) }))
 		.filter((device) => device.needed_bytes || device.peak_bytes);
 	const pretended = settings.device_bytes > 0;
 

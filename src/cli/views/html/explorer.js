@@ -1,6 +1,6 @@
 // The section on owners: the choice of place and time, the search, the flame graph and the table.
 
-/* global Flame, TEXT, amountText, causeOf, choice, countText, counted, duration, el, frameText,
+/* global ABOUT, Flame, TEXT, amountText, causeOf, choice, countText, counted, duration, el, frameText,
    growthOf, holdingsAt, ifAny, keeperWhat, moment, ownerWhat, percent, placeSize, replace, section,
    siteStack, siteText, size, swatch, table, total */
 /* exported Explorer */
@@ -48,12 +48,12 @@ function ownerColumns(rows, title, wholeBytes) {
 		},
 		{ title: "Count", value: (row) => row.count || null, show: (_, row) => countText(row) },
 		{
-			title: "Line", ...TEXT,
+			title: "Line", ...TEXT, wide: true,
 			value: ({ owner }) => (owner.site.frames.length ? siteText(owner.site) : null),
 			show: (_, row) => siteStack(row.owner.site, OWNER_FRAMES),
 		},
 		...ifAny(rows, (row) => row.owner.keeper.id, {
-			title: "Kept alive by", ...TEXT, help: "The program has released these, but others need them",
+			title: "Kept alive by", ...TEXT, wide: true, help: "The program has released these, but others need them",
 			value: ({ owner }) => (owner.keeper.id ? siteText(owner.keeper) : null),
 			show: (_, { owner }) => [el("div", `${keeperWhat(owner)} made at`), siteStack(owner.keeper)],
 		}),
@@ -61,10 +61,10 @@ function ownerColumns(rows, title, wholeBytes) {
 }
 
 /**
- * @param {{ first: Sample, last: Sample, holdings: Holding[] }} growth
+ * @param {{ first: Sample, last: Sample, isCut: boolean, holdings: Holding[] }} growth
  * @returns {string[]} what it is of, and what it leaves out
  */
-function growthNotes({ first, last, holdings }) {
+function growthNotes({ first, last, isCut, holdings }) {
 	const change = last.bytes - first.bytes;
 
 	if (first === last)
@@ -73,6 +73,7 @@ function growthNotes({ first, last, holdings }) {
 		`from ${first.time_ns ? `the sample at ${moment(first.time_ns)}` : "the start"} `,
 		`to the sample at ${moment(last.time_ns)}, the total went `,
 		`from ${size(first.bytes)} to ${size(last.bytes)}. `,
+		isCut && "What follows is the program’s teardown, and is left out. ",
 		!holdings.length && "No listed owner is known to have grown. ",
 		sumOf(holdings).bytes > Math.max(0, change) && "Owners that shrank are not shown. ",
 		first.unlisted + last.unlisted > 0 && el("span.omitted",
@@ -103,6 +104,7 @@ class Explorer {
 		this.places = places;
 		this.view = { place: fullest(places), when: "peak", range: null, withLibraries: false };
 		this.words = [];
+		this.order = {};
 		/** @type {Map<Owner, string>} */
 		this.texts = new Map();
 		this.flame = new Flame(() => this.filter());
@@ -171,7 +173,7 @@ class Explorer {
 		}
 		if (!range)
 			return { title: "Grew by", holdings: [], notes: ["drag over a chart above to choose a range."] };
-		const growth = growthOf(place, range);
+		const growth = growthOf(place, range, this.profile.complete);
 
 		return { title: "Grew by", holdings: growth.holdings, notes: growthNotes(growth) };
 	}
@@ -189,7 +191,9 @@ class Explorer {
 		this.when.set(when);
 		this.title = title;
 		replace(this.summary, el("strong", place.device ? place.device.name ?? place.title : whose), ": ",
-			notes, place.device?.own_memory === false &&
+			notes, !place.device && this.profile.host.compiler_bytes > 0 &&
+				` Besides, the driver’s compiler took up to ${ABOUT}${size(this.profile.host.compiler_bytes)}.`,
+			place.device?.own_memory === false &&
 				" This device uses host memory; these are the buffers that a discrete one would hold.");
 		this.flame.show(when === "range" ? "All that grew" : "All",
 			holdings.sort((a, b) => b.bytes - a.bytes), withLibraries);
@@ -216,8 +220,9 @@ class Explorer {
 		this.flame.mark(this.words, new Set(rows));
 		this.reset.hidden = zoomed === root;
 		replace(this.found, this.words.length > 0 && (rows.length
-			? `${amountText(sumOf(rows))} in ${counted(rows.length, "owner")}` : "Nothing matches"));
+			? `${amountText(sumOf(rows))} in ${counted(rows.length, "owner")}` : "Nothing matches"),
+		this.words.length > 0 && zoomed !== root && ", within the zoomed box only");
 		replace(this.table, rows.length > 0 &&
-			table(ownerColumns(rows, this.title, root.amount.bytes), rows, null, FIRST_OWNERS));
+			table(ownerColumns(rows, this.title, root.amount.bytes), rows, null, FIRST_OWNERS, this.order));
 	}
 }

@@ -9,9 +9,9 @@ const COUNT_UNITS = [["", 1], ["k", 1e3], ["M", 1e6], ["G", 1e9]];
 const GROUPED = new Intl.NumberFormat("en-US");
 
 // Put before a figure that is not exact.
-const ABOUT = "≈ ";
-const AT_MOST = "≤ ";
-const AT_LEAST = "≥ ";
+const ABOUT = "~";
+const AT_MOST = "<=";
+const AT_LEAST = ">=";
 
 function unitFor(value, units) {
 	return units.reduce((best, unit) => (value >= unit[1] ? unit : best));
@@ -44,6 +44,17 @@ function printable(text) {
 }
 
 const depthSign = (queue) => ({ exact: "", sampled: ABOUT })[queue.depth_basis] ?? AT_MOST;
+
+// As in the text report, a sampled depth that is within its own error is known only to be small.
+function withShallowBounded(queue) {
+	const error = 2 * queue.checkpoint_stride;
+
+	return queue.depth_basis !== "sampled" || queue.peak_depth >= error ? queue : {
+		...queue, depth_basis: "upper_bound",
+		peak_depth: Math.min(queue.peak_depth_bound || queue.commands, queue.peak_depth + error),
+	};
+}
+
 const bytesSign = (queue) => (queue.bytes_basis === "estimate" ? ABOUT : "");
 const queueName = (queue) => `Queue ${queue.id}${queue.name ? ` “${queue.name}”` : ""}`;
 const isWarning = (finding) => finding.severity === "warning";

@@ -10,7 +10,8 @@ function masthead(context, command, figures) {
 		tiles(figures));
 }
 
-function processView({ profile, coverage, occupancy, lines_missing: linesMissing }, residentBytes) {
+function processView({ profile: recorded, coverage, occupancy, lines_missing: linesMissing }, residentBytes) {
+	const profile = { ...recorded, queues: recorded.queues.map(withShallowBounded) };
 	const { process, queues } = profile;
 	const highest = (name) => queues.reduce((a, b) => (b[name] > a[name] ? b : a));
 	const peak = (label, name, sign, show) => queues.length > 0 &&
@@ -72,8 +73,8 @@ function start(data) {
 			Object.assign(job, { top: scrollY, link: document.activeElement });
 		zoomed = [];
 		replace(main, isJob ? job.view : process(job ? position : 0),
-			el("footer", el("p.note", `${ABOUT}marks an estimate or a sampled figure, ${AT_MOST}an `,
-				`upper bound and ${AT_LEAST}a lower bound. Click a column’s heading to sort by it.`)));
+			el("footer", el("p.note", `${ABOUT} marks an estimate or a sampled figure, ${AT_MOST} an `,
+				`upper bound and ${AT_LEAST} a lower bound. Click a column’s heading to sort by it.`)));
 		document.title = main.querySelector(".masthead").dataset.title;
 		scrollTo(0, isJob ? job.top : 0);
 		if (isJob)

@@ -1,8 +1,8 @@
 // Owners, without any drawing: the places, and what each owner had at a peak, at the end, or
 // gained between two samples.
 
-/* global ABOUT, AT_LEAST, SIZE_UNITS, count, counted, size, siteText, total, unitFor */
-/* exported amountText, countText, growthOf, holdingsAt, ownerTitle, placeSize, placesOf */
+/* global ABOUT, AT_LEAST, SIZE_UNITS, count, counted, frameText, size, siteText, total, unitFor */
+/* exported amountText, byLine, countText, growthOf, holdingsAt, ownerTitle, placeSize, placesOf */
 
 /**
  * @typedef {object} Owner
@@ -192,11 +192,15 @@ function samplesOf({ timeline }, place, bytesAt) {
 function placesOf(profile) {
 	const lists = [[], ...profile.devices.map(() => [])];
 	const sampled = (place, bytesAt) => ({ ...place, samples: samplesOf(profile, place, bytesAt) });
+	// What the compiler takes comes and goes with the driver's cache, and would hide the program.
+	const compiler = profile.owners.filter((owner) => owner.cause === "compiler");
+	const without = (key) => profile.host[key] - total(compiler.map((owner) => owner[key]));
+	const host = { ...profile.host, bytes: without("bytes"), peak_bytes: without("peak_bytes") };
 
-	for (const owner of profile.owners)
+	for (const owner of profile.owners.filter(({ cause }) => cause !== "compiler"))
 		lists[owner.place === "host" ? 0 : owner.device_index + 1].push(owner);
 	return [
-		sampled({ id: "host", title: "Host", device: null, figures: profile.host, owners: lists[0] },
+		sampled({ id: "host", title: "Host", device: null, figures: host, owners: lists[0] },
 			(point) => point.host_bytes),
 		...profile.devices.flatMap((device, i) => (device.peak_bytes > 0 ? sampled(
 			{ id: `device-${i}`, title: `Device ${i}`, device, figures: device, owners: lists[i + 1] },
@@ -231,23 +235,66 @@ function placeSize(place, atPeak) {
 }
 
 /**
- * What each owner is known to have gained between the samples nearest to two times. One that the
+ * An object changes owner when it is released and kept, or named, and yet it is the same line's.
+ * @param {Owner} owner
+ * @returns {string}
+ */
+function lineOf(owner) {
+	owner.line ??= owner.site.frames.map(frameText).join("\n") || ownerWhat(owner);
+	return owner.line;
+}
+
+/**
+ * @param {Sample} sample
+ * @returns {Map<string, { owner: Owner, bytes: number }>} for each line its sum, and its largest owner
+ */
+function byLine({ listed }) {
+	const lines = new Map();
+
+	for (const [owner, bytes] of [...listed].sort((a, b) => b[1] - a[1])) {
+		const line = lines.get(lineOf(owner)) ?? { owner, bytes: 0 };
+
+		lines.set(lineOf(owner), { ...line, bytes: line.bytes + bytes });
+	}
+	return lines;
+}
+
+/**
+ * @param {Sample[]} samples of a run that was seen to its end
+ * @returns {Sample} the last before it released what it had
+ */
+function beforeTeardown(samples) {
+	let index = samples.length - 1;
+	let highest = index;
+
+	for (; index > 0 && samples[index - 1].bytes >= samples[index].bytes; index--)
+		highest = samples[index - 1].bytes > samples[index].bytes ? index - 1 : highest;
+	return samples[highest];
+}
+
+/**
+ * What each line is known to have gained between the samples nearest to two times. One that the
  * first sample leaves out is taken to have had the most that it could, so nothing is overstated.
  * @param {Place} place
  * @param {number[]} range
- * @returns {{ first: Sample, last: Sample, holdings: Holding[] }}
+ * @param {boolean} isComplete
+ * @returns {{ first: Sample, last: Sample, isCut: boolean, holdings: Holding[] }}
  */
-function growthOf(place, range) {
+function growthOf(place, range, isComplete) {
 	// Nothing is owned before the layer starts.
 	const samples = [makeSample(0, 0, new Map()), ...place.samples];
-	const [first, last] = range.map((time) => samples.reduce((best, sample) =>
+	const [first, chosen] = range.map((time) => samples.reduce((best, sample) =>
 		(Math.abs(sample.time_ns - time) <= Math.abs(best.time_ns - time) ? sample : best)));
-	const holdings = [...last.listed].map(([owner, bytes]) => ({
+	const whole = beforeTeardown(samples);
+	const isCut = isComplete && first.time_ns < whole.time_ns && whole.time_ns < chosen.time_ns;
+	const last = isCut ? whole : chosen;
+	const before = byLine(first);
+	const holdings = [...byLine(last)].map(([line, { owner, bytes }]) => ({
 		owner,
-		bytes: bytes - (first.listed.get(owner) ?? first.bound),
+		bytes: bytes - (before.get(line)?.bytes ?? first.bound),
 		error: sampledAmount(owner, bytes).error,
-		hidden: first.listed.has(owner) ? 0 : first.bound,
+		hidden: before.has(line) ? 0 : first.bound,
 	}));
 
-	return { first, last, holdings: holdings.filter((holding) => holding.bytes > 0) };
+	return { first, last, isCut, holdings: holdings.filter((holding) => holding.bytes > 0) };
 }

@@ -78,10 +78,18 @@ function seriesPanel({ times, series, units, stepped, ...panel }) {
 		const layers = stack(first, Math.max(first, indexAt(times, scale.to)));
 		const most = Math.max(1, largest(layers.map((layer) => largest(layer.top))) * 1.04);
 		const y = (value) => bottom - (value / most) * (bottom - TOP_MARGIN);
-		const at = (i, value) =>
-			`${scale.x(times[Math.max(0, first + i)]).toFixed(1)},${y(value).toFixed(1)}`;
+		// A line that runs far past the edges takes long to draw, so it is cut there.
+		const point = (values, i, value) => {
+			const own = times[first + i];
+			const time = Math.min(scale.to, Math.max(scale.from, own));
+			const inner = own < time ? i + 1 : i - 1;
+			const slope = stepped || time === own || values[inner] === undefined ? 0
+				: (values[inner] - value) / (times[first + inner] - own || 1);
+
+			return `${scale.x(time).toFixed(1)},${y(value + slope * (time - own)).toFixed(1)}`;
+		};
 		const outline = (values) => values.flatMap((value, i) =>
-			(stepped && i ? [at(i - 1, value), at(i, value)] : [at(i, value)]));
+			[...(stepped && i ? [point(values, i - 1, value)] : []), point(values, i, value)]);
 		const shape = ({ shape: kind, colour, base, top }) => svg(base ? "polygon" : "polyline", {
 			class: stepped ? `${kind} level` : kind,
 			style: `color:var(--${colour})`,

@@ -1,7 +1,7 @@
 // What to change, and the lives that show why: a bar for each large buffer, under the device's need.
 
-/* global count, duration, el, largest, prose, section, sentence, siteStack, siteText, size, svg, swatch,
-   table, field, TEXT */
+/* global count, duration, el, largest, prose, refusedBytes, section, sentence, siteStack, siteText, size,
+   svg, swatch, table, field, TEXT */
 /* exported savingsSection, transfersSection */
 
 /**
@@ -100,15 +100,17 @@ function livesCard(history, replay, device) {
  * @param {number} device
  * @returns {HTMLElement}
  */
-function deviceSavings({ history, savings, replays, complete }, replay, device) {
+function deviceSavings(profile, replay, device) {
+	const { history, savings, replays, devices } = profile;
+	const isWhole = profile.complete && !refusedBytes(profile, devices[device]);
 	const steps = savings.filter((saving) => saving.device_index === device);
 	const isBlind = replay.unjudged && 10 * replay.unjudged_bytes >= replay.needed_bytes;
-	const need = `${complete ? "It needs" : "So far it has needed"} ${size(replay.needed_bytes)} of ` +
+	const need = `${isWhole ? "It needs" : "As far as it got, it needed"} ${size(replay.needed_bytes)} of ` +
 		(replays.length > 1 ? `device ${device}` : "a device");
 
 	return section(`savings-${device}`,
 		[need, steps.length ? `, and could do with ${size(replay.least_bytes)}`
-			: !isBlind && "; there is nothing worth saving"],
+			: !isBlind && isWhole && "; there is nothing worth saving"],
 		isBlind && `No advice is given for ${size(replay.unjudged_bytes)} of that: ${replay.unjudged}.`,
 		steps.map(savingCard),
 		el("details", { open: steps.length ? "" : null }, el("summary", "The buffers’ lives"),

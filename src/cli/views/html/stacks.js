@@ -1,7 +1,8 @@
 // The areas of a place's chart, from the owners that its samples list.
 
-/* global AT_MOST, amountText, causeOf, largest, ownerTitle, sampledAmount, size */
-/* exported seriesByCause, seriesByOwner */
+/* global AT_MOST, amountText, byLine, causeOf, frameText, largest, ownFrames, ownerTitle, sampledAmount,
+   size */
+/* exported lineColours, seriesByCause, seriesByOwner */
 
 /**
  * @typedef {object} Series as seriesPanel takes it
@@ -15,7 +16,6 @@
 const OWNER_COLOURS = ["c0", "c1", "c2", "c3", "c4", "c6", "c7", "c8"];
 // An owner that never has this share of its place's highest sample is left to the others.
 const NEGLIGIBLE_SHARE = 0.002;
-const LABEL_FRAMES = 4;
 
 /**
  * @param {Place} place
@@ -31,42 +31,62 @@ function withRest({ samples }, label, series) {
 }
 
 /**
- * @param {Owner[]} owners
- * @returns {string[]} for each, its title with as many callers as tell it from the others
+ * @param {Owner[]} owners each of another line
+ * @returns {string[]} for each, its title with the frame that tells it from the others
  */
 function distinctTitles(owners) {
-	const titleOf = (owner) => {
-		for (let depth = 1; depth <= LABEL_FRAMES; depth++) {
-			const title = ownerTitle(owner, depth);
+	const texts = (owner) => [...ownFrames(owner.site), ...owner.site.frames].map(frameText);
 
-			if (!owners.some((other) => other !== owner && ownerTitle(other, depth) === title))
-				return title;
-		}
-		return `${ownerTitle(owner, 1)} (owner ${owner.id})`;
-	};
+	return owners.map((owner) => {
+		const ours = texts(owner);
+		const parting = largest(owners.filter((other) => other !== owner && ownerTitle(other, 1) === ownerTitle(owner, 1))
+			.map((other) => ours.findIndex((text, i) => text !== texts(other)[i])));
 
-	return owners.map(titleOf);
+		return ownerTitle(owner, 1) +
+			(parting ? `, ${parting < ownFrames(owner.site).length ? "from" : "via"} ${ours[parting]}` : "");
+	});
 }
 
 /**
  * @param {Place} place
- * @returns {Series[]} the owners that were ever largest, and the others as one
+ * @returns {Array<[string, { owner: Owner, bytes: number }]>} its lines at their highest, largest first
  */
-function seriesByOwner(place) {
-	const { samples } = place;
+function highestLines({ samples }) {
 	const least = largest(samples.map(({ bytes }) => bytes)) * NEGLIGIBLE_SHARE;
 	const highs = new Map();
 
-	for (const [owner, bytes] of samples.flatMap(({ listed }) => [...listed]))
-		highs.set(owner, Math.max(highs.get(owner) ?? 0, bytes));
-	const owners = [...highs.keys()].filter((owner) => highs.get(owner) > least)
-		.sort((a, b) => highs.get(b) - highs.get(a)).slice(0, OWNER_COLOURS.length);
-	const titles = distinctTitles(owners);
+	for (const [line, held] of samples.flatMap((sample) => [...byLine(sample)]))
+		if (held.bytes > (highs.get(line)?.bytes ?? least))
+			highs.set(line, held);
+	return [...highs].sort((a, b) => b[1].bytes - a[1].bytes);
+}
 
-	return withRest(place, "The others", owners.map((owner, i) => ({
-		label: titles[i], colour: OWNER_COLOURS[i], shape: "area",
-		values: samples.map(({ listed }) => listed.get(owner) ?? 0),
-		show: (bytes, at) => (samples[at].listed.has(owner) || !samples[at].bound
+/**
+ * Each place in turn gives a colour to its largest line that has none, so a line has one everywhere.
+ * @param {Place[]} places
+ * @returns {Map<string, string>}
+ */
+function lineColours(places) {
+	const ranked = places.flatMap((place) => highestLines(place).map(([line], rank) => [line, rank]));
+	const lines = new Set(ranked.sort((a, b) => a[1] - b[1]).map(([line]) => line));
+
+	return new Map([...lines].slice(0, OWNER_COLOURS.length).map((line, i) => [line, OWNER_COLOURS[i]]));
+}
+
+/**
+ * @param {Place} place
+ * @param {Map<string, string>} colours
+ * @returns {Series[]} the lines that were ever largest, and the others as one
+ */
+function seriesByOwner(place, colours) {
+	const samples = place.samples.map((sample) => ({ bound: sample.bound, lines: byLine(sample) }));
+	const shown = highestLines(place).filter(([line]) => colours.has(line));
+	const titles = distinctTitles(shown.map(([, { owner }]) => owner));
+
+	return withRest(place, "The others", shown.map(([line, { owner }], i) => ({
+		label: titles[i], colour: colours.get(line), shape: "area",
+		values: samples.map(({ lines }) => lines.get(line)?.bytes ?? 0),
+		show: (bytes, at) => (samples[at].lines.has(line) || !samples[at].bound
 			? amountText(sampledAmount(owner, bytes)) : AT_MOST + size(samples[at].bound)),
 	})));
 }

@@ -3,6 +3,7 @@
 //   value(row)    what it sorts by; null where unknown. A column of nulls is left out.
 //   show(value, row), sign(row)   how to print it, and its mark where it is not exact
 //   text          it holds words: aligned left, and sorted from A to Z first
+//   wide          on a phone it gets a line of its own, under the row's figures
 //   meter         a colour, for a bar beside the figure
 
 const FIRST_ROWS = 20;
@@ -19,7 +20,7 @@ function sortRows(rows, column, ascending) {
 function tableCell(column, row, most) {
 	const value = column.value(row);
 	const show = column.show ?? (column.text ? String : count);
-	const cell = el(column.text ? "td" : "td.number");
+	const cell = el(column.wide ? "td.wide" : column.text ? "td" : "td.number");
 
 	if (value === null)
 		return cell;
@@ -27,8 +28,9 @@ function tableCell(column, row, most) {
 		column.meter && meter(most ? value / most : 0, column.meter));
 }
 
-// `matches(row, word)` adds a box that filters the rows.
-function table(allColumns, rows, matches, limit = FIRST_ROWS) {
+// `matches(row, word)` adds a box that filters the rows. `order` keeps the sort for a table that
+// takes this one's place.
+function table(allColumns, rows, matches, limit = FIRST_ROWS, order = {}) {
 	const columns = allColumns.filter((column) => rows.some((row) => column.value(row) !== null));
 	const most = columns.map((column) => column.meter && largest(rows.map(column.value)));
 	const view = { rows, words: [], limit, sorted: null, ascending: false };
@@ -38,11 +40,11 @@ function table(allColumns, rows, matches, limit = FIRST_ROWS) {
 		el(column.text ? "th" : "th.number", { scope: "col", title: column.help },
 			el("button", { click: () => sortBy(column) }, column.title)));
 
-	function sortBy(column) {
-		view.ascending = view.sorted === column ? !view.ascending : Boolean(column.text);
-		view.sorted = column;
+	function sortBy(column, ascending = view.sorted === column ? !view.ascending : Boolean(column.text)) {
+		Object.assign(view, { sorted: column, ascending });
+		Object.assign(order, { title: column.title, ascending });
 		headings.forEach((heading) => heading.removeAttribute("aria-sort"));
-		headings[columns.indexOf(column)].ariaSort = view.ascending ? "ascending" : "descending";
+		headings[columns.indexOf(column)].setAttribute("aria-sort", ascending ? "ascending" : "descending");
 		update({ rows: sortRows(rows, column, view.ascending) });
 	}
 
@@ -57,7 +59,12 @@ function table(allColumns, rows, matches, limit = FIRST_ROWS) {
 				`Show all ${count(found.length)}`));
 	}
 
-	update({});
+	const sorted = columns.find((column) => column.title === order.title);
+
+	if (sorted)
+		sortBy(sorted, order.ascending);
+	else
+		update({});
 	return el("div",
 		matches && el("input", {
 			type: "search", placeholder: "Filter", "aria-label": "Filter the rows",

@@ -6,6 +6,14 @@ const NEAR_PIXELS = 9;
 const LETTER_PIXELS = 6.8;
 const NARROWEST_NS = 1000;
 
+// A device's size is drawn where it is near enough to matter.
+function sizeSeries(profile, { device, samples }) {
+	return device.global_bytes > 0 && (refusedBytes(profile, device) || 2 * device.peak_bytes > device.global_bytes) ? [{
+		label: "Size of the device", colour: "ink", shape: "dashed", show: size,
+		values: samples.map(() => device.global_bytes),
+	}] : [];
+}
+
 // The same panels in the same order, however they are stacked.
 function memoryPanels(profile, places, times, byOwner) {
 	const series = (shape) => (cause) => ({
@@ -13,6 +21,7 @@ function memoryPanels(profile, places, times, byOwner) {
 	});
 	const used = (one) => largest(one.values) > 0;
 	const shared = { times, units: SIZE_UNITS };
+	const colours = lineColours(places);
 	const allDevices = series("area")(DEVICE);
 	const devices = places.filter(({ device }) => device && (device.own_memory || profile.settings.device_bytes));
 
@@ -22,7 +31,7 @@ function memoryPanels(profile, places, times, byOwner) {
 			note: `areas are allocated${byOwner && profile.settings.heap ? "" : " by the driver"}, stacked; ` +
 				"lines are resident",
 			series: [
-				...(byOwner ? seriesByOwner(places[0]) : allocatedCauses(profile).map(series("area")).filter(used)),
+				...(byOwner ? seriesByOwner(places[0], colours) : allocatedCauses(profile).map(series("area")).filter(used)),
 				// The resident size may dwarf the owners.
 				...[series("line")(RESIDENT), series("dashed")(UNATTRIBUTED)]
 					.map((line) => ({ ...line, off: byOwner })),
@@ -31,7 +40,8 @@ function memoryPanels(profile, places, times, byOwner) {
 		...devices.map((place) => seriesPanel({
 			...shared, id: place.id, title: `${place.title} memory`, height: 140,
 			note: joined(place.device.name, !place.device.own_memory && "what a discrete one would hold"),
-			series: byOwner ? seriesByOwner(place) : seriesByCause(place),
+			series: [...(byOwner ? seriesByOwner(place, colours) : seriesByCause(place)),
+				...sizeSeries(profile, place)],
 		})),
 		!profile.devices.length && used(allDevices) &&
 			seriesPanel({ ...shared, id: "device", title: "Device memory", height: 90, series: [allDevices] }),
@@ -129,7 +139,7 @@ class Timeline {
 			"aria-pressed": String(!series.off),
 			click: (event) => {
 				series.off = !series.off;
-				event.currentTarget.ariaPressed = String(!series.off);
+				event.currentTarget.setAttribute("aria-pressed", !series.off);
 				this.draw();
 			},
 		}, swatch(series.colour, series.shape), series.label);
