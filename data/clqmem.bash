@@ -68,9 +68,7 @@ _clqmem()
 		MOMENT) _clqmem_offer 'peak end' ;;
 		PLACE) _clqmem_offer 'host device' ;;
 		KIND)
-			_clqmem_offer 'unflushed-batch backlog blocked-queue pinned-buffers
-				event-leak object-leak open-mapping driver-growth unflushed-poll
-				launch-refused forked-child'
+			_clqmem_offer '@WARNINGS@'
 			;;
 		'')
 			if [[ $cur == -* ]]; then

@@ -7,8 +7,13 @@ import('pkgconfig').generate(
 )
 
 if is_variable('clqmem')
-  install_data('clqmem.bash',
-    rename: 'clqmem',
+  custom_target(
+    input: 'clqmem.bash',
+    output: 'clqmem',
+    command: fill,
+    depend_files: tables,
+    capture: true,
+    install: true,
     install_dir: get_option('datadir') / 'bash-completion/completions',
   )
 endif

@@ -117,8 +117,8 @@ as_root_apt() {
 	local as_root=()
 
 	[[ $EUID == 0 ]] || as_root=(sudo)
-	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-		apt-get -o DPkg::Lock::Timeout=600 -y -qq --no-install-recommends "$@"
+	(quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+		apt-get -o DPkg::Lock::Timeout=600 -y -qq --no-install-recommends "$@")
 }
 
 # unpack PACKAGE: installs what it depends on, and puts its own files in BUILD/packages/PACKAGE.

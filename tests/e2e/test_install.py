@@ -69,8 +69,9 @@ def try_installation(run, prefix, libdir, bindir="bin"):
     assert result.stdout.startswith(f"{layer}\n") and result.queue["waits"] == 1
     page = clqmem(run, "report", "--format=html", "out.json", command=command).stdout
     assert "<script" in page and result.queue["platform"] in page
-    for source in (SOURCE / "man").glob("*.[0-9]"):
-        assert list(prefix.glob(f"share/man/man{source.suffix[1:]}/{source.name}*"))
+    for source in (SOURCE / "man").glob("*.[0-9]*"):
+        name = source.name.removesuffix(".in")
+        assert list(prefix.glob(f"share/man/man{name[-1]}/{name}*"))
     assert (prefix / "share/bash-completion/completions/clqmem").is_file()
     assert (prefix / "include/clqmem.h").is_file()
     (typed,) = prefix.glob("lib/python3*/*-packages/clqmem/py.typed")

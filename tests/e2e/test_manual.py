@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from drivers import SOURCE
+from drivers import BUILD, SOURCE
 from harness import CLQMEM, LAYER, need, need_command
 from loading import clqmem
 
@@ -35,14 +35,15 @@ def flags_in(listing):
 def man(run, name):
     need_command("groff", "groff-base")
     result = run("groff", "-man", "-Tascii", "-ww", "-P-cbou", "-rHY=0", "-rLL=200n", "-rIN=7n",
-                 SOURCE / "man" / name, layer=False)
+                 next(filter(Path.exists, [BUILD / "man" / name, SOURCE / "man" / name])),
+                 layer=False)
     assert result.stderr == ""
     return result.stdout
 
 
 def complete(run, *words):
     need(BASH_COMPLETION.exists(), "bash-completion")
-    result = run("bash", "-c", COMPLETE, "bash", BASH_COMPLETION, SOURCE / "data/clqmem.bash",
+    result = run("bash", "-c", COMPLETE, "bash", BASH_COMPLETION, BUILD / "data/clqmem",
                  CLQMEM, *words, layer=False)
     assert result.stderr == ""
     return set(result.stdout.split())
@@ -93,3 +94,9 @@ def test_values_and_operands_are_completed(run, words, expected):
     (run.folder / "my.json").touch()
     (run.folder / "my.txt").touch()
     assert complete(run, *words) == expected
+
+
+def test_the_manual_lists_the_kinds_of_finding_in_their_order_of_precedence():
+    rules = (SOURCE / "src/findings/findings.c").read_text().replace("KIND_DIED", '"died-after-launch"')
+    listed = re.findall(r"^\| \[`([\w-]+)`]", (SOURCE / "docs/findings.md").read_text(), re.M)
+    assert listed == re.findall(r'^\t\{ (?:\.kind = )?"([\w-]+)"', rules, re.M)
