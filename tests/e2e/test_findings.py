@@ -161,12 +161,6 @@ def test_what_a_driver_keeps_of_each_build_is_driver_growth(run, driver):
     assert_healthy(run(sample("driver-growth"), "--fixed", env=env))
 
 
-def test_a_warning_is_repeated_only_as_its_figure_doubles(run):
-    result = run(LOOP, "launches", "count=70000", "finish=0", driver=scripted(bytes=64))
-    the_warning(result, "unflushed-batch")
-    assert 2 <= result.stderr.count("clqmem: warning:") <= 4
-
-
 @pytest.mark.parametrize("setting, quiet, loud", [
     ("CLQMEM_WARN_COMMANDS", "3,100", "2900"),
     ("CLQMEM_WARN_BYTES", "14 MiB", "10m"),

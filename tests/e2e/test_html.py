@@ -39,7 +39,7 @@ def test_hover_gives_the_values_at_that_time(show):
     heading, figures = page.tooltip()
     assert heading == "1.000 s · solve"
     assert figures["Live buffers"] == "8.0 MiB"
-    assert figures["Pending commands"] == "≈ 9.8 MiB"
+    assert figures["Pending commands"] == "~9.8 MiB"
     assert figures["Resident, whole process"] == "50.0 MiB"
     assert "Buffers on the device" not in figures
     page.point("device", "0.2 s")
@@ -52,7 +52,7 @@ def test_arrow_keys_read_each_queue(show):
     assert page.tooltip() == ("Highest from 200 ms to 300 ms · load",
                               {"Depth": "3,000", "Unflushed": "3,003", "Held": "2.9 MiB"})
     page.find("#chart-queue-2 .plot").send_keys(Keys.RIGHT * 6)
-    assert page.tooltip()[1] == {"Depth, upper bound": "≤ 7", "Unflushed": "3", "Held": "≈ 7.0 KiB"}
+    assert page.tooltip()[1] == {"Depth, upper bound": "<=7", "Unflushed": "3", "Held": "~7.0 KiB"}
 
 
 def test_warnings_and_phases_are_marked_at_their_times(show):
@@ -146,7 +146,7 @@ def test_a_chart_that_misses_a_queues_peak_gives_it(show):
         ["Tahiti · between samples: depth 20,001, unflushed 20,021"]
     assert page.texts("#chart-queue-2 h3 .note") == ["Tahiti"]
     page.find("#chart-queue-1 .plot").send_keys(Keys.END)
-    assert page.tooltip()[1]["Depth"] == "≥ 20,000"
+    assert page.tooltip()[1]["Depth"] == ">=20,000"
 
 
 def test_a_user_event_is_not_said_to_be_made_many_times(show, run):
@@ -170,15 +170,15 @@ def test_tables_sort_by_value_with_unknowns_last(show):
 
 def test_inexact_figures_are_marked_and_unknown_ones_left_out(show):
     page = show(charted.make())
-    assert page.column("queues", "Peak depth") == ["20,000", "≤ 7"]
-    assert page.column("queues", "Peak held") == ["19.5 MiB", "≈ 7.0 KiB"]
-    assert page.column("sites", "Commands") == ["≈ 20,000", "≈ 29"]
+    assert page.column("queues", "Peak depth") == ["20,000", "<=7"]
+    assert page.column("queues", "Peak held") == ["19.5 MiB", "~7.0 KiB"]
+    assert page.column("sites", "Commands") == ["~20,000", "~29"]
     assert page.column("resources", "Registers") == ["40", "128", ""]
     assert page.column("kernels", "Mean device time") == ["40.0 µs", "", ""]
     assert not {"Busy", "Spill stores", "Private"} & set(page.texts("th"))
     resident = page.pairs(".breakdown:nth-child(2)")
-    assert resident["The rest"] == "≥ 3.0 MiB"
-    assert resident["Freed, kept by the allocator"] == "≤ 2.0 MiB"
+    assert resident["The rest"] == ">=3.0 MiB"
+    assert resident["Freed, kept by the allocator"] == "<=2.0 MiB"
     assert page.texts("#peak .banner strong") == ["512 MiB"]
 
 
@@ -193,7 +193,7 @@ def test_occupancy_and_overlap(show):
     page = show(record)
     assert page.column("resources", "Groups per unit") == ["", "2", ""]
     assert page.column("resources", "Limited by") == ["", "registers", ""]
-    assert page.texts("#overlap td") == ["1 and 2", "≥ 150 ms", "3"]
+    assert page.texts("#overlap td") == ["1 and 2", ">=150 ms", "3"]
 
 
 def test_hostile_text_stays_text(show):

@@ -53,14 +53,14 @@ def largest(page):
 def test_boxes_are_as_wide_as_their_bytes_at_the_peak(show):
     page = show(make())
     assert boxes(page) == [
-        "All ≈ 80 MiB", "app.py:9 in main ≈ 80 MiB",
-        "app.py:8 in step ≈ 40 MiB", "pending commands ≈ 40 MiB",
+        "All ~80 MiB", "app.py:9 in main ~80 MiB",
+        "app.py:8 in step ~40 MiB", "pending commands ~40 MiB",
         "app.py:7 in step 24.0 MiB", "app.py:5 in cache 24.0 MiB", "released buffers 24.0 MiB",
         "app.py:2 in load 16.0 MiB", "“weights” buffers 16.0 MiB"]
     whole, weights = page.find(".flame button").rect, page.find(".flame button:last-child").rect
     assert weights["width"] / whole["width"] == pytest.approx(16 / 80.3, abs=0.002)
     assert weights["x"] + weights["width"] == pytest.approx(whole["x"] + whole["width"], abs=1)
-    assert page.column("owners", "Count") == ["≈ 41,000", "12", "1"]
+    assert page.column("owners", "Count") == ["~41,000", "12", "1"]
     assert page.column("owners", "Kept alive by") == ["", "buffers made atapp.py:6 in view", ""]
 
 
@@ -114,7 +114,7 @@ def test_search(show, words, found, marked):
     assert page.texts("span.found") == [found]
     assert boxes(page, ".found") == marked
     assert len(page.texts("#owners tbody tr")) == (found != "Nothing matches")
-    assert "pending commands ≈ 40 MiB" in boxes(page, ".faded")
+    assert "pending commands ~40 MiB" in boxes(page, ".faded")
 
 
 def test_a_dragged_range_shows_what_grew(show):
@@ -124,7 +124,7 @@ def test_a_dragged_range_shows_what_grew(show):
     assert "from 28.0 MiB to 44.0 MiB" in page.texts(".summary")[0]
     assert page.texts(".omitted") == []
     page.press(Keys.ESCAPE)
-    assert boxes(page)[0] == "All ≈ 80 MiB"
+    assert boxes(page)[0] == "All ~80 MiB"
     page.drag("device-0", "0.2 s", "1.2 s")
     assert boxes(page)[2] == "app.py:3 in upload 10.0 MiB"
 
@@ -132,7 +132,7 @@ def test_a_dragged_range_shows_what_grew(show):
 def test_a_range_says_what_its_samples_leave_out(show):
     page = show(make())
     page.drag("host", "0.2 s", "1.0 s")
-    assert largest(page) == [("≥ 16.0 MiB", "released buffers")]
+    assert largest(page) == [(">=16.0 MiB", "released buffers")]
     page.press(Keys.ESCAPE)
     page.drag("host", "0.2 s", "0.4 s")
     assert page.texts("#owners td") == []
@@ -142,7 +142,7 @@ def test_a_range_says_what_its_samples_leave_out(show):
 def test_the_timeline_stacked_by_owner(show):
     page = show(make())
     page.click(".choice button", "By owner")
-    for tick, cache, others in [("1.0 s", "20.0 MiB", "0 B"), ("0.4 s", "≤ 8.0 MiB", "8.0 MiB")]:
+    for tick, cache, others in [("1.0 s", "20.0 MiB", "0 B"), ("0.4 s", "<=8.0 MiB", "8.0 MiB")]:
         page.point("host", tick)
         assert list(page.tooltip()[1].items())[:3] == [
             ("released buffers, app.py:5 in cache", cache),
@@ -156,8 +156,9 @@ def test_the_timeline_stacked_by_owner(show):
 
 def test_devices_and_a_pretended_size(show):
     page = show(make())
-    assert page.texts("#devices td") == \
-        ["0 gpu", "2.0 GiB", "20.0 MiB", "30.0 MiB", "1.0 MiB", "20.0 MiB"]
+    assert page.texts("#devices td") == [
+        "0 gpu", "2.0 GiB", "20.0 MiB", "requested bytes, without the driver’s share", "30.0 MiB",
+        "1.0 MiB", "20.0 MiB"]
     assert page.pairs(".masthead")["Device need"] == "30.0 MiB"
     assert "retended" not in page.texts("main")[0]
     page = show(make(settings={"device_bytes": 2048 * MIB}))
@@ -230,3 +231,57 @@ def test_a_real_leak_on_a_device_of_a_pretended_size(show, run, driver):
     assert boxes(page)[0] == f"All {page.column('devices', 'Peak')[0]}"
     assert page.column("owners", "What")[0] == "buffers"
     assert "object_leak.c:" in page.column("owners", "Line")[0]
+
+
+def relabelled():
+    """The weights become another owner's at step 6, and all is released at the last."""
+    record = make()
+    record["owners"].append({**record["owners"][0], "id": 5, "released": True, "bytes": 0,
+                             "peak_bytes": 0})
+    for point in record["timeline"][6:]:
+        point["owners"][0]["owner"] = 5
+    record["timeline"][-1].update(host_bytes=0, owners=[])
+    return record
+
+
+def test_growth_is_netted_by_line_and_ends_before_the_teardown(show):
+    page = show(relabelled())
+    page.find("#chart-host .plot").send_keys(Keys.HOME, *[Keys.ARROW_RIGHT] * 5)
+    page.find("#chart-host .plot").send_keys(Keys.SHIFT, Keys.END, Keys.NULL, Keys.ENTER)
+    assert page.column("owners", "What") == ["released buffers"]
+    assert "app.py:5" in page.column("owners", "Line")[0] and "teardown" in page.texts(".summary")[0]
+    page.click(".choice button", "By owner")
+    assert sum("app.py:2" in label for label in page.texts("#chart-host .legend button")) == 1
+
+
+def test_a_search_keeps_the_sort_and_says_when_it_is_zoomed(show):
+    page = show(make())
+    page.click("#owners th button", "What")
+    order = page.column("owners", "What")
+    page.find("#owners input[type=search]").send_keys("app")
+    assert page.column("owners", "What") == order != ["pending commands", *order[1:]]
+    assert "zoomed" not in page.texts("span.found")[0]
+    page.click(".flame button", "app.py:7 in step 24.0 MiB")
+    assert "within the zoomed box" in page.texts("span.found")[0]
+
+
+def test_a_refused_request_counts_towards_the_need(show, run):
+    page = show(run(sample("device-full"), status=None,
+                    env={"CLQMEM_DEVICE_MEMORY": "32M"}).record_path)
+    assert page.pairs(".masthead")["Device need, did not fit"] == ">=32.0 MiB"
+    assert "Size of the device" in page.texts("#chart-device-0 .legend button")
+
+
+def test_savings_and_lives(show, run):
+    page = show(run(sample("keeps-stages")).record_path)
+    assert page.texts("#savings-0 h2") == ["It needs 192 MiB of a device, and could do with 64.0 MiB"]
+    assert len(page.texts(".track")) == 24
+    assert page.find(".track .busy").rect["width"] < page.find(".track .idle").rect["width"] / 2
+
+
+def test_a_card_s_record_on_a_phone(show):
+    page = show(FIXTURES / "cards/h200-holes.json", width=380)
+    assert page.pairs(".masthead")["Device peak"] == "1.5 GiB"
+    for cell in "#owners td:first-child", "#owners td.wide":
+        box = page.find(cell).rect
+        assert 0 < box["x"] + box["width"] <= 380

@@ -100,7 +100,8 @@ def test_a_device_has_a_peak_of_its_own(run):
 def test_a_device_holds_a_buffer_from_when_its_driver_places_it(run, platform, placed):
     result = run(LINES, "unused", driver=scripted(platform=platform, buffers="device"))
     (device,) = adding_up(result.record)["devices"]
-    assert device["peak_bytes"] == placed * MIB + 4 * KIB
+    assert sum(owner["peak_bytes"] for owner in result.record["owners"]
+               if (owner["place"], owner["cause"]) == ("device", "buffer")) == placed * MIB + 4 * KIB
     assert device["needed_bytes"] == 32 * MIB + 4 * KIB
     assert device["unused_bytes"] == (32 - placed) * MIB
     assert ["never_used" in functions(site) for site in device["unused"]] == [True] * (placed == 8)
@@ -184,15 +185,14 @@ def bytes_of(match):
 
 
 @pytest.mark.drivers("pocl", "intel-discrete")
-def test_the_report_is_one_screen_in_the_order_that_people_ask(run, driver):
-    result = run(LEAKS, "storage")
+def test_the_whole_report_is_in_the_order_that_people_ask(run, driver):
+    result = run(LEAKS, "storage", env={"CLQMEM_VERBOSE": 1})
     report = result.stderr[result.stderr.index("clqmem: 1 warning for"):]
     starts = [re.search(f"^{start}", report, re.MULTILINE).start()
               for start in ("warning:", "host:", "device[: ]", "queue +device", "kernel ")]
     assert starts == sorted(starts)
-    assert len(report.splitlines()) <= 45
     assert "no leak" not in report.lower() and "none needed" not in report
     for table in [report[starts[1]:starts[2]]] + [report[starts[2]:starts[3]]] * driver.discrete:
-        rows = [bytes_of(row) for row in re.finditer(f"^ +~?{SIZE}  ", table, re.MULTILINE)]
-        assert 1 <= len(rows) <= 6
+        rows = [bytes_of(row) for row in re.finditer(f"^ +~?{SIZE}  (?! )", table, re.MULTILINE)]
+        assert rows
         assert sum(rows) == approx(bytes_of(re.search(SIZE, " ".join(table.split()))), rel=0.01)

@@ -122,5 +122,6 @@ def test_the_peak_s_owners_are_told_apart_beyond_a_shared_helper(run):
     result = under_the_command(run, LINES, "peak", driver=scripted(buffers="device"))
     made = line_of("work.c", "made = clCreateBuffer(")
     assert re.search(r"device .*: 56\.0 MiB of 1\.0 GiB at its peak", result.prose)
-    assert (f"48.0 MiB 1 buffer {made}, from {line_of('lines.c', 'used(48 * MIB)')} "
-            f"8.0 MiB 1 buffer {made}, from {line_of('lines.c', 'used(8 * MIB)')} ") in result.prose
+    assert re.search(f"56.0 MiB 2 buffers {made}.* "
+                     f"48.0 MiB 1 buffer from {line_of('lines.c', 'used(48 * MIB)')} in passing "
+                     f"8.0 MiB 1 buffer from {line_of('lines.c', 'used(8 * MIB)')} ", result.prose)

@@ -126,7 +126,8 @@ def test_hooks_fit_on_a_small_stack(run, env):
 
 @pytest.mark.parametrize("on_thread", [0, 1])
 def test_a_large_heap_is_never_walked(run, on_thread):
-    result = run(CRAMPED, "holes", "mib=100", f"on_thread={on_thread}", driver=SCRIPTED)
+    result = run(CRAMPED, "holes", "mib=100", f"on_thread={on_thread}", driver=SCRIPTED,
+                 env={"CLQMEM_VERBOSE": 1})
     memory = result.record["memory"]
     assert result.facts["heap_walks"] == 0
     assert memory["freed_unknown"] and memory["freed_bytes"] >= 50 * MIB

@@ -41,7 +41,7 @@ const char *probe_describe(int id)
 	struct arena arena = { 0 };
 
 	sites_describe(&profile_site_schema, &site, &arena);
-	strbuf_clear(&out);
+	strbuf_truncate(&out, 0);
 	for (size_t i = 0; i < site.frame_count; i++) {
 		const struct profile_frame *frame = &site.frames[i];
 

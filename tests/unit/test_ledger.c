@@ -19,14 +19,19 @@ static size_t review(void)
 	return due;
 }
 
-START_TEST(a_warning_is_due_again_only_as_it_doubles)
+START_TEST(a_warning_is_due_again_only_if_it_doubles_and_lasts)
 {
 	pile_up(10000, 10000, 800);
 	ck_assert_uint_eq(review(), 1);
 	pile_up(19999, 19999, 800);
 	ck_assert_uint_eq(review(), 0);
 	pile_up(20000, 20000, 800);
+	ck_assert_uint_eq(review(), 0);
+	profile.process.elapsed_ns += 10 * SECOND_NS;
 	ck_assert_uint_eq(review(), 1);
+	pile_up(39999, 39999, 800);
+	profile.process.elapsed_ns += 10 * SECOND_NS;
+	ck_assert_uint_eq(review(), 0);
 	ck_assert_uint_eq(profile.finding_count, 1);
 }
 END_TEST
@@ -153,7 +158,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-	tcase_add_test(tests, a_warning_is_due_again_only_as_it_doubles);
+	tcase_add_test(tests, a_warning_is_due_again_only_if_it_doubles_and_lasts);
 	tcase_add_test(tests, a_finding_stays_at_its_worst_after_its_cause_has_drained);
 	tcase_add_test(tests, the_flush_that_ends_a_batch_makes_no_second_warning);
 	tcase_add_test(tests, a_better_cause_takes_the_place_of_the_first);

@@ -10,7 +10,7 @@ static struct strbuf out;
 
 static const char *site_text(struct profile_frame *frames, size_t count, size_t most)
 {
-	strbuf_clear(&out);
+	strbuf_truncate(&out, 0);
 	text_site(&out, &(struct profile_site){ .frames = frames, .frame_count = count }, most);
 	return strbuf_text(&out);
 }
@@ -21,7 +21,7 @@ static const char *figures(bool sampled, uint64_t count, uint64_t error, uint64_
 		.sampled = sampled, .count = count, .count_error = error, .bytes = bytes
 	};
 
-	strbuf_clear(&out);
+	strbuf_truncate(&out, 0);
 	text_site_figures(&out, &site);
 	return strbuf_text(&out);
 }

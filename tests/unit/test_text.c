@@ -10,7 +10,7 @@ static const char *report(void)
 	static struct strbuf out;
 
 	verdict();
-	strbuf_clear(&out);
+	strbuf_truncate(&out, 0);
 	text_report(&out, &profile, &(struct text_style){ .is_layers = true });
 	return strbuf_text(&out);
 }
