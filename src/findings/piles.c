@@ -147,7 +147,23 @@ bool piles_explain(const struct profile *profile, const struct profile_refusal *
 	return false;
 }
 
-/* A program is used through its kernels, and a context through its queues. */
+/* The most of one line's kernels in these contexts that were used again; or UINT64_MAX for no such
+ * line. */
+static uint64_t reused_kernels(const struct profile *profile, const struct profile_pile *contexts)
+{
+	uint64_t reused = UINT64_MAX;
+
+	for (size_t i = 0; pile_at(&profile->objects[OBJECT_KERNEL], i); i++) {
+		const struct profile_pile *kernels = pile_at(&profile->objects[OBJECT_KERNEL], i);
+
+		if (kernels->context_site == contexts->site.id)
+			reused = max_u64(reused == UINT64_MAX ? 0 : reused, kernels->ever_reused);
+	}
+	return reused;
+}
+
+/* A program is used through its kernels. So is a context, or else through its queues, although a
+ * teardown uses those too. */
 static bool serves_others(const struct profile *profile, enum object_kind kind,
                           const struct profile_pile *pile)
 {
@@ -159,6 +175,8 @@ static bool serves_others(const struct profile *profile, enum object_kind kind,
 		return false;
 	for (size_t i = 0; pile_at(users, i); i++)
 		reused += pile_at(users, i)->ever_reused;
+	if (kind == OBJECT_CONTEXT)
+		reused = min_u64(reused, reused_kernels(profile, pile));
 	return is_half(reused, pile->peak_count) && !is_cache(pile);
 }
 
@@ -228,7 +246,9 @@ enum pile_verdict pile_judge(const struct profile *profile, enum object_kind kin
 	for (size_t i = 0; i < profile->refusal_count; i++)
 		if (pile_explains(pile, &profile->refusals[i]))
 			return PILE_LEAK;
-	if (serves_others(profile, kind, pile))
+	/* Programs that are built one after another, before they are needed, are a start-up. */
+	if (serves_others(profile, kind, pile) ||
+	    (kind == OBJECT_PROGRAM && is_cache(pile) && !pile->amid_work))
 		return PILE_SMALL;
 	if (was_idle && is_large && pile->bursts >= FEWEST_BURSTS &&
 	    is_most(pile->amid_waits, pile->created))

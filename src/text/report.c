@@ -71,7 +71,8 @@ void text_phases(struct strbuf *out, const struct profile *profile)
 bool text_is_blamed(const struct profile *profile, uint64_t queue)
 {
 	for (size_t i = 0; i < profile->finding_count; i++)
-		if (profile->findings[i].queue && (!queue || profile->findings[i].queue == queue))
+		if (profile->findings[i].severity == SEVERITY_WARNING &&
+		    profile->findings[i].queue && (!queue || profile->findings[i].queue == queue))
 			return true;
 	return false;
 }

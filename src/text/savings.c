@@ -41,7 +41,7 @@ static void write_site(struct strbuf *out, const struct profile_saving *saving,
 	}
 	if (telling) {
 		strbuf_puts(&line, telling < own ? ", via " : ", from ");
-		text_frame(&line, telling);
+		text_frame_within(&line, telling, LAYOUT_COLUMNS - STEP_COLUMNS);
 	}
 	write_indented(out, strbuf_text(&line));
 	out->failed |= line.failed;

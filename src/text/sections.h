@@ -26,7 +26,7 @@ void text_transfers(struct strbuf *out, const struct profile *profile,
                     const struct text_style *style);
 void text_phases(struct strbuf *out, const struct profile *profile);
 
-/* Whether a finding is about that queue's commands; with 0, about any queue's. */
+/* Whether a warning is about that queue's commands; with 0, about any queue's. */
 bool text_is_blamed(const struct profile *profile, uint64_t queue);
 
 /* Kernels are shown by how often the program tried to launch them. */

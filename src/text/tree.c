@@ -180,6 +180,38 @@ static size_t shared_frames(const struct node *node)
 	return 2;
 }
 
+static bool has_frame(const struct profile_site *site, const struct profile_frame *frame)
+{
+	for (size_t i = 0; i < site->frame_count; i++)
+		if (text_same_frame(&site->frames[i], frame))
+			return true;
+	return false;
+}
+
+/* In stripped code a frame is only an offset. Then the nearest one with a name is shown, of those
+ * that all the node's owners have, and none of its siblings. */
+static const struct profile_frame *named_frame(const struct tree *tree, const struct node *node,
+                                               const struct profile_frame *frame)
+{
+	const struct profile_site *site = &node->owners[0]->site;
+
+	for (const struct profile_frame *named = node->frame ? frame : site->frames;
+	     !frame->function && !frame->line && named < site->frames + site->frame_count;
+	     named++) {
+		bool tells = named->function != NULL;
+
+		for (size_t i = 1; tells && i < node->owner_count; i++)
+			tells = has_frame(&node->owners[i]->site, named);
+		for (const struct node *other = tree->nodes;
+		     tells && node->parent && other < tree->nodes + tree->count; other++)
+			tells = other == node || other->parent != node->parent ||
+			        !has_frame(&other->owners[0]->site, named);
+		if (tells)
+			return named;
+	}
+	return frame;
+}
+
 static void add_row(struct table *table, const char *size, size_t depth, const char *what,
                     struct strbuf *line)
 {
@@ -190,25 +222,28 @@ static void add_row(struct table *table, const char *size, size_t depth, const c
 	strbuf_release(line);
 }
 
-/* `keeper` is the latest one shown, which is not shown again. */
+/* Only the first keeper is shown, since the others are nearly always of its kind. */
 static void add_rows(struct table *table, const struct tree *tree, const struct node *node,
-                     uint64_t least_bytes, uint64_t *keeper)
+                     uint64_t least_bytes, bool *has_keeper)
 {
 	const struct profile_owner *owner = node->owners[0];
+	const struct profile_frame *own = text_own_frame(&owner->site);
 	struct strbuf line = { 0 };
 
 	if (node->frame) {
-		strbuf_puts(&line, node->frame < text_own_frame(&owner->site) ? "via " : "from ");
-		text_frame_within(&line, node->frame, LINE_COLUMNS - 2 * node->depth - line.length);
-	} else if (!node->parent && owner->site.frame_count) {
+		strbuf_puts(&line, node->frame < own ? "via " : "from ");
+		text_frame_within(&line, named_frame(tree, node, node->frame),
+		                  LINE_COLUMNS - 2 * node->depth - line.length);
+	} else if (!node->parent && own && named_frame(tree, node, own) != own) {
+		text_frame_within(&line, named_frame(tree, node, own), LINE_COLUMNS);
+	} else if (!node->parent && own) {
 		text_site_within(&line, &owner->site, shared_frames(node), LINE_COLUMNS);
 	}
 	add_row(table,
 	        arena_printf(tree->arena, "%s%s", node->is_sampled ? "~" : "", SIZE(node->bytes)),
 	        node->depth, what_of(tree->arena, node), &line);
-	if (!node->parent && owner->keeper.id && owner->keeper.id != *keeper &&
-	    node->bytes >= least_bytes) {
-		*keeper = owner->keeper.id;
+	if (!node->parent && owner->keeper.id && !*has_keeper && node->bytes >= least_bytes) {
+		*has_keeper = true;
 		text_site_within(&line, &owner->keeper, 2, LINE_COLUMNS - 2);
 		add_row(table, "", 1,
 		        arena_printf(tree->arena, "kept by %ss", or_unknown(owner->keeper.what)),
@@ -216,7 +251,7 @@ static void add_rows(struct table *table, const struct tree *tree, const struct 
 	}
 	for (const struct node *child = tree->nodes; child < tree->nodes + tree->count; child++)
 		if (child->parent == node)
-			add_rows(table, tree, child, least_bytes, keeper);
+			add_rows(table, tree, child, least_bytes, has_keeper);
 }
 
 static uint64_t owner_rank(const void *owner)
@@ -247,7 +282,7 @@ void text_tree(struct strbuf *out, const struct profile *profile, size_t device,
 	uint64_t row_bytes = peak_bytes / (is_verbose ? VERBOSE_PART : ROW_PART);
 	uint64_t branch_bytes = peak_bytes / (is_verbose ? ROW_PART : BRANCH_PART);
 	uint64_t rest_bytes = peak_bytes;
-	uint64_t keeper = 0;
+	bool has_keeper = false;
 	size_t count;
 	struct node *roots = divide(&tree, &whole, 0, &count);
 	size_t shown = 0;
@@ -267,7 +302,7 @@ void text_tree(struct strbuf *out, const struct profile *profile, size_t device,
 	for (const struct node *node = tree.nodes; node < tree.nodes + tree.count; node++) {
 		if (!node->parent)
 			add_rows(&table, &tree, node,
-			         is_verbose ? 0 : max_u64(branch_bytes, 4 * MIB), &keeper);
+			         is_verbose ? 0 : max_u64(branch_bytes, 4 * MIB), &has_keeper);
 		rest_bytes = excess(rest_bytes, node->parent ? 0 : node->bytes);
 	}
 	if (rest_bytes > (is_verbose ? 0 : row_bytes)) {

@@ -47,10 +47,13 @@ def test_what_piles_up_with_its_contexts_is_their_finding(run):
 def test_contexts_that_a_library_keeps_are_not_the_program_s_to_drop(run):
     result = script(run, """
         import numpy as np, pyopencl as cl, pyopencl.array as arrays
+        queues = []
         for _ in range(40):
-            queue = cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()[:1]))
-            ones = arrays.to_device(queue, np.ones(1000, np.float32))
+            queues.append(cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()[:1])))
+            ones = arrays.to_device(queues[-1], np.ones(1000, np.float32))
             (ones + ones).get()
+        while queues:
+            queues.pop().finish()  # a teardown, which is no use
         """, layer=True, env={"CLQMEM_WARN_BYTES": "16M"})
     warning = the_warning(result, "object-leak")
     assert (warning["subject"], warning["figure"]) == ("context", 40)
