@@ -5,7 +5,7 @@
 
 static const struct sample sample = {
 	.about = "Passes each frame through six stages of 32 MiB, and keeps them all until the "
-	         "frame\n"
+		 "frame\n"
 		 "ends. Nothing leaks, but only the next stage reads each. The corrected form\n"
 		 "releases a stage as soon as the next has read it.",
 	.count_means = "frames",

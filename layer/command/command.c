@@ -265,14 +265,19 @@ static void refuse(struct command *command)
 		wait_cancel(&command->wait);
 }
 
+static cl_int note_refusal(const struct command *command, cl_int error)
+{
+	refusal_note_command(command, error,
+	                     command->queue ? touches_arriving_bytes(command, true) : 0);
+	return error;
+}
+
 cl_int command_end(struct command *command, cl_int error)
 {
 	if (!command->thread)
 		return error;
-	if (command->is_refused) {
-		refusal_note_command(command, error);
-		return error;
-	}
+	if (command->is_refused)
+		return note_refusal(command, error);
 
 	uint64_t blocked_ns = blocking_end(command->thread);
 	uint64_t bytes = heap_leave(&command->scope);
@@ -294,7 +299,5 @@ cl_int command_end(struct command *command, cl_int error)
 		refuse(command);
 	if (command->room_bytes)
 		room_let_go(command->room_bytes);
-	if (error != CL_SUCCESS)
-		refusal_note_command(command, error);
-	return error;
+	return error == CL_SUCCESS ? error : note_refusal(command, error);
 }

@@ -2,7 +2,6 @@
 
 #include "base/sort.h"
 #include "command/event.h"
-#include "command/touch.h"
 #include "core/settings.h"
 #include "kernel/kernel.h"
 #include "kernels/diagnosis.h"
@@ -233,7 +232,7 @@ static void read_limits(struct profile_refusal *refusal, const struct kernel *ke
 		max_u64(local_bytes, refusal->static_local_bytes + refusal->dynamic_local_bytes));
 }
 
-static void note_launch(const struct command *command, cl_int error)
+static void note_launch(const struct command *command, cl_int error, uint64_t arriving_bytes)
 {
 	cl_kernel handle = command->request->kernel;
 	const struct device *device = command->queue ? command->queue->device : NULL;
@@ -254,7 +253,7 @@ static void note_launch(const struct command *command, cl_int error)
 		refusal.name = stats->name;
 		read_arguments(&refusal, kernel);
 		read_limits(&refusal, kernel, handle, stats);
-		refusal.arriving_bytes = touches_arriving_bytes(command, true);
+		refusal.arriving_bytes = arriving_bytes;
 		refusal.frame_bytes = known_or_zero(stats->private_bytes);
 		refusal.stack_bytes =
 			card_stack_growth(seat_of(&kernel->holding, device), refusal.frame_bytes);
@@ -288,11 +287,11 @@ void refusal_note_excess(const struct command *command, const struct kernel_stat
 
 /* NVIDIA allocates a buffer at its first use, and so fails there. So does any driver in a context
  * of several devices. */
-static void note_storage(const struct command *command, cl_int error)
+static void note_storage(const struct command *command, cl_int error, uint64_t arriving_bytes)
 {
 	struct profile_refusal refusal = { .call = REFUSED_BUFFER,
 		                           .pretended = command->is_refused,
-		                           .buffer_bytes = touches_arriving_bytes(command, true) };
+		                           .buffer_bytes = arriving_bytes };
 
 	add(&refusal, command->queue->device, error, "first used at", NULL);
 }
@@ -305,17 +304,15 @@ static bool tells_of_failure(cl_int error)
 	       error == CL_OUT_OF_RESOURCES || error == CL_INVALID_COMMAND_QUEUE || error == -9999;
 }
 
-void refusal_note_command(const struct command *command, cl_int error)
+void refusal_note_command(const struct command *command, cl_int error, uint64_t arriving_bytes)
 {
-	if (!command->queue && command->request->type != COMMAND_KERNEL)
-		return;
 	if (command->queue && tells_of_failure(error) &&
 	    (command->request->blocking || error == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST))
 		refusal_note_failure(command->queue, error);
 	else if (command->request->type == COMMAND_KERNEL && !command->is_refused)
-		note_launch(command, error);
-	else if (error == CL_MEM_OBJECT_ALLOCATION_FAILURE)
-		note_storage(command, error);
+		note_launch(command, error, arriving_bytes);
+	else if (command->queue && error == CL_MEM_OBJECT_ALLOCATION_FAILURE)
+		note_storage(command, error, arriving_bytes);
 }
 
 /* A buffer is too large only if it is for every device of the context. */

@@ -10,8 +10,9 @@
  * drivers accept that, and then abort. */
 void refusal_note_excess(const struct command *command, const struct kernel_stats *stats);
 
-/* An enqueue call has returned `error`. */
-void refusal_note_command(const struct command *command, cl_int error);
+/* An enqueue call has returned `error`. Its buffers would have brought `arriving_bytes` to the
+ * device. */
+void refusal_note_command(const struct command *command, cl_int error, uint64_t arriving_bytes);
 
 void refusal_note_buffer(const struct buffer_origin *origin, cl_int error);
 

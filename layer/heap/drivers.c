@@ -52,7 +52,8 @@ static void before_fork(void)
 {
 	uint64_t deadline_ns = clock_now_ns() + FORK_PATIENCE_NS;
 
-	while (!(is_held_for_fork = lock_try(&scan_lock, RANK_SCAN)) && clock_now_ns() < deadline_ns)
+	while (!(is_held_for_fork = lock_try(&scan_lock, RANK_SCAN)) &&
+	       clock_now_ns() < deadline_ns)
 		clock_sleep(100 * MICROSECOND_NS);
 }
 
@@ -64,7 +65,8 @@ static void after_fork(void)
 
 void heap_add_driver(const void *address, const void *loader)
 {
-	if (loader && atomic_compare_exchange_strong(&first_loader, &(const void *){ NULL }, loader))
+	if (loader &&
+	    atomic_compare_exchange_strong(&first_loader, &(const void *){ NULL }, loader))
 		pthread_atfork(before_fork, after_fork, after_fork);
 	for (size_t i = 0; address && i < DRIVERS_MAX; i++) {
 		const void *seen = NULL;

@@ -82,4 +82,4 @@ cl_command_queue queue_made(struct creation *creation, cl_command_queue handle);
 				  .blocking = blocking,                                 \
 				  .access = buffer_at(source) ? ACCESS_READ : ACCESS_WRITE
 #define MIGRATING \
-	.access = flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED ? ACCESS_WRITE : ACCESS_READ
+	.access = (flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED ? ACCESS_WRITE : ACCESS_READ)

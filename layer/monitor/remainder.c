@@ -89,8 +89,7 @@ void remainder_describe(struct profile_device *out, size_t device)
 {
 	static const char *const troubles[GAUGE_ANSWERS] = {
 		[GAUGE_UNASKED] = "`clqmem run` gave no reading in time",
-		[GAUGE_UNLISTED] = "the system does not list this process on the card, as happens "
-		                   "in a container",
+		[GAUGE_UNLISTED] = "the system does not list this process on the card",
 		[GAUGE_NO_LIBRARY] = "NVML (libnvidia-ml.so.1) is absent, or too old",
 		[GAUGE_REFUSED] = "the system would not tell this process's share",
 		[GAUGE_OTHER_IDS] = "the system lists other process ids than this container's",

@@ -46,7 +46,7 @@ void rule_blocked_queue(struct inquiry *inquiry, const struct profile_queue *que
 		               "the program set an event to an error, and some drivers run no "
 		               "callback for an event that fails");
 		finding->fix = "if that failure is why the event is not set, set it on the failure "
-		               "path too: do not count on a callback there";
+			       "path too: do not count on a callback there";
 	}
 	/* Another thread may simply be slow to set the event. */
 	finding->provisional = !piles_up;

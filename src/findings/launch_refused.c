@@ -227,10 +227,10 @@ static const char *shortage(const struct explanation *it)
 	} else if (refusal->others_bytes > refusal->in_use_bytes &&
 	           refusal->others_bytes + refusal->free_bytes >= wanted_bytes) {
 		it->finding->fix = "wait for the other processes, or use another card: alone, this "
-		                   "call would have had room";
+				   "call would have had room";
 	} else {
 		it->finding->fix = "the device is too small for all that at once: release what "
-		                   "those lines hold sooner, or work on the data in smaller parts";
+				   "those lines hold sooner, or work on the data in smaller parts";
 	}
 	return shortage_text(it->inquiry, refusal);
 }

@@ -40,7 +40,7 @@ static const char *kind_of(struct inquiry *inquiry, struct profile_finding *find
 		finding->fix =
 			inquiry->profile->process.python
 				? "drop the references to what these lines make, once you are done "
-		                  "with it"
+				  "with it"
 				: "free what these lines allocate, once you are done with it";
 		return "the program's own heap, in use";
 	}

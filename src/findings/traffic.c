@@ -70,7 +70,7 @@ static void judge_churn(struct inquiry *inquiry, const struct profile_pile *pile
 	                                COUNT(pile->created), owner_noun(pile->cause),
 	                                SIZE(pile->created_bytes), DURATION(pile->handling_ns));
 	finding->fix = "keep one of each size and use it again. That may raise the need, since "
-	               "they then last longer";
+		       "they then last longer";
 }
 
 void rule_allocation_churn(struct inquiry *inquiry)

@@ -25,7 +25,7 @@ static void write_basis(struct strbuf *out, const struct profile_device *device)
 		layout_printf(
 			out, 2,
 			"  Not measured: %s. The model leaves out compiled code, printf's buffer "
-		        "and CUDA's memory%s.",
+			"and CUDA's memory%s.",
 			device->unmeasured,
 			device->lacks_context
 				? ", and on this card the contexts and queues, and maybe the stacks"

@@ -42,7 +42,8 @@ def main(build: Path, record: Path) -> None:
     print("|---|---|---|---|---|---|")
     for name, words in PROGRAMS.items():
         program = [build / "tests/programs/card", *words.split()]
-        truth, run = measure([build / "src/cli/clqmem", "run", "-o", record, "--", *program], record)
+        command = build / "src/cli/clqmem"
+        truth, run = measure([command, "run", "-o", record, "--", *program], record)
         _, alone = measure(program, record, OPENCL_LAYERS=build / "layer/libclqmem.so",
                            CLQMEM_OUTPUT=record)
         (device,) = run["devices"]

@@ -73,6 +73,25 @@ static void launch(void)
 	rig_close(&rig);
 }
 
+/* A vector among its locals has the compiler realign the frame, as is usual in numerical code. */
+static __attribute__((noinline)) void launch_realigned(const struct rig *rig, size_t units)
+{
+	volatile cl_float16 weights = { { 1 } };
+
+	launch_plainly(rig, units, BATCH);
+	weights.s[0] += 1;
+}
+
+static void vector(void)
+{
+	struct rig rig = open_empty();
+
+	stopwatch_start();
+	launch_realigned(&rig, parameter("units", 1));
+	stopwatch_stop();
+	rig_close(&rig);
+}
+
 static void events(void)
 {
 	struct rig rig = open_empty();
@@ -247,6 +266,7 @@ int main(int argc, char **argv)
 		{ "launch", launch }, { "events", events },   { "threads", threads },
 		{ "beside", beside }, { "onto", onto },       { "device", device },
 		{ "queues", queues }, { "buffers", buffers }, { "idle", idle },
+		{ "vector", vector },
 	};
 
 	return scenario_main(argc, argv, scenarios, ARRAY_LENGTH(scenarios));

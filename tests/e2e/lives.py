@@ -11,7 +11,7 @@ from harness import CLQMEM, KIB, program
 
 LINES = 6
 OUT_OF_ORDER = 1
-# Of each queue. The second context has both devices, and a buffer comes to one when it is used there.
+# Of each queue. The second context has both devices, and a buffer comes to one at its use there.
 CONTEXT_OF = 0, 0, 1, 1
 DEVICE_OF = 0, 0, 0, 1
 

@@ -85,10 +85,12 @@ def test_all_that_is_packed_is_given_back(run, card, seed):
 
 
 @pytest.mark.parametrize("words, line, phrase", [
-    ("stack", "launch_with_frame", "kernel k has a 16.0 KiB stack frame, so the driver reserves 3,960"),
+    ("stack", "launch_with_frame",
+     "kernel k has a 16.0 KiB stack frame, so the driver reserves 3,960"),
     ("buffers", "filled", "a size of 2,097,152 bytes would not be rounded up"),
     ("holes tidy=0", "filled", "small buffers keep about 50"),
-    ("contexts count=3", "session_open", "3 contexts take about 1.5 GiB of the device, 518 MiB each"),
+    ("contexts count=3", "session_open",
+     "3 contexts take about 1.5 GiB of the device, 518 MiB each"),
 ])
 def test_a_large_part_gets_advice(run, card, words, line, phrase):
     note = advice(run(CARD, *words.split()))

@@ -28,7 +28,8 @@ addEventListener("load", () => setTimeout(() => {
 
 def visit(run, page):
     seen = queue.Queue()
-    text = re.sub(r"<meta http-equiv[^>]*>", "", page.read_text()).replace("<title>", USER + "<title>", 1)
+    text = re.sub(r"<meta http-equiv[^>]*>", "", page.read_text())
+    text = text.replace("<title>", USER + "<title>", 1)
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
@@ -42,7 +43,8 @@ def visit(run, page):
 
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        run.start(need_command("firefox-esr"), "--headless", f"http://127.0.0.1:{server.server_port}/",
+        run.start(need_command("firefox-esr"), "--headless",
+                  f"http://127.0.0.1:{server.server_port}/",
                   layer=False, env={"HOME": run.folder})
         try:
             return seen.get(timeout=TIMEOUT_S)

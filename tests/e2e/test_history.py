@@ -1,4 +1,4 @@
-"""The history of buffers' lives: it gives the need that a model gives, and stays within its bounds."""
+"""The history of buffers' lives: it gives a model's need, and stays within its bounds."""
 import pytest
 
 from drivers import BUILD, scripted

@@ -249,7 +249,8 @@ def test_growth_is_netted_by_line_and_ends_before_the_teardown(show):
     page.find("#chart-host .plot").send_keys(Keys.HOME, *[Keys.ARROW_RIGHT] * 5)
     page.find("#chart-host .plot").send_keys(Keys.SHIFT, Keys.END, Keys.NULL, Keys.ENTER)
     assert page.column("owners", "What") == ["released buffers"]
-    assert "app.py:5" in page.column("owners", "Line")[0] and "teardown" in page.texts(".summary")[0]
+    assert "app.py:5" in page.column("owners", "Line")[0]
+    assert "teardown" in page.texts(".summary")[0]
     page.click(".choice button", "By owner")
     assert sum("app.py:2" in label for label in page.texts("#chart-host .legend button")) == 1
 
@@ -274,7 +275,8 @@ def test_a_refused_request_counts_towards_the_need(show, run):
 
 def test_savings_and_lives(show, run):
     page = show(run(sample("keeps-stages")).record_path)
-    assert page.texts("#savings-0 h2") == ["It needs 192 MiB of a device, and could do with 64.0 MiB"]
+    assert page.texts("#savings-0 h2") == [
+        "It needs 192 MiB of a device, and could do with 64.0 MiB"]
     assert len(page.texts(".track")) == 24
     assert page.find(".track .busy").rect["width"] < page.find(".track .idle").rect["width"] / 2
 

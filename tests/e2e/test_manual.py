@@ -97,6 +97,7 @@ def test_values_and_operands_are_completed(run, words, expected):
 
 
 def test_the_manual_lists_the_kinds_of_finding_in_their_order_of_precedence():
-    rules = (SOURCE / "src/findings/findings.c").read_text().replace("KIND_DIED", '"died-after-launch"')
+    rules = (SOURCE / "src/findings/findings.c").read_text()
+    rules = rules.replace("KIND_DIED", '"died-after-launch"')
     listed = re.findall(r"^\| \[`([\w-]+)`]", (SOURCE / "docs/findings.md").read_text(), re.M)
     assert listed == re.findall(r'^\t\{ (?:\.kind = )?"([\w-]+)"', rules, re.M)

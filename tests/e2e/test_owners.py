@@ -101,7 +101,8 @@ def test_a_device_holds_a_buffer_from_when_its_driver_places_it(run, platform, p
     result = run(LINES, "unused", driver=scripted(platform=platform, buffers="device"))
     (device,) = adding_up(result.record)["devices"]
     assert sum(owner["peak_bytes"] for owner in result.record["owners"]
-               if (owner["place"], owner["cause"]) == ("device", "buffer")) == placed * MIB + 4 * KIB
+               if (owner["place"], owner["cause"]) == ("device", "buffer")
+               ) == placed * MIB + 4 * KIB
     assert device["needed_bytes"] == 32 * MIB + 4 * KIB
     assert device["unused_bytes"] == (32 - placed) * MIB
     assert ["never_used" in functions(site) for site in device["unused"]] == [True] * (placed == 8)

@@ -10,7 +10,7 @@ import pytest
 
 from drivers import SOURCE
 from harness import MIB
-from records import VERSION_1, clqmem, owned, owner, prose, queue, write_record
+from records import VERSION_1, clqmem, owned, owner, queue, write_record
 
 
 def original():
@@ -45,7 +45,8 @@ def as_json(path):
     return json.loads(clqmem("report", "--format", "json", path).stdout)
 
 
-@pytest.mark.parametrize("path", sorted(VERSION_1.parent.glob("*.json")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(VERSION_1.parent.glob("*.json")),
+                         ids=lambda path: path.stem)
 def test_a_record_of_each_release_opens_whole(path):
     """A fixture stands for every record that its release wrote, so it is never made anew."""
     assert set(leaves(json.loads(path.read_text()))) <= set(leaves(as_json(path)))

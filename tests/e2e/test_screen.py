@@ -43,7 +43,8 @@ def test_a_live_warning_has_lines_and_is_printed_once(run):
 
 def rows(tmp_path, *owners, **fields):
     text = clqmem("report", write_record(tmp_path / "r.json", **owned(*owners), **fields)).stdout
-    return [" ".join(line.split()) for line in text.split("host:")[1].split("device:")[0].split("\n")[1:-1]]
+    table = text.split("host:")[1].split("device:")[0]
+    return [" ".join(line.split()) for line in table.split("\n")[1:-1]]
 
 
 @pytest.mark.parametrize("library", [False, True])
@@ -55,7 +56,8 @@ def test_rows_split_where_their_stacks_part(tmp_path, library):
 
     word = "via" if library else "from"
     assert rows(tmp_path, stage(96, 10, "blur"), stage(48, 11, "sharpen"))[1:] == [
-        f"96.0 MiB 1 buffer {word} lib.c:10 in blur", f"48.0 MiB 1 buffer {word} lib.c:11 in sharpen"]
+        f"96.0 MiB 1 buffer {word} lib.c:10 in blur",
+        f"48.0 MiB 1 buffer {word} lib.c:11 in sharpen"]
 
 
 def test_a_line_s_number_is_never_cut_off(tmp_path):

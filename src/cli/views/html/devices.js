@@ -17,7 +17,8 @@ const BASES = {
 function refusedBytes({ refusals }, device) {
 	return largest(refusals.filter((refusal) => refusal.on_device && refusal.device === device.name)
 		.map((refusal) => refusal.in_use_bytes +
-			(refusal.call === "launch" ? refusal.arriving_bytes + refusal.stack_bytes : refusal.buffer_bytes)));
+			(refusal.call === "launch" ? refusal.arriving_bytes + refusal.stack_bytes :
+				refusal.buffer_bytes)));
 }
 
 /**
@@ -28,12 +29,14 @@ function deviceTile(profile) {
 	const { devices } = profile;
 	const wanted = largest(devices.map((device) => refusedBytes(profile, device)));
 	const isTaken = (device) => device.basis !== "requested";
-	const needs = devices.map((device) => (isTaken(device) ? device.peak_bytes : device.needed_bytes)).filter(Boolean);
+	const needs = devices.map((device) => (isTaken(device) ? device.peak_bytes : device.needed_bytes))
+		.filter(Boolean);
 	const word = devices.some(isTaken) ? "peak" : "need";
 
 	if (wanted)
 		return ["Device need, did not fit", AT_LEAST + size(Math.max(wanted, ...needs))];
-	return needs.length > 0 && [needs.length > 1 ? `Device ${word}, highest` : `Device ${word}`, size(largest(needs))];
+	return needs.length > 0 &&
+		[needs.length > 1 ? `Device ${word}, highest` : `Device ${word}`, size(largest(needs))];
 }
 
 /**

@@ -53,7 +53,8 @@ function ownerColumns(rows, title, wholeBytes) {
 			show: (_, row) => siteStack(row.owner.site, OWNER_FRAMES),
 		},
 		...ifAny(rows, (row) => row.owner.keeper.id, {
-			title: "Kept alive by", ...TEXT, wide: true, help: "The program has released these, but others need them",
+			title: "Kept alive by", ...TEXT, wide: true,
+			help: "The program has released these, but others need them",
 			value: ({ owner }) => (owner.keeper.id ? siteText(owner.keeper) : null),
 			show: (_, { owner }) => [el("div", `${keeperWhat(owner)} made at`), siteStack(owner.keeper)],
 		}),
@@ -192,7 +193,7 @@ class Explorer {
 		this.title = title;
 		replace(this.summary, el("strong", place.device ? place.device.name ?? place.title : whose), ": ",
 			notes, !place.device && this.profile.host.compiler_bytes > 0 &&
-				` Besides, the driver’s compiler took up to ${ABOUT}${size(this.profile.host.compiler_bytes)}.`,
+				` The driver’s compiler took up to ${ABOUT}${size(this.profile.host.compiler_bytes)} more.`,
 			place.device?.own_memory === false &&
 				" This device uses host memory; these are the buffers that a discrete one would hold.");
 		this.flame.show(when === "range" ? "All that grew" : "All",

@@ -35,7 +35,7 @@ function savingCard({ kind, needed_bytes: bytes, message, fix, sites }) {
 }
 
 /**
- * @param {number[][]} curve rows of a tick, the need, and the need after the steps
+ * @param {Array<number[]>} curve rows of a tick, the need, and the need after the steps
  * @param {number} ticks
  * @param {boolean} hasSteps
  * @returns {SVGElement}
@@ -49,7 +49,8 @@ function needChart(curve, ticks, hasSteps) {
 	});
 
 	return svg("svg", {
-		"class": "need", "viewBox": `0 0 ${ticks} ${NEED_HEIGHT}`, "preserveAspectRatio": "none", "role": "img",
+		"class": "need", "viewBox": `0 0 ${ticks} ${NEED_HEIGHT}`, "preserveAspectRatio": "none",
+		"role": "img",
 		"aria-label": "The need over the run",
 	}, area(1, "c5"), hasSteps && area(2, "c2"));
 }
@@ -81,17 +82,20 @@ function livesCard(history, replay, device) {
 	const weight = (life) => life.bytes * ((life.ended || ticks) - life.made);
 	const all = history.lives.map((row) => Object.fromEntries(LIFE_COLUMNS.map((name, i) => [name, row[i]])))
 		.filter((life) => life.device === device && life.bytes >= replay.needed_bytes / 1000);
-	const lives = all.sort((a, b) => weight(b) - weight(a)).slice(0, MOST_BARS).sort((a, b) => a.made - b.made);
+	const lives = all.sort((a, b) => weight(b) - weight(a)).slice(0, MOST_BARS)
+		.sort((a, b) => a.made - b.made);
 	const hasSteps = replay.least_bytes < replay.needed_bytes;
 
 	return el("div.card.lives",
-		el("p.note", "Time runs to the right, in steps of one creation, first use, wait or release. A bar is pale ",
+		el("p.note", "Time runs to the right, in steps of one creation, first use, wait or release. ",
+			"A bar is pale ",
 			"before its buffer’s first reader and after its last use. ",
 			all.length > lives.length && `These are the ${MOST_BARS} heaviest of ${count(all.length)}.`),
 		el("div.life", el("div", el("div", swatch("c5"), `Need, up to ${size(replay.needed_bytes)}`),
 			hasSteps && el("div", swatch("c2"), `After the steps, up to ${size(replay.least_bytes)}`)),
 		needChart(replay.curve, ticks, hasSteps)),
-		lives.map((life) => lifeBar(life, ticks, sites.has(life.site) ? siteText(sites.get(life.site), 2) : "")));
+		lives.map((life) => lifeBar(life, ticks,
+			sites.has(life.site) ? siteText(sites.get(life.site), 2) : "")));
 }
 
 /**
@@ -134,7 +138,8 @@ function transfersSection({ transfers }) {
 	return transfers.length > 0 && section("transfers", "Transfers",
 		"A transfer that follows other work also waits for that. The rate is of those that did not.",
 		table([
-			{ title: "Line", ...TEXT, value: (row) => siteText(row.site), show: (_, row) => siteStack(row.site, 2) },
+			{ title: "Line", ...TEXT, value: (row) => siteText(row.site),
+				show: (_, row) => siteStack(row.site, 2) },
 			field("Direction", "direction", String, TEXT),
 			field("Count", "count", count),
 			field("Bytes", "bytes", size),
@@ -142,7 +147,8 @@ function transfersSection({ transfers }) {
 			field("Blocked for", "blocked_ns", duration),
 			{
 				title: "Rate", show: (rate) => `${size(rate)}/s`,
-				value: (row) => (row.alone_ns && row.direction !== "map" ? (1e9 * row.alone_bytes) / row.alone_ns : null),
+				value: (row) => (row.alone_ns && row.direction !== "map" ?
+					(1e9 * row.alone_bytes) / row.alone_ns : null),
 			},
 		], transfers));
 }

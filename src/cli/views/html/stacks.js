@@ -39,7 +39,8 @@ function distinctTitles(owners) {
 
 	return owners.map((owner) => {
 		const ours = texts(owner);
-		const parting = largest(owners.filter((other) => other !== owner && ownerTitle(other, 1) === ownerTitle(owner, 1))
+		const parting = largest(owners
+			.filter((other) => other !== owner && ownerTitle(other, 1) === ownerTitle(owner, 1))
 			.map((other) => ours.findIndex((text, i) => text !== texts(other)[i])));
 
 		return ownerTitle(owner, 1) +
