@@ -55,12 +55,14 @@ struct process_usage process_usage(void)
 /* Lines read: START-END rw-p OFFSET DEVICE INODE NAME, where anonymous memory has device 00:00. */
 static uint64_t heap_bytes_in(const char *line)
 {
-	char *rest;
+	char *rest = strchr(line, ' ');
+
+	if (!rest || strncmp(rest, " rw-p ", strlen(" rw-p ")) != 0 || !strstr(rest, " 00:00 "))
+		return 0;
+
 	uint64_t start = strtoull(line, &rest, 16);
 	uint64_t end = strtoull(rest + (*rest == '-'), &rest, 16);
 
-	if (strncmp(rest, " rw-p ", strlen(" rw-p ")) != 0 || !strstr(rest, " 00:00 "))
-		return 0;
 	return start % ARENA_ALIGNMENT == 0 || strstr(rest, "[heap]") ? end - start : 0;
 }
 

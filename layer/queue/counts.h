@@ -17,8 +17,8 @@ struct mark {
 };
 
 struct counts {
-	alignas(64) struct tally tally;
-	struct sum events;                 /* that the program asked for */
+	alignas(64) struct sum events;     /* that the program asked for */
+	struct tally tally;                /* whose sums are then in the same cache line */
 	_Atomic uint64_t latest_wait_list; /* the count at the latest command that had one */
 	_Atomic uint64_t flushed;
 	_Atomic uint64_t flushes; /* calls of clFlush */

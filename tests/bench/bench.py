@@ -30,7 +30,6 @@ from runner import BenchError, Runner, Tool, Unavailable
 Result = dict[str, Any]
 BARE = Tool("bare")
 LEVEL = 1.25  # ten times the work may take this much more, and count as level
-COUNTED_UNITS = 51_200
 GATE = 1.1
 IDLE_SPAN = 150  # times --seconds
 
@@ -86,7 +85,7 @@ def measure_time(runner: Runner, row: TimeRow, options: argparse.Namespace) -> I
 
 def count_per_unit(runner: Runner, tool: Tool, row: TimeRow, shrink: int) -> Counts:
     """Two lengths of run are subtracted, which leaves out start-up and exit."""
-    units = max(1, min(COUNTED_UNITS, row.most_units) // shrink)
+    units = max(1, min(row.counted_units, row.most_units) // shrink)
     runner.instructions(tool, row.workload, 1)  # a driver compiles anew for valgrind's processor
     short, long = (runner.instructions(tool, row.workload, n * units) for n in (1, 2))
     return long.per_unit_since(short, units)

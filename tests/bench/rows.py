@@ -21,6 +21,7 @@ class TimeRow:
     most_units: int = 1 << 40  # for work that takes memory in proportion
     driver: str = ""  # in place of the one that was asked for
     instructions: Optional[int] = None  # the target on PoCL
+    counted_units: int = 51_200  # in the shorter of the two runs under callgrind
     counted: Optional[int] = None  # for --gate: on PoCL 3.1 with gcc 12, less what goes by time
 
 
@@ -73,18 +74,19 @@ SIZES = (("4k", 4096), ("1m", MIB))
 TIME_ROWS = [
     TimeRow("noise", "bare against bare", ("launch",), layered=False),
     TimeRow("launch", "empty kernels, a finish every 256", ("launch",), 1.03, instructions=500,
-            counted=465),
+            counted=483),
     TimeRow("vector", "the same, from a function with a cl_float16 local", ("vector",), 1.03,
             instructions=500),
     TimeRow("events", "the same, setting arguments and taking events", ("events",), 1.06,
             instructions=900),
-    TimeRow("threads", "events, from eight threads with a queue each", ("threads",), 1.06),
-    TimeRow("shared", "events, from eight threads on one queue", ("threads", "shared=1"), 1.06),
+    TimeRow("threads", "events, from eight threads with a queue each", ("threads",), 1.04),
+    TimeRow("shared", "events, from eight threads on one queue", ("threads", "shared=1"), 1.04),
     *(TimeRow(f"{work}-{driver}", f"{work}, on that driver over its stand-in", (work,),
               driver=driver) for driver in STANDINS for work in ("launch", "events")),
     *(TimeRow(f"buffer-{name}", f"make, use and release a buffer of {size:,} bytes",
-              ("buffers", f"bytes={size}"), 1.15, least_units=256) for name, size in SIZES),
-    *(TimeRow(f"pyopencl-{name}", f"buffer-{name} from pyopencl", ("pyopencl", str(size)), 1.15,
+              ("buffers", f"bytes={size}"), 1.15, least_units=256, instructions=3500,
+              counted_units=6400, counted=8000 if size == 4096 else None) for name, size in SIZES),
+    *(TimeRow(f"pyopencl-{name}", f"buffer-{name} from pyopencl", ("pyopencl", str(size)), 1.10,
               least_units=256) for name, size in SIZES),
     *(TimeRow(f"beside-{depth}", f"a finish every 4, beside a queue {depth:,} deep",
               ("beside", f"depth={depth}"), 1.10) for depth in (0, DEEP // 8, DEEP)),
