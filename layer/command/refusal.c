@@ -75,7 +75,9 @@ static void witness(struct profile_refusal *refusal, const struct device *device
 	const struct placement *placement =
 		device && device->index < DEVICES_COUNTED ? &placements[device->index] : NULL;
 
-	refusal->on_device = placement && refusal->error != ERROR_HOST_MEMORY &&
+	/* NVIDIA blames the host where the card has no room for a kernel's stack. */
+	refusal->on_device = placement &&
+	                     (refusal->error != ERROR_HOST_MEMORY || refusal->stack_bytes) &&
 	                     (device->has_own_memory || settings.profile.device_bytes);
 
 	const struct place *place = refusal->on_device ? &placement->placed : &host_place;

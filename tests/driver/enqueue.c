@@ -55,7 +55,7 @@ static cl_int take_from_card(cl_command_queue queue, const struct request *reque
 
 	if (!grow(&queue->object.context->card_bytes,
 	          CARD_CONTEXT_BYTES + excess(frame_bytes, KIB) * 2048 * CARD_UNITS))
-		return CL_OUT_OF_RESOURCES;
+		return CL_OUT_OF_HOST_MEMORY; /* as an H200 does */
 	for (size_t i = live_buffers(request, buffers); i-- > 0;)
 		if (!grow(&buffers[i]->card_bytes, card_buffer_bytes(buffers[i]->bytes)))
 			return CL_MEM_OBJECT_ALLOCATION_FAILURE;

@@ -16,6 +16,10 @@ IS_REAL = bool(EXTERNAL and EXTERNAL.name == "nvidia")
 simulated_only = pytest.mark.parametrize("card", ["simulated"], indirect=True)
 
 
+def libraries(first):
+    return ":".join(filter(None, [str(first), os.environ.get("LD_LIBRARY_PATH")]))
+
+
 @pytest.fixture
 def card(request, run):
     """The folder of a simulated card, which becomes the driver unless a real one is at hand."""
@@ -23,7 +27,7 @@ def card(request, run):
     folder.mkdir()
     if not IS_REAL or hasattr(request, "param"):
         run.driver = scripted(platform="NVIDIA CUDA", buffers="device", submit="eager", card=folder)
-        run.driver.env["LD_LIBRARY_PATH"] = BUILD / "tests/driver/nvml"
+        run.driver.env["LD_LIBRARY_PATH"] = libraries(BUILD / "tests/driver/nvml")
     return folder
 
 
@@ -151,7 +155,7 @@ def test_a_card_that_another_process_has_filled(run, card):
 def test_without_nvml_it_is_the_model(run, card):
     (run.folder / "libnvidia-ml.so.1").symlink_to(BUILD / "tests/driver/libscripted.so")
     result = run(CLQMEM, "run", "--", "env", f"LD_LIBRARY_PATH={BUILD}/tests/driver/nvml", CARD,
-                 "buffers", layer=False, env={"LD_LIBRARY_PATH": run.folder})
+                 "buffers", layer=False, env={"LD_LIBRARY_PATH": libraries(run.folder)})
     assert "by a model" in result.prose and "NVML (libnvidia-ml.so.1) is absent" in result.prose
 
 
