@@ -18,7 +18,8 @@ endif
 
 # Reading a record, apart from the command so that tests can link it.
 record_reader = declare_dependency(
-  sources: files('record/decode.c', 'record/load.c', 'record/record.c', 'record/source.c',
+  sources: files('record/decode.c', 'record/load.c', 'record/record.c',
+                 'record/scratch.c', 'record/source.c',
                  'record/upgrade.c'),
   dependencies: [core, jansson],
 )

@@ -45,7 +45,7 @@ def main() -> None:
                                      formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("--build", type=Path, default=SOURCE / "build", help="the build tree")
     parser.add_argument("--record", type=Path, help="the record to copy",
-                        default=SOURCE / "tests/e2e/fixtures/version-1.json")
+                        default=SOURCE / "tests/e2e/fixtures/cards/h200-holes.json")
     parser.add_argument("--ranks", type=int, default=1000, help="how many copies")
     parser.add_argument("--points", type=int, default=256, help="the length of each timeline")
     parser.add_argument("--pairs", type=int, default=6, help="how many times to run each")

@@ -1,6 +1,7 @@
 #include "cli/record/load.h"
 
 #include "cli/record/decode.h"
+#include "cli/record/scratch.h"
 #include "cli/record/source.h"
 
 #include <inttypes.h>
@@ -75,9 +76,11 @@ static bool parse_text(struct record *record, const char *text, size_t length)
 bool record_parse(struct record *record, const char *bytes, size_t length)
 {
 	struct strbuf converted = { 0 };
-	bool parsed = record_source_prepare(record, &bytes, &length, &converted) &&
-	              parse_text(record, bytes, length);
+	bool parsed = record_source_prepare(record, &bytes, &length, &converted);
 
+	scratch_begin(length);
+	parsed = parsed && parse_text(record, bytes, length);
+	scratch_end();
 	strbuf_release(&converted);
 	return parsed;
 }
