@@ -22,8 +22,8 @@ def test_bytes_by_line(run, driver):
     bare = run(LINES, "sizes", layer=False).facts
     record = adding_up(run(LINES, "sizes").record)
     for line, (count, size) in SIZES.items():
-        assert owned(record, line, "device") == count * size, line
-        assert owned(record, line, "device", key="count") == count, line
+        assert owned(record, line, "device", "buffer") == count * size, line
+        assert owned(record, line, "device", "buffer", "count") == count, line
         # For a device with its own memory, a driver may drop its copy once it has placed it.
         if not driver.discrete:
             assert owned(record, line) == approx(bare[line], rel=0.01 if size >= 64 * KIB else 0.1)
