@@ -86,8 +86,8 @@ static void move_finished(struct census *census, bool at_peak, uint64_t bytes, s
 	uint64_t total = 0;
 
 	for (int moving = 0; moving < 2; moving++) {
-		for (struct census_row *row = census->rows; row < census->rows + census->count;
-		     row++) {
+		for (struct census_row *row = census->rows;
+		     row < END_OF(census->rows, census->count); row++) {
 			struct amount *amount = amount_of(row, at_peak);
 
 			if (!is_of_commands(row) ||
@@ -146,7 +146,8 @@ static void share_out(struct census *census, bool at_peak, struct backlog backlo
 	move_finished(census, at_peak, backlog.event_bytes, 1, true);
 	move_finished(census, at_peak, backlog.kept_bytes, 2, false);
 	add_unseen(census, at_peak, backlog.unseen_bytes);
-	for (struct census_row *row = census->rows; row < census->rows + census->count; row++) {
+	for (struct census_row *row = census->rows; row < END_OF(census->rows, census->count);
+	     row++) {
 		struct amount *amount = amount_of(row, at_peak);
 
 		if (row->owner == heap_accounts[ACCOUNT_DRIVER].owner)
@@ -210,14 +211,15 @@ static void settle(struct census *census)
 	uint64_t now_bytes = 0;
 	uint64_t peak_bytes = 0;
 
-	for (const struct census_row *row = census->rows; row < census->rows + census->count;
+	for (const struct census_row *row = census->rows; row < END_OF(census->rows, census->count);
 	     row++) {
 		bool counts = row->place == &host_place && row->cause != OWNER_COMPILER;
 
 		now_bytes += counts ? row->now.bytes : 0;
 		peak_bytes += counts ? row->at_peak.bytes : 0;
 	}
-	for (struct census_row *row = census->rows; row < census->rows + census->count; row++)
+	for (struct census_row *row = census->rows; row < END_OF(census->rows, census->count);
+	     row++)
 		if (row->cause == OWNER_COMPILER
 		            ? row->now.bytes > row->at_peak.bytes
 		            : now_bytes > peak_bytes && row->place == &host_place)
@@ -228,7 +230,8 @@ void census_tidy(struct census *census)
 {
 	size_t kept = 0;
 
-	for (const struct census_row *row = census->rows; row < census->rows + census->count; row++)
+	for (const struct census_row *row = census->rows; row < END_OF(census->rows, census->count);
+	     row++)
 		if (row->now.count || row->now.bytes || row->at_peak.bytes || row->phase_bytes ||
 		    (row->owner == heap_accounts[ACCOUNT_DRIVER].owner) || row->charted_bytes)
 			census->rows[kept++] = *row;

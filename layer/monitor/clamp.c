@@ -56,9 +56,9 @@ void clamp_estimates(struct profile *profile)
 {
 	clamp_commands(profile);
 	for (const struct profile_queue *queue = profile->queues;
-	     queue < profile->queues + profile->queue_count; queue++)
+	     queue < END_OF(profile->queues, profile->queue_count); queue++)
 		for (struct profile_site *site = queue->batch.sites;
-		     site < queue->batch.sites + queue->batch.site_count; site++)
+		     site < END_OF(queue->batch.sites, queue->batch.site_count); site++)
 			if (site->sampled && strcmp(site->role, ROLE_ENQUEUED) == 0)
 				site->count =
 					min_u64(site->count, most_from_line(profile, site->id));

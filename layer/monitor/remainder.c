@@ -19,7 +19,8 @@ static uint64_t sum_of_cause(const struct census *census, size_t device, bool at
 {
 	uint64_t bytes = 0;
 
-	for (struct census_row *row = census->rows; row < census->rows + census->count; row++)
+	for (struct census_row *row = census->rows; row < END_OF(census->rows, census->count);
+	     row++)
 		if (row->place == &placements[device].placed &&
 		    (cause == OWNER_CAUSES || row->cause == cause))
 			bytes += *bytes_of(row, at_peak);
@@ -29,8 +30,8 @@ static uint64_t sum_of_cause(const struct census *census, size_t device, bool at
 static void cut(struct census *census, size_t device, bool at_peak, uint64_t bytes)
 {
 	for (size_t i = 0; bytes && i < ARRAY_LENGTH(estimates); i++) {
-		for (struct census_row *row = census->rows; row < census->rows + census->count;
-		     row++) {
+		for (struct census_row *row = census->rows;
+		     row < END_OF(census->rows, census->count); row++) {
 			uint64_t part = row->place == &placements[device].placed &&
 			                                row->cause == estimates[i]
 			                        ? min_u64(bytes, *bytes_of(row, at_peak))
@@ -53,7 +54,8 @@ static bool bring_to(struct census *census, size_t device, bool at_peak, uint64_
 	if (owned_bytes - estimated_bytes > total_bytes)
 		return false;
 	cut(census, device, at_peak, excess(owned_bytes, total_bytes));
-	for (struct census_row *row = census->rows; row < census->rows + census->count; row++)
+	for (struct census_row *row = census->rows; row < END_OF(census->rows, census->count);
+	     row++)
 		if (row->place == &placements[device].placed && row->key.cause == OWNER_DRIVER &&
 		    !row->key.site)
 			*bytes_of(row, at_peak) += excess(total_bytes, owned_bytes);

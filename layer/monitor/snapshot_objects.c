@@ -253,7 +253,8 @@ static uint64_t counted_total(const struct census *census, enum cause cause, enu
 {
 	uint64_t total = 0;
 
-	for (struct census_row *row = census->rows; row < census->rows + census->count; row++) {
+	for (struct census_row *row = census->rows; row < END_OF(census->rows, census->count);
+	     row++) {
 		if (row->place != &counted_place || row->cause != cause ||
 		    row->key.state != state || !row->now.count)
 			continue;

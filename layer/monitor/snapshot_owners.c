@@ -86,7 +86,8 @@ static void describe_unused(struct profile_device *device, const struct place *u
 {
 	struct top top = top_start(arena, UNUSED_LISTED);
 
-	for (struct census_row *row = census->rows; row < census->rows + census->count; row++) {
+	for (struct census_row *row = census->rows; row < END_OF(census->rows, census->count);
+	     row++) {
 		if (row->place == unused && row->now.bytes) {
 			device->unused_bytes += row->now.bytes;
 			top_offer(&top, row, row->now.bytes);
@@ -162,7 +163,7 @@ void snapshot_owners(struct profile *profile, const struct census *census, struc
 	struct listing listing = { profile, arena_array(arena, fold_count, sizeof *listing.folds) };
 
 	for (struct census_row *row = census->rows;
-	     listing.folds && row < census->rows + census->count; row++) {
+	     listing.folds && row < END_OF(census->rows, census->count); row++) {
 		uint64_t weight = max_u64(max_u64(row->now.bytes, row->at_peak.bytes),
 		                          max_u64(row->phase_bytes, row->charted_bytes));
 		const struct census_row *left_out =

@@ -102,7 +102,7 @@ static void take_owned(struct owned *owned, const struct census *census)
 	const struct census_row *largest[HOST_OWNERS + DEVICE_OWNERS] = { NULL };
 
 	*owned = (struct owned){ .tick = PEEK(history_clock) };
-	for (const struct census_row *row = census->rows; row < census->rows + census->count;
+	for (const struct census_row *row = census->rows; row < END_OF(census->rows, census->count);
 	     row++) {
 		size_t device = census_device(row);
 

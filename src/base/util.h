@@ -6,6 +6,8 @@
 #include <stdint.h>
 
 #define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+/* An array of no items may be NULL, to which not even 0 may be added. */
+#define END_OF(items, count) ((count) ? (items) + (count) : (items))
 #define CONTAINER(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 #define PRINTF_LIKE(string, first) __attribute__((format(printf, string, first)))
 

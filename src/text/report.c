@@ -91,7 +91,7 @@ static void write_findings(struct strbuf *out, const struct profile *profile,
                            const struct text_style *style, enum severity severity)
 {
 	for (const struct profile_finding *finding = profile->findings;
-	     finding < profile->findings + profile->finding_count; finding++) {
+	     finding < END_OF(profile->findings, profile->finding_count); finding++) {
 		if (finding->severity != severity ||
 		    (!style->is_verbose && is_trifle(profile, finding)))
 			continue;

@@ -59,7 +59,7 @@ static void write_step(struct strbuf *out, const struct profile_saving *saving,
 	strbuf_repeat(out, ' ', excess(STEP_COLUMNS, out->length - start));
 	layout_wrap(out, STEP_COLUMNS, or_unknown(saving->message));
 	for (const struct profile_site *site = saving->sites;
-	     site < saving->sites + saving->site_count; site++)
+	     site < END_OF(saving->sites, saving->site_count); site++)
 		if ((lines += is_made(site)) <= most)
 			write_site(out, saving, site);
 	if (lines > most) {

@@ -218,7 +218,7 @@ const struct profile_frame *text_telling_frame(const struct profile_site *site,
                                                const struct profile_site *sites, size_t count,
                                                size_t shown)
 {
-	for (const struct profile_site *other = sites; other < sites + count; other++) {
+	for (const struct profile_site *other = sites; other < END_OF(sites, count); other++) {
 		const struct profile_frame *parting = text_parting_frame(site, other);
 		const struct profile_frame *frame = text_own_frame(site);
 

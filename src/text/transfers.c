@@ -36,7 +36,7 @@ void text_transfers(struct strbuf *out, const struct profile *profile,
 	uint64_t unpinned_bytes = 0;
 
 	for (const struct profile_transfer *line = profile->transfers;
-	     line < profile->transfers + profile->transfer_count; line++) {
+	     line < END_OF(profile->transfers, profile->transfer_count); line++) {
 		alone_ns += line->alone_ns;
 		unpinned_bytes +=
 			line->bytes / BULK_BYTES >= line->count ? line->unpinned_bytes : 0;

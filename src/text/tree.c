@@ -132,7 +132,7 @@ static struct node *heaviest_whole(struct tree *tree)
 {
 	struct node *heaviest = NULL;
 
-	for (struct node *node = tree->nodes; node < tree->nodes + tree->count; node++)
+	for (struct node *node = tree->nodes; node < END_OF(tree->nodes, tree->count); node++)
 		if (!node->is_split && node->depth < DEEPEST &&
 		    (!heaviest || node->bytes > heaviest->bytes))
 			heaviest = node;
@@ -196,14 +196,14 @@ static const struct profile_frame *named_frame(const struct tree *tree, const st
 	const struct profile_site *site = &node->owners[0]->site;
 
 	for (const struct profile_frame *named = node->frame ? frame : site->frames;
-	     !frame->function && !frame->line && named < site->frames + site->frame_count;
+	     !frame->function && !frame->line && named < END_OF(site->frames, site->frame_count);
 	     named++) {
 		bool tells = named->function != NULL;
 
 		for (size_t i = 1; tells && i < node->owner_count; i++)
 			tells = has_frame(&node->owners[i]->site, named);
 		for (const struct node *other = tree->nodes;
-		     tells && node->parent && other < tree->nodes + tree->count; other++)
+		     tells && node->parent && other < END_OF(tree->nodes, tree->count); other++)
 			tells = other == node || other->parent != node->parent ||
 			        !has_frame(&other->owners[0]->site, named);
 		if (tells)
@@ -249,7 +249,8 @@ static void add_rows(struct table *table, const struct tree *tree, const struct 
 		        arena_printf(tree->arena, "kept by %ss", or_unknown(owner->keeper.what)),
 		        &line);
 	}
-	for (const struct node *child = tree->nodes; child < tree->nodes + tree->count; child++)
+	for (const struct node *child = tree->nodes; child < END_OF(tree->nodes, tree->count);
+	     child++)
 		if (child->parent == node)
 			add_rows(table, tree, child, least_bytes, has_keeper);
 }
@@ -265,7 +266,7 @@ static struct node whole_place(const struct profile *profile, size_t device, str
 		                                    sizeof(void *)) };
 
 	for (const struct profile_owner *owner = profile->owners;
-	     whole.owners && owner < profile->owners + profile->owner_count; owner++)
+	     whole.owners && owner < END_OF(profile->owners, profile->owner_count); owner++)
 		if ((owner->place == PLACE_HOST ? SIZE_MAX : owner->device_index) == device &&
 		    !owner->folded && owner->peak_bytes && owner->cause != OWNER_COMPILER)
 			whole.owners[whole.owner_count++] = owner;
@@ -299,7 +300,7 @@ void text_tree(struct strbuf *out, const struct profile *profile, size_t device,
 		else
 			break;
 	}
-	for (const struct node *node = tree.nodes; node < tree.nodes + tree.count; node++) {
+	for (const struct node *node = tree.nodes; node < END_OF(tree.nodes, tree.count); node++) {
 		if (!node->parent)
 			add_rows(&table, &tree, node,
 			         is_verbose ? 0 : max_u64(branch_bytes, 4 * MIB), &has_keeper);

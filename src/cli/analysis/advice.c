@@ -150,7 +150,7 @@ static void add_line(struct changed *it, const struct study *study, const struct
 		                     .frame_count = line->site->frame_count };
 	const struct profile_life *latest = NULL;
 
-	for (const size_t *index = line->lives; index < line->lives + line->count; index++) {
+	for (const size_t *index = line->lives; index < END_OF(line->lives, line->count); index++) {
 		const struct profile_life *life = study->replay.lives[*index];
 		struct stay stay = study->replay.stays[*index];
 

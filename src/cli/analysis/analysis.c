@@ -44,7 +44,7 @@ static bool set_line(struct search *search, const struct line *line, const struc
 	struct stay *stays = search->study.replay.stays;
 	bool differs = false;
 
-	for (const size_t *index = line->lives; index < line->lives + line->count; index++) {
+	for (const size_t *index = line->lives; index < END_OF(line->lives, line->count); index++) {
 		struct stay old = stays[*index];
 
 		stays[*index] = search->before[*index];
@@ -68,7 +68,7 @@ static uint64_t prune(struct search *search, const struct change *change, uint64
 	struct study *study = &search->study;
 	size_t needed = 0;
 
-	for (const struct line *line = study->lines; line < study->lines + study->line_count;
+	for (const struct line *line = study->lines; line < END_OF(study->lines, study->line_count);
 	     line++)
 		if (set_line(search, line, NULL) && replay_peak(&study->replay) > most_bytes)
 			needed += set_line(search, line, change);
@@ -190,7 +190,8 @@ static void analyse_device(struct record *record, size_t device)
 
 void analysis_add(struct record_set *set)
 {
-	for (struct record *record = set->records; record < set->records + set->count; record++) {
+	for (struct record *record = set->records; record < END_OF(set->records, set->count);
+	     record++) {
 		struct profile *profile = &record->profile;
 		size_t count = min_u64(profile->device_count, MOST_DEVICES);
 

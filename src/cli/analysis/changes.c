@@ -145,7 +145,7 @@ static void find_lines(struct study *study, struct arena *arena)
 	size_t count = min_u64(history->site_count, MOST_LINES);
 
 	study->lines = need_memory(arena_array(arena, count + 1, sizeof *study->lines));
-	for (const struct profile_site *site = history->sites; site < history->sites + count;
+	for (const struct profile_site *site = history->sites; site < END_OF(history->sites, count);
 	     site++) {
 		struct line line = { site, .lives = lives };
 

@@ -99,7 +99,7 @@ uint64_t replay_peak(struct replay *replay)
 	uint64_t listed_bytes = 0;
 	uint64_t peak_bytes = 0;
 
-	for (const struct stay *stay = replay->stays; stay < replay->stays + replay->count;
+	for (const struct stay *stay = replay->stays; stay < END_OF(replay->stays, replay->count);
 	     stay++) {
 		levels[stay->from] += stay->bytes;
 		levels[max_u64(stay->from, stay->to)] -= stay->bytes;

@@ -144,7 +144,7 @@ static void name_largest(struct gate *gate, const struct profile *profile, size_
 	struct strbuf line = { 0 };
 
 	for (const struct profile_owner *owner = profile->owners;
-	     owner < profile->owners + profile->owner_count; owner++)
+	     owner < END_OF(profile->owners, profile->owner_count); owner++)
 		if (owner->place == PLACE_DEVICE && owner->device_index == device &&
 		    (!largest || owner->peak_bytes > largest->peak_bytes))
 			largest = owner;

@@ -72,7 +72,7 @@ static enum gauge_answer find_process(void *handle, pid_t pid, bool is_outermost
 
 	if (nvml.list(handle, &count, processes) != 0 || count > MOST_PROCESSES)
 		return GAUGE_REFUSED;
-	for (const struct nvml_process *process = processes; process < processes + count;
+	for (const struct nvml_process *process = processes; process < END_OF(processes, count);
 	     process++) {
 		has_strangers |=
 			!is_outermost && kill((pid_t)process->pid, 0) != 0 && errno == ESRCH;

@@ -183,7 +183,8 @@ static const struct last_launches *unended_launches(const struct profile_process
 /* A shell or mpirun passes a child's death on as a status, and does not say which child's. */
 static bool is_only_one_cut_off(const struct record *record, const struct record_set *set)
 {
-	for (const struct record *other = set->records; other < set->records + set->count; other++)
+	for (const struct record *other = set->records; other < END_OF(set->records, set->count);
+	     other++)
 		if ((!other->profile.complete && profile_has_ended(&other->profile)) !=
 		    (other == record))
 			return false;

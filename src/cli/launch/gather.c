@@ -76,7 +76,8 @@ static void load_files(struct gathering *all, const struct strings *claims)
 /* A process has the same id after exec, and another start. */
 static struct record *record_of(const struct record_set *set, const struct beacon *beacon)
 {
-	for (struct record *record = set->records; record < set->records + set->count; record++)
+	for (struct record *record = set->records; record < END_OF(set->records, set->count);
+	     record++)
 		if (record->profile.process.pid == beacon->pid &&
 		    record->profile.process.started_unix_ms == beacon->started_unix_ms)
 			return record;

@@ -45,7 +45,8 @@ static void demangle_finding(struct profile_finding *finding, struct arena *aren
 
 void kernel_names_demangle(struct record_set *set)
 {
-	for (struct record *record = set->records; record < set->records + set->count; record++) {
+	for (struct record *record = set->records; record < END_OF(set->records, set->count);
+	     record++) {
 		struct profile *profile = &record->profile;
 
 		for (size_t i = 0; i < profile->kernel_count; i++)

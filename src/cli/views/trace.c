@@ -239,7 +239,7 @@ static void write_queue_spans(struct trace *trace, const struct profile_span *sp
 	uint64_t tids[MAX_LANES] = { 0 };
 	uint64_t ends_ns[MAX_LANES] = { 0 };
 
-	for (const struct profile_span *span = spans; span < spans + count; span++) {
+	for (const struct profile_span *span = spans; span < END_OF(spans, count); span++) {
 		size_t lane = 0;
 
 		while (lane + 1 < MAX_LANES && ends_ns[lane] > span->start_ns)
