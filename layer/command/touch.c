@@ -1,12 +1,21 @@
 #include "command/touch.h"
 
+#include "command/recording.h"
 #include "core/settings.h"
 #include "memory/room.h"
 
 /* Smaller storage is not worth a walk of the stack for the line of its last use. */
 #define LOCATED_BYTES (256 * KIB)
 
-struct buffer *touches_next(struct touches *touches)
+/* Start one as { command }. */
+struct touches {
+	const struct command *command;
+	size_t passed;
+	const struct recorded *recorded;
+};
+
+/* NULL after the last. */
+static struct buffer *touches_next(struct touches *touches)
 {
 	const struct command *command = touches->command;
 	const struct request *request = command->request;
@@ -17,7 +26,6 @@ struct buffer *touches_next(struct touches *touches)
 	size_t pointers = buffers + (request->pointers ? request->pointer_count : 0);
 	struct buffer *buffer = NULL;
 
-	touches->access = request->access;
 	while (!buffer && touches->passed < pointers) {
 		size_t i = touches->passed++;
 
@@ -65,7 +73,8 @@ bool touches_survey(struct command *command)
 		if (device->driver->places_at_first_use && !PEEK(storage->used_on) &&
 		    storage->holding->bytes > MIB)
 			command->placed_pile = storage_pile(storage);
-		command->uses_new_storage |= storage_is_new(storage, device, touches.access);
+		command->uses_new_storage |=
+			storage_is_new(storage, device, command->request->access);
 		command->needs_listing |=
 			!PEEK(storage->is_settled) && storage->holding->bytes < HEAP_LARGE_BYTES;
 	}
@@ -98,7 +107,7 @@ uint64_t touches_accept(struct command *command)
 		                                  : command->site;
 
 		buffer_use(buffer, queue, command->before.commands + 1,
-		           stamp_now(stamp_line(site, false)), touches.access);
+		           stamp_now(stamp_line(site, false)), command->request->access);
 		command->has_settled |= settled_bytes && settled_bytes < HEAP_LARGE_BYTES;
 		bytes += settled_bytes;
 		ready_on &= PEEK(storage->ready_on);

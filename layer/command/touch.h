@@ -3,18 +3,6 @@
 #pragma once
 
 #include "command/call.h"
-#include "command/recording.h"
-
-/* Start one as { command }. */
-struct touches {
-	const struct command *command;
-	size_t passed;
-	const struct recorded *recorded;
-	enum access access; /* of the latest */
-};
-
-/* NULL after the last. */
-struct buffer *touches_next(struct touches *touches);
 
 /* The sum of storage_arriving_bytes. */
 uint64_t touches_arriving_bytes(const struct command *command, bool with_unused);

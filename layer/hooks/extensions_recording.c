@@ -32,11 +32,6 @@ static struct recording *find(const void *handle)
 	return object_find_slowly(OBJECT_COMMAND_BUFFER, handle);
 }
 
-static struct buffer *find_buffer(const void *handle)
-{
-	return buffer_if_ready(object_find_slowly(OBJECT_BUFFER, handle));
-}
-
 LIFETIME_WRAPPERS(recording, OBJECT_COMMAND_BUFFER, recording_release(handle))
 
 WRAPPER(void *, create, cl_uint count, const cl_command_queue *queues, const void *properties,
@@ -99,7 +94,7 @@ WRAPPER(cl_int, record, void *handle, void *queue, WORDS(void *))
 
 	heap_leave(&scope);
 	for (size_t at = 0; !error && recording && at < ARRAY_LENGTH(words); at++) {
-		struct buffer *buffer = find_buffer(words[at]);
+		struct buffer *buffer = buffer_find_slowly(words[at]);
 
 		recording_note_buffer(recording, buffer ? buffer : buffer_at(words[at]));
 	}
@@ -153,7 +148,7 @@ static void change(struct recording *recording, const struct changed_launch *lau
 		if (argument->value && argument->bytes == sizeof word)
 			memcpy(&word, argument->value, sizeof word);
 		recording_set_argument(recording, launch->command, argument->index,
-		                       find_buffer(word));
+		                       buffer_find_slowly(word));
 	}
 	for (cl_uint i = 0; i < launch->pointer_count; i++)
 		recording_set_argument(recording, launch->command, launch->pointers[i].index,

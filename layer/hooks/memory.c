@@ -57,8 +57,7 @@ static cl_int CL_API_CALL get_info(cl_mem handle, cl_mem_info name, size_t room,
 	size_t unwanted = 0;
 	size_t *bytes = size ? size : &unwanted;
 	cl_int error = next.clGetMemObjectInfo(handle, name, room, value, bytes);
-	struct buffer *buffer =
-		error ? NULL : buffer_if_ready(object_find_slowly(OBJECT_BUFFER, handle));
+	struct buffer *buffer = error ? NULL : buffer_find_slowly(handle);
 
 	for (size_t i = 0; buffer && i < min_u64(*bytes, room) / sizeof(cl_ulong); i++)
 		pointer_add(&buffer->pointers, SPACE_DEVICE, ((cl_ulong *)value)[i],

@@ -17,7 +17,7 @@ static struct pool mappings_pool = { .item_bytes = sizeof(struct mappings) };
 struct buffer *buffer_parent(const struct buffer_origin *origin)
 {
 	if (origin->parent)
-		return buffer_if_ready(object_find_slowly(OBJECT_BUFFER, origin->parent));
+		return buffer_find_slowly(origin->parent);
 	return origin->wish.flags & CL_MEM_USE_HOST_PTR ? buffer_at(origin->host) : NULL;
 }
 

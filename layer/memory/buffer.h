@@ -69,10 +69,15 @@ static inline struct buffer *buffer_if_ready(struct buffer *buffer)
 	                                                                              : NULL;
 }
 
-/* Both may be given any value at all. */
+/* These three may be given any value at all. */
 static inline struct buffer *buffer_find(struct thread *thread, cl_mem handle)
 {
 	return buffer_if_ready(object_find(thread, OBJECT_BUFFER, handle));
+}
+
+static inline struct buffer *buffer_find_slowly(const void *handle)
+{
+	return buffer_if_ready(object_find_slowly(OBJECT_BUFFER, handle));
 }
 
 static inline struct buffer *buffer_at(const void *address)

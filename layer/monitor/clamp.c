@@ -14,7 +14,7 @@ static uint64_t most_from_line(const struct profile *profile, uint64_t site)
  * that is most of what commands had at the peak, it was the driver's. */
 static void clamp_commands(struct profile *profile)
 {
-	struct profile_owner *end = profile->owners + profile->owner_count;
+	struct profile_owner *end = END_OF(profile->owners, profile->owner_count);
 	struct profile_owner *driver = NULL;
 	uint64_t held_bytes = 0;
 	uint64_t owned_bytes = 0;
