@@ -2,6 +2,7 @@
 
 #include "base/top.h"
 #include "object/placement.h"
+#include "store/ring.h"
 
 #include <string.h>
 
@@ -10,19 +11,22 @@
 #define WAITS_MAX 8192
 #define SITES_LISTED 256
 #define WEIGHT_CLASSES (5 * 64 + 1)
-
-struct stay {
-	struct profile_life
-		row;       /* its stamps are filled in at the end; 0 bytes while it is spare */
-	struct life *life; /* NULL once it has ended */
-	struct stay *next; /* of the same life, or among the spare */
-};
+/* With no more spare than this, the lightest stay will soon have to make room. */
+#define FEW_SPARE 256
 
 struct step {
-	uint64_t tick;
+	struct ring link;
 	uint64_t most_bytes;
 	struct stay *stay; /* NULL for a device's first */
-	size_t device;
+};
+
+struct stay {
+	struct ring link;  /* among those of its weight */
+	struct life *life; /* NULL once it has ended */
+	struct stay *next; /* of the same life, or among the spare */
+	struct step start;
+	struct step end;
+	struct profile_life row; /* its stamps are filled in at the end */
 };
 
 _Atomic uint64_t history_clock = 1;
@@ -31,13 +35,14 @@ _Atomic uint32_t traits_of_pointers;
 
 /* Only the pages that are used take memory. */
 static struct stay stays[STAYS_MAX];
-static struct step steps[STEPS_MAX];
+static struct step first_steps[DEVICES_COUNTED];
+static struct ring classes[WEIGHT_CLASSES];
 static struct profile_wait waits[WAITS_MAX];
-static struct step *latest[DEVICES_COUNTED];
 static struct stay *spare;
+static size_t spare_count;
 static size_t stay_count;
-static size_t step_count;
 static size_t wait_count;
+static unsigned lightest; /* the classes below it are empty */
 static uint64_t dropped;
 static uint64_t ended_at; /* the tick of the latest end */
 
@@ -47,69 +52,87 @@ static unsigned digits(uint64_t value)
 }
 
 /* By size, and among similar sizes by length. One that has not ended may last the whole run. */
-static unsigned weight_class(const struct stay *stay)
+static unsigned weight_class(const struct stay *stay, uint64_t ticks)
 {
-	return 4 * digits(stay->row.bytes) +
-	       digits(stay->life ? PEEK(history_clock) : stay->row.ended - stay->row.made);
+	return 4 * digits(stay->row.bytes) + digits(ticks);
 }
 
+static void classify(struct stay *stay, unsigned class)
+{
+	ring_add(&classes[class], &stay->link);
+	if (class < lightest)
+		lightest = class;
+}
+
+static bool has_lighter(unsigned class)
+{
+	while (lightest < class && ring_is_empty(&classes[lightest]))
+		lightest++;
+	return lightest < class;
+}
+
+static void add_step(struct stay *stay, struct step *step)
+{
+	step->most_bytes = placement_bytes(&placements[stay->row.device]);
+	step->stay = stay;
+	ring_add(&first_steps[stay->row.device].link, &step->link);
+}
+
+static void merge_step(struct step *step)
+{
+	struct step *before = (struct step *)step->link.older;
+
+	before->most_bytes = max_u64(before->most_bytes, step->most_bytes);
+	ring_remove(&step->link);
+}
+
+/* For one that is in no class and no life, and has only its start among the steps. */
 static void drop(struct stay *stay)
 {
-	for (struct stay **link = stay->life ? &stay->life->stays : NULL; link;
-	     link = &(*link)->next) {
-		if (*link == stay) {
-			*link = stay->next;
-			break;
-		}
-	}
-	stay->row.bytes = 0;
+	merge_step(&stay->start);
+	stay->life = NULL;
 	stay->next = spare;
 	spare = stay;
+	spare_count++;
 	dropped++;
 }
 
-static void merge_steps(void)
+/* Takes the newest of the lightest class. One that is still alive may have outgrown that. */
+static struct stay *take_lightest(void)
 {
-	size_t kept = 0;
+	for (;;) {
+		has_lighter(WEIGHT_CLASSES);
 
-	for (size_t i = 0; i < step_count; i++) {
-		struct step step = steps[i];
+		struct stay *stay = (struct stay *)classes[lightest].older;
+		unsigned class = stay->life ? weight_class(stay, PEEK(history_clock)) : lightest;
 
-		if (step.stay && !step.stay->row.bytes) {
-			latest[step.device]->most_bytes =
-				max_u64(latest[step.device]->most_bytes, step.most_bytes);
-		} else {
-			steps[kept] = step;
-			latest[step.device] = &steps[kept++];
-		}
+		ring_remove(&stay->link);
+		if (class == lightest)
+			return stay;
+		classify(stay, class);
 	}
-	step_count = kept;
 }
 
-static SELDOM void drop_lightest_quarter(void)
+static __attribute__((noinline)) void make_spare(void)
 {
-	size_t counts[WEIGHT_CLASSES] = { 0 };
-	size_t ties = STAYS_MAX / 4;
-	unsigned last = 0;
-
-	for (size_t i = 0; i < STAYS_MAX; i++)
-		counts[weight_class(&stays[i])]++;
-	while (counts[last] < ties)
-		ties -= counts[last++];
-	for (size_t i = STAYS_MAX; i-- > 0;) {
-		unsigned class = weight_class(&stays[i]);
-
-		if (class < last || (class == last && ties && ties--))
-			drop(&stays[i]);
+	if (stay_count < STAYS_MAX) {
+		spare = &stays[stay_count++];
+		spare_count++;
+		return;
 	}
-	merge_steps();
-}
 
-static void add_step(struct stay *stay, size_t device, uint64_t tick)
-{
-	steps[step_count] = (struct step){ tick, stay ? placement_bytes(&placements[device]) : 0,
-		                           stay, device };
-	latest[device] = &steps[step_count++];
+	struct stay *stay = take_lightest();
+
+	if (stay->life) {
+		struct stay **link = &stay->life->stays;
+
+		while (*link != stay)
+			link = &(*link)->next;
+		*link = stay->next;
+	} else {
+		merge_step(&stay->end);
+	}
+	drop(stay);
 }
 
 void history_arrive(struct life *life, size_t device, uint64_t bytes, const struct site *site)
@@ -119,14 +142,13 @@ void history_arrive(struct life *life, size_t device, uint64_t bytes, const stru
 
 	if (!bytes)
 		return;
-	if (!latest[device])
-		add_step(NULL, device, 0);
-	if (!spare && stay_count == STAYS_MAX)
-		drop_lightest_quarter();
+	if (!spare)
+		make_spare();
 
-	struct stay *stay = spare ? spare : &stays[stay_count++];
+	struct stay *stay = spare;
 
 	spare = stay->next;
+	spare_count--;
 	stay->row.device = device;
 	stay->row.bytes = bytes;
 	stay->row.site = site ? site->id : 0;
@@ -134,7 +156,8 @@ void history_arrive(struct life *life, size_t device, uint64_t bytes, const stru
 	stay->life = life;
 	stay->next = life->stays;
 	life->stays = stay;
-	add_step(stay, device, tick);
+	add_step(stay, &stay->start);
+	classify(stay, weight_class(stay, tick));
 }
 
 static void release_at(struct life *life, uint64_t tick)
@@ -176,10 +199,19 @@ void history_end(struct life *life)
 
 	if (!life->released)
 		release_at(life, tick);
-	for (struct stay *stay = life->stays; stay; stay = stay->next) {
+	for (struct stay *stay = life->stays, *following; stay; stay = following) {
+		unsigned class = weight_class(stay, tick - stay->row.made);
+
+		following = stay->next;
+		ring_remove(&stay->link);
+		if (dropped && spare_count < FEW_SPARE && !has_lighter(class)) {
+			drop(stay);
+			continue;
+		}
 		tell(&stay->row, life, tick);
 		stay->life = NULL;
-		add_step(stay, stay->row.device, tick);
+		add_step(stay, &stay->end);
+		classify(stay, class);
 	}
 }
 
@@ -212,38 +244,69 @@ void history_each_life(void (*visit)(struct life *life))
 {
 	lock_take(&owners_lock, RANK_OWNERS);
 	for (size_t i = 0; i < stay_count; i++)
-		if (stays[i].row.bytes && stays[i].life)
+		if (stays[i].life)
 			visit(stays[i].life);
 	lock_drop(&owners_lock);
 }
 
+static uint64_t tick_of(const struct step *step)
+{
+	const struct stay *stay = step->stay;
+
+	return !stay ? 0 : step == &stay->start ? stay->row.made : stay->row.ended;
+}
+
+/* One device's place among its steps. */
+struct cursor {
+	const struct step *step;
+	uint64_t device;
+	uint64_t listed_bytes;
+	uint64_t floor_bytes;
+};
+
+static void describe_step(struct profile_history *history, struct cursor *at)
+{
+	const struct stay *stay = at->step->stay;
+
+	if (stay && at->step == &stay->start) {
+		struct profile_life *row = &history->lives[history->life_count++];
+
+		*row = stay->row;
+		if (stay->life)
+			tell(row, stay->life, 0);
+		row->traits |= PEEK(traits_of_all) |
+		               (row->traits & LIFE_POINTER ? PEEK(traits_of_pointers) : 0);
+		at->listed_bytes += row->bytes;
+	} else if (stay) {
+		at->listed_bytes -= stay->row.bytes;
+	}
+
+	uint64_t bytes = at->step->most_bytes - at->listed_bytes;
+
+	if (bytes != at->floor_bytes)
+		history->floors[history->floor_count++] =
+			(struct profile_floor){ tick_of(at->step), at->device, bytes };
+	at->floor_bytes = bytes;
+}
+
+/* Those of all devices, by tick. */
 static void describe_steps(struct profile_history *history)
 {
-	uint64_t listed_bytes[DEVICES_COUNTED] = { 0 };
-	uint64_t floor_bytes[DEVICES_COUNTED] = { 0 };
+	struct cursor cursors[DEVICES_COUNTED];
+	size_t count = 0;
 
-	for (const struct step *step = steps; step < steps + step_count; step++) {
-		const struct stay *stay = step->stay;
+	for (size_t i = 0; i < DEVICES_COUNTED; i++)
+		if (first_steps[i].link.newer)
+			cursors[count++] = (struct cursor){ &first_steps[i], i, 0, 0 };
+	while (count) {
+		struct cursor *at = cursors;
 
-		if (stay && step->tick == stay->row.made) {
-			struct profile_life *row = &history->lives[history->life_count++];
-
-			*row = stay->row;
-			if (stay->life)
-				tell(row, stay->life, 0);
-			row->traits |= PEEK(traits_of_all) |
-			               (row->traits & LIFE_POINTER ? PEEK(traits_of_pointers) : 0);
-			listed_bytes[step->device] += row->bytes;
-		} else if (stay) {
-			listed_bytes[step->device] -= stay->row.bytes;
-		}
-
-		uint64_t bytes = step->most_bytes - listed_bytes[step->device];
-
-		if (bytes != floor_bytes[step->device])
-			history->floors[history->floor_count++] =
-				(struct profile_floor){ step->tick, step->device, bytes };
-		floor_bytes[step->device] = bytes;
+		for (size_t i = 1; i < count; i++)
+			at = tick_of(cursors[i].step) < tick_of(at->step) ? &cursors[i] : at;
+		describe_step(history, at);
+		at->step = (const struct step *)at->step->link.newer;
+		if (!at->step->stay)
+			*at = cursors[--count];
 	}
 }
 

@@ -1,8 +1,8 @@
 /* The lives of storage, and the program's waits, within a bound.
  *
- * Each stay of a storage on a device has a start and an end in one list of steps, and a step knows
- * the most that its device needed until the next. When the lightest stays are dropped, their steps
- * go into those before them. So what is left always explains the device's need to the byte.
+ * Each stay of a storage on a device has a start and an end in that device's ring of steps, and a
+ * step knows the most that the device needed until the next. When the lightest stay is dropped, its
+ * steps go into those before them. So what is left always explains the device's need to the byte.
  *
  * The lock of owners guards it. The caller has that, unless a function says otherwise. */
 #pragma once
