@@ -11,6 +11,7 @@ suites = {
   'schedule': [],
   'progress': [layer_parts],
   'checkpoints': [layer_parts],
+  'history': [layer_parts],
   'pins': [layer_parts],
   'gates': [layer_parts],
   'stacks': [layer_parts],
