@@ -9,6 +9,7 @@
 #define THREAD_CACHE_BITS 6
 #define THREAD_ROOM_BYTES (9 * KIB)
 #define THREAD_REPEAT_BITS 5
+#define THREAD_USE_BITS 5
 
 /* A launch that is likely to come again; command/launch.c's. */
 struct repeat {
@@ -28,6 +29,24 @@ struct repeat {
 	uint32_t device_bit;
 	bool owns_queue;
 	bool is_out_of_order;
+};
+
+#define TRAILS 8
+#define TRAIL_WORDS 56
+#define TRAIL_MODULES 4
+
+/* All that a walk of the stack went by, and what it came to; stack/trail.h's. */
+struct trail {
+	uintptr_t frame;    /* where it began; 0 for none */
+	struct trail *next; /* the one that came after it the last time */
+	struct site *site;  /* NULL where Python's frames have a say */
+	uint64_t hash;      /* of the native frames */
+	unsigned word_count;
+	unsigned module_count;
+	struct trail_word {
+		uintptr_t address;
+		uintptr_t value;
+	} modules[TRAIL_MODULES], words[TRAIL_WORDS + 1];
 };
 
 struct fresh {
@@ -65,8 +84,12 @@ struct thread {
 	uint64_t events_seen;
 	uint32_t events_to_skip;
 	uint32_t events_weight; /* how many others the next sampled one stands for */
-	struct object *cache[1 << THREAD_CACHE_BITS];
+	struct object *cache[2 << THREAD_CACHE_BITS];
+	struct other_use *uses[1 << THREAD_USE_BITS];
 	struct repeat repeats[1 << THREAD_REPEAT_BITS];
+	struct trail *latest_trail; /* NULL while one is being read or written */
+	uint64_t trails_made;
+	struct trail trails[TRAILS];
 	uint64_t room[THREAD_ROOM_BYTES / sizeof(uint64_t)]; /* where heap/ lists a call's blocks */
 };
 

@@ -13,7 +13,7 @@
 #include <string.h>
 
 #define DEEPEST 160
-#define HASHED_BYTES 256
+#define HASHED_BYTES 128 /* from each end of what is long */
 #define LOWEST_ADDRESS 4096
 #define FINAL_RELEASE 0xf0
 /* From this owner up, a frame only marks where native code entered the interpreter. */
@@ -91,8 +91,8 @@ bool python_is_unreadable(void)
 }
 
 /* Gives 0 once the walk has failed. */
-static inline uint64_t peek(struct python_walk *walk, const char *object, size_t offset,
-                            size_t bytes)
+static ALWAYS_INLINE uint64_t peek(struct python_walk *walk, const char *object, size_t offset,
+                                   size_t bytes)
 {
 	uint64_t value = 0;
 
@@ -104,12 +104,13 @@ static inline uint64_t peek(struct python_walk *walk, const char *object, size_t
 	return value;
 }
 
-static inline const char *follow(struct python_walk *walk, const char *object, size_t offset)
+static ALWAYS_INLINE const char *follow(struct python_walk *walk, const char *object, size_t offset)
 {
 	return (const char *)peek(walk, object, offset, sizeof(void *));
 }
 
-static const char *checked(struct python_walk *walk, const char *object, const char *type)
+static ALWAYS_INLINE const char *checked(struct python_walk *walk, const char *object,
+                                         const char *type)
 {
 	walk->failed |= follow(walk, object, layout.object_type) != type;
 	return object;
@@ -129,7 +130,7 @@ struct text {
 	size_t width; /* 0 where it is not stored in the usual way */
 };
 
-static struct text text_of(const char *object)
+static ALWAYS_INLINE struct text text_of(const char *object)
 {
 	uint32_t state;
 
@@ -145,7 +146,7 @@ static struct text text_of(const char *object)
 	};
 }
 
-static const char *checked_text(struct python_walk *walk, size_t offset)
+static ALWAYS_INLINE const char *checked_text(struct python_walk *walk, size_t offset)
 {
 	const char *object = checked(walk, follow(walk, walk->code, offset), python.text_type);
 
@@ -153,13 +154,13 @@ static const char *checked_text(struct python_walk *walk, size_t offset)
 	return object;
 }
 
-void python_walk_start(struct python_walk *walk)
+static ALWAYS_INLINE void start(struct python_walk *walk, bool probing)
 {
 	const char *state = readable && python.is_initialized() && !python.is_finalizing()
 	                            ? python.own_state()
 	                            : NULL;
 
-	*walk = (struct python_walk){ .probing = !PEEK(proven) };
+	*walk = (struct python_walk){ .probing = probing };
 	if (!state)
 		return;
 	walk->failed = peek(walk, state, layout.thread_id, sizeof(pthread_t)) != pthread_self();
@@ -175,7 +176,7 @@ void python_walk_start(struct python_walk *walk)
 	walk->frame = frame;
 }
 
-static const char *instructions_of(struct python_walk *walk, const char *frame)
+static ALWAYS_INLINE const char *instructions_of(struct python_walk *walk, const char *frame)
 {
 	size_t copy = layout.frame_copy ? peek(walk, frame, layout.frame_copy, sizeof(int32_t)) : 0;
 
@@ -190,7 +191,7 @@ static const char *instructions_of(struct python_walk *walk, const char *frame)
 }
 
 /* The byte at which the frame stands in its code; negative before it has started. */
-static int64_t offset_of(struct python_walk *walk, const char *frame)
+static ALWAYS_INLINE int64_t offset_of(struct python_walk *walk, const char *frame)
 {
 	if (layout.minor <= 10)
 		return (int64_t)(int32_t)peek(walk, frame, layout.frame_instruction,
@@ -206,7 +207,7 @@ static int64_t offset_of(struct python_walk *walk, const char *frame)
 	return offset;
 }
 
-bool python_walk_next(struct python_walk *walk)
+static ALWAYS_INLINE bool step(struct python_walk *walk)
 {
 	while (walk->frame && !walk->failed && walk->steps++ < DEEPEST) {
 		const char *frame = walk->frame;
@@ -237,30 +238,19 @@ bool python_walk_next(struct python_walk *walk)
 	return false;
 }
 
-/* Takes both ends of what is long. */
-static uint64_t mix_bytes(uint64_t hash, const char *data, size_t bytes)
-{
-	size_t taken = min_u64(bytes, HASHED_BYTES);
-	uint64_t rest = 0;
-	size_t at = 0;
-
-	for (; at + sizeof rest <= taken; at += sizeof rest)
-		hash = recall_mix(hash, word_at(data, at < taken / 2 ? at : at + bytes - taken));
-	for (; at < taken; at++)
-		rest = rest << 8 | (uint8_t)data[at];
-	return recall_mix(recall_mix(hash, rest), bytes);
-}
-
-static uint64_t mix_text(uint64_t hash, const char *object)
+static ALWAYS_INLINE uint64_t mix_text(uint64_t hash, const char *object)
 {
 	uint64_t cached = word_at(object, layout.text_hash);
+
+	if (cached != UINT64_MAX)
+		return recall_mix(hash, cached);
+
 	struct text text = text_of(object);
 
-	return cached != UINT64_MAX ? recall_mix(hash, cached)
-	                            : mix_bytes(hash, text.characters, text.length * text.width);
+	return recall_mix_bytes(hash, text.characters, text.length * text.width, HASHED_BYTES);
 }
 
-static int first_line(const struct python_walk *walk)
+static ALWAYS_INLINE int first_line(const struct python_walk *walk)
 {
 	int line;
 
@@ -270,28 +260,50 @@ static int first_line(const struct python_walk *walk)
 
 /* New code often takes the very addresses of code that was freed, and so do its names. So code is
  * known by what it holds, and not by where it is. */
-static uint64_t code_hash(const struct python_walk *walk)
+static ALWAYS_INLINE uint64_t mix_frame(uint64_t hash, const struct python_walk *walk)
 {
-	uint64_t hash = recall_mix(HASH_START, (uint64_t)first_line(walk));
-
-	return mix_bytes(mix_text(mix_text(hash, walk->file), walk->name),
-	                 walk->lines + layout.bytes_data, word_at(walk->lines, layout.object_size));
+	hash = recall_mix(hash, (uint64_t)first_line(walk) << 32 ^ walk->offset);
+	return recall_mix_bytes(mix_text(mix_text(hash, walk->file), walk->name),
+	                        walk->lines + layout.bytes_data,
+	                        word_at(walk->lines, layout.object_size), HASHED_BYTES);
 }
 
-bool python_hash(uint64_t *hash)
+static ALWAYS_INLINE bool mix_frames(uint64_t *hash, bool probing)
 {
 	struct python_walk walk;
 	uint64_t mixed = *hash;
 	bool any = false;
 
-	for (python_walk_start(&walk); python_walk_next(&walk); any = true)
-		mixed = recall_mix(recall_mix(mixed, code_hash(&walk)), walk.offset);
+	for (start(&walk, probing); step(&walk); any = true)
+		mixed = mix_frame(mixed, &walk);
 	if (!any || walk.failed)
 		return false;
-	if (walk.probing)
-		POKE(proven, true);
 	*hash = mixed;
 	return true;
+}
+
+static SELDOM bool prove(uint64_t *hash)
+{
+	bool has_passed = mix_frames(hash, true);
+
+	if (has_passed)
+		POKE(proven, true);
+	return has_passed;
+}
+
+bool python_hash(uint64_t *hash)
+{
+	return PEEK(proven) ? mix_frames(hash, false) : prove(hash);
+}
+
+void python_walk_start(struct python_walk *walk)
+{
+	start(walk, !PEEK(proven));
+}
+
+bool python_walk_next(struct python_walk *walk)
+{
+	return step(walk);
 }
 
 static size_t copy_text(const char *object, char *out, size_t room)

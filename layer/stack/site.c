@@ -4,6 +4,7 @@
 #include "stack/path.h"
 #include "stack/python.h"
 #include "stack/recall.h"
+#include "stack/trail.h"
 #include "stack/unwind.h"
 #include "store/pool.h"
 
@@ -93,21 +94,104 @@ static __attribute__((noinline)) struct site *learn(void *const *addresses, size
 	return site;
 }
 
-__attribute__((noinline)) struct site *site_capture(void)
+static __attribute__((noinline)) struct site *walk(const void *caller, struct trail *trail)
 {
 	void *addresses[STACK_DEPTH];
-	uint64_t hash = HASH_START;
-	size_t depth = unwind_stack(addresses, STACK_DEPTH, &hash);
+	uint64_t native_hash = HASH_START;
+	size_t depth = unwind_stack(addresses, STACK_DEPTH, &native_hash, trail);
 	size_t first = 0;
-	bool with_python = python_present() && python_hash(&hash);
 
 	/* Past the walk's own frames, which a sanitizer adds to. */
-	while (first < depth && addresses[first] != __builtin_return_address(0))
+	while (first < depth && addresses[first] != caller)
 		first++;
 	for (size_t i = first; i < depth; i++)
-		hash = recall_mix(hash, (uintptr_t)addresses[i]);
+		native_hash = recall_mix(native_hash, (uintptr_t)addresses[i]);
+
+	uint64_t hash = native_hash;
+	bool with_python = python_present() && python_hash(&hash);
+	uint64_t id = recall_find(hash);
+	struct site *site =
+		id ? site_with_id(id) : learn(addresses + first, depth - first, with_python, hash);
+
+	if (trail)
+		trail_end(trail, python_present() ? NULL : site, native_hash);
+	return site;
+}
+
+/* It starts with the one that came after `latest` the last time. NULL where none holds. */
+static struct trail *search(struct thread *thread, const struct trail *latest, uintptr_t frame)
+{
+	if (latest->next && trail_holds(latest->next, frame))
+		return latest->next;
+	for (struct trail *trail = thread->trails; trail < thread->trails + TRAILS; trail++)
+		if (trail != latest->next && trail_holds(trail, frame))
+			return trail;
+	return NULL;
+}
+
+static struct site *recall_with_python(uint64_t hash)
+{
+	python_hash(&hash);
 
 	uint64_t id = recall_find(hash);
 
-	return id ? site_with_id(id) : learn(addresses + first, depth - first, with_python, hash);
+	return id ? site_with_id(id) : NULL;
+}
+
+/* A signal's handler may allocate, and so come here too. It then finds no trails. */
+static inline void set_latest(struct thread *thread, struct trail *trail)
+{
+	atomic_signal_fence(memory_order_seq_cst);
+	thread->latest_trail = trail;
+	atomic_signal_fence(memory_order_seq_cst);
+}
+
+static __attribute__((noinline)) struct site *capture(struct thread *thread, struct trail *latest,
+                                                      uintptr_t frame, const void *caller)
+{
+	if (!latest)
+		return walk(caller, NULL);
+
+	struct trail *trail = search(thread, latest, frame);
+	struct site *site = !trail        ? NULL
+	                    : trail->site ? trail->site
+	                                  : recall_with_python(trail->hash);
+
+	/* At random, or a loop of more lines than there are trails would never find one. */
+	if (!trail)
+		trail = &thread->trails[table_hash(table_hash(++thread->trails_made)) % TRAILS];
+	if (!site) {
+		trail_begin(trail, frame);
+		site = walk(caller, trail);
+	}
+	latest->next = trail;
+	set_latest(thread, trail);
+	return site;
+}
+
+__attribute__((noinline)) struct site *site_capture(void)
+{
+	uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+	struct thread *thread = this_thread.thread;
+	struct trail *latest = thread ? thread->latest_trail : NULL;
+
+	if (latest) {
+		set_latest(thread, NULL);
+
+		struct trail *trail = latest->next;
+
+		if (trail && trail->site && !trail->module_count &&
+		    trail_holds_words(trail, frame)) {
+			struct site *site = trail->site;
+
+			set_latest(thread, trail);
+			return site;
+		}
+	}
+
+	struct site *site = capture(thread, latest, frame, __builtin_return_address(0));
+
+	/* This frame, which the walk has to pass, must not be left early. */
+	atomic_signal_fence(memory_order_seq_cst);
+	return site;
 }

@@ -6,28 +6,12 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#define SMALLEST_PAGE_BYTES (4 * KIB)
-
-static uint64_t mix_bytes(uint64_t hash, const char *bytes, size_t count)
-{
-	uint64_t word = 0;
-
-	if (count < sizeof word)
-		return hash_bytes(hash, bytes, count);
-	/* The last word may overlap the one before. */
-	for (size_t at = 0; at < count; at += sizeof word) {
-		memcpy(&word, bytes + min_u64(at, count - sizeof word), sizeof word);
-		hash = recall_mix(hash, word);
-	}
-	return hash;
-}
-
 /* Linkers put the build id in the first page, which is sure to be mapped. The sizes of the segments
  * stand in where a module has none. */
 static uint64_t digest(const char *path, const char *start)
 {
 	const ElfW(Ehdr) *header = (const void *)start;
-	uint64_t hash = mix_bytes((uintptr_t)start, path, strlen(path));
+	uint64_t hash = recall_mix_bytes((uintptr_t)start, path, strlen(path), SIZE_MAX);
 	uint64_t sizes = 0;
 
 	if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
@@ -40,7 +24,8 @@ static uint64_t digest(const char *path, const char *start)
 		sizes = 31 * sizes + segments[i].p_memsz;
 		if (segments[i].p_type == PT_NOTE &&
 		    segments[i].p_offset + segments[i].p_filesz <= SMALLEST_PAGE_BYTES)
-			hash = mix_bytes(hash, start + segments[i].p_offset, segments[i].p_filesz);
+			hash = recall_mix_bytes(hash, start + segments[i].p_offset,
+			                        segments[i].p_filesz, SIZE_MAX);
 	}
 	return recall_mix(hash, sizes) | 1;
 }

@@ -3,7 +3,7 @@
 #include "stack/recall.h"
 #include "stack/rule.h"
 #include "stack/stamp.h"
-#include "stack/window.h"
+#include "stack/trail.h"
 
 #include <signal.h>
 #include <ucontext.h>
@@ -16,6 +16,7 @@ struct registers {
 	uintptr_t code;
 	uintptr_t stack;
 	uintptr_t base;
+	uintptr_t base_slot; /* where that was read, until a trail has it */
 };
 
 /* Where a signal's frame has each register, from its stack pointer. */
@@ -53,6 +54,7 @@ static _Alignas(64) struct entry {
 struct stamps {
 	struct stamp latest;
 	uint64_t hash;
+	struct trail *trail;
 };
 
 static inline void *pointer(uintptr_t address)
@@ -111,6 +113,7 @@ static __attribute__((noinline)) union packed_rule stamped_rule(uintptr_t addres
 	if (!is_latest) {
 		stamps->latest = stamp;
 		stamps->hash = recall_mix(stamps->hash, stamp.value);
+		trail_add_module(stamps->trail, address - 1, stamp.value);
 	}
 	return found;
 }
@@ -139,26 +142,39 @@ static inline uintptr_t stripped(uintptr_t address)
 
 /* `link` is the link register, or 0: it is known only where a signal has interrupted the code. */
 static ALWAYS_INLINE bool step(struct registers *at, struct rule rule, uintptr_t link,
-                               struct window *window)
+                               struct window *window, struct trail *trail)
 {
 	uintptr_t bytes = (uintptr_t)rule.size * WORD_BYTES;
 
-	if (rule.kind == RULE_BY_STACK)
+	if (rule.kind == RULE_BY_STACK) {
 		at->stack += bytes;
-	else if (rule.kind == RULE_BY_BASE)
+	} else if (rule.kind == RULE_BY_BASE || rule.kind == RULE_REALIGNED) {
+		trail_add_word(trail, at->base_slot);
+		at->base_slot = 0;
 		at->stack = at->base + bytes;
-	else if (rule.kind != RULE_REALIGNED ||
-	         !window_read(window, at->base - bytes, &at->stack) ||
-	         !window_read(window, at->base, &at->base))
+	} else {
 		return false;
+	}
+	if (rule.kind == RULE_REALIGNED) {
+		trail_add_word(trail, at->base - bytes);
+		at->base_slot = at->base;
+		if (!window_read(window, at->base - bytes, &at->stack) ||
+		    !window_read(window, at->base, &at->base))
+			return false;
+	}
 
 	uintptr_t slot = at->stack - RETURN_DEPTH(rule) * WORD_BYTES;
 
-	if (RETURN_DEPTH(rule) && !window_read(window, slot, &link))
-		return false;
+	if (RETURN_DEPTH(rule)) {
+		trail_add_word(trail, slot);
+		if (!window_read(window, slot, &link))
+			return false;
+	}
 	at->code = stripped(link);
-	return !rule.base_gap ||
-	       window_read(window, slot - (uintptr_t)rule.base_gap * WORD_BYTES, &at->base);
+	if (!rule.base_gap)
+		return true;
+	at->base_slot = slot - (uintptr_t)rule.base_gap * WORD_BYTES;
+	return window_read(window, at->base_slot, &at->base);
 }
 
 /* Steps over a signal's frame and the one that it interrupted, whose address it puts in
@@ -176,20 +192,21 @@ static SELDOM struct registers past_signal(uintptr_t frame, struct window window
 	*interrupted = pointer(at.code);
 	/* That instruction has not run, so its rule is that of a return to just inside it. */
 	if (!is_read || at.code + 1 <= 1 ||
-	    !step(&at, rule_for(at.code + 1, stamps), link, &window))
+	    !step(&at, rule_for(at.code + 1, stamps), link, &window, NULL))
 		at.code = 0;
 	return at;
 }
 
-__attribute__((noinline)) size_t unwind_stack(void **addresses, size_t most, uint64_t *hash)
+__attribute__((noinline)) size_t unwind_stack(void **addresses, size_t most, uint64_t *hash,
+                                              struct trail *trail)
 {
 	uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
 	struct window window = window_from(frame);
-	struct stamps stamps = { .hash = *hash };
+	struct stamps stamps = { .hash = *hash, .trail = trail };
 	size_t taken = 0;
 #ifdef __x86_64__
 	struct registers at = { stack_word(frame + WORD_BYTES), frame + 2 * WORD_BYTES,
-		                stack_word(frame) };
+		                stack_word(frame), 0 };
 #else
 	/* The frame's address does not tell the caller's stack pointer, so the walk starts here. */
 	struct registers at = { .base = frame };
@@ -201,8 +218,10 @@ __attribute__((noinline)) size_t unwind_stack(void **addresses, size_t most, uin
 		struct rule rule = rule_for(at.code, &stamps);
 
 		addresses[taken++] = pointer(at.code);
-		if (step(&at, rule, 0, &window))
+		if (step(&at, rule, 0, &window, trail))
 			continue;
+		if (rule.kind != RULE_LAST)
+			trail_spoil(trail);
 		if (rule.kind != RULE_SIGNAL || taken == most)
 			break;
 		at = past_signal(at.stack, window, &addresses[taken], &stamps);

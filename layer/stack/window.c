@@ -5,7 +5,6 @@
 #include <pthread.h>
 #include <sys/auxv.h>
 
-#define SMALLEST_PAGE_BYTES (4 * KIB)
 /* Nothing else is mapped this near to the top of the main thread's stack. */
 #define MAIN_STACK_BYTES (8 * MIB - 256 * KIB)
 /* glibc's record of a thread is at least this long, and starts this near to its stack's end. */
@@ -52,14 +51,17 @@ static uintptr_t page_of(uintptr_t address)
 	return address & ~(SMALLEST_PAGE_BYTES - 1);
 }
 
-struct window window_from(uintptr_t frame)
+bool window_is_own(uintptr_t address)
 {
 	if (!own.top)
 		find_own_stack();
+	return address >= own.low && address <= own.top - sizeof(uintptr_t);
+}
 
-	bool is_own = frame >= own.low && frame < own.top;
-
-	return between(frame, is_own ? own.top : page_of(frame) + SMALLEST_PAGE_BYTES);
+struct window window_from(uintptr_t frame)
+{
+	return between(frame,
+	               window_is_own(frame) ? own.top : page_of(frame) + SMALLEST_PAGE_BYTES);
 }
 
 struct window window_at(uintptr_t address)

@@ -14,6 +14,9 @@ struct window {
 /* `frame` is the caller's frame address. */
 struct window window_from(uintptr_t frame);
 
+/* Whether that word is of the thread's own stack. */
+bool window_is_own(uintptr_t address);
+
 /* The page of `address`, or an empty window. */
 struct window window_at(uintptr_t address);
 

@@ -10,15 +10,15 @@ executable('room', 'room.c', dependencies: layer_parts) # for tests/e2e/test_cgr
 
 # These need neither a loader nor Check, so that scripts/cross can run them on AArch64.
 relays = []
-foreach bytes : ['200', '400']
-  relays += shared_module('relay' + bytes, 'relay.c', c_args: '-DROOM_BYTES=' + bytes)
+foreach name, bytes : { 'relay': '200', 'other_relay': '400', 'twin_relay': '200' }
+  relays += shared_module(name, 'relay.c', c_args: '-DROOM_BYTES=' + bytes)
 endforeach
 test('unwind',
   executable('test_unwind', 'test_unwind.c',
     c_args: cc.get_supported_arguments('-mbranch-protection=standard'),
     dependencies: layer_parts,
   ),
-  args: [relays[0].full_path(), relays[1].full_path()],
+  args: [relays[0].full_path(), relays[1].full_path(), relays[2].full_path()],
   depends: relays,
   suite: 'heap',
 )

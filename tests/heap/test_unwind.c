@@ -1,6 +1,7 @@
-/* Usage: test_unwind RELAY OTHER_RELAY
- * The walk of a stack gives what backtrace does, and stops where that would fault. It uses no
- * Check, so that a bare cross compiler builds it. */
+/* Usage: test_unwind RELAY OTHER_RELAY TWIN_RELAY
+ * The walk of a stack gives what backtrace does, and stops where that would fault. A trail gives
+ * the site that a walk does. It uses no Check, so that a bare cross compiler builds it. */
+#include "core/thread.h"
 #include "stack/path.h"
 #include "stack/site.h"
 #include "stack/unwind.h"
@@ -41,6 +42,26 @@ static size_t skip_to(void *const *addresses, size_t count, const void *caller)
 	return first;
 }
 
+static _Thread_local struct thread own;
+static atomic_uint trails_followed;
+
+/* By a walk, then with the trails that other stacks have left, and then with its own too. */
+static __attribute__((noinline)) const struct site *capture_each_way(void)
+{
+	const struct site *sites[3];
+
+	own.latest_trail = own.latest_trail ? own.latest_trail : own.trails;
+	for (volatile int turn = 0; turn < 3; turn++) {
+		uint64_t made = own.trails_made;
+
+		this_thread.thread = turn ? &own : NULL;
+		sites[turn] = site_capture();
+		trails_followed += turn && own.trails_made == made;
+	}
+	EXPECT(sites[1] == sites[0] && sites[2] == sites[0]);
+	return sites[0];
+}
+
 /* From this function's caller on; what lies within differs from walk to walk. */
 FRAME compare(void)
 {
@@ -52,7 +73,7 @@ FRAME compare(void)
 
 	/* The second is by the rules that the first has kept. */
 	for (int turn = 0; turn < 2; turn++) {
-		size_t count = unwind_stack(found, DEPTH, &(uint64_t){ 0 });
+		size_t count = unwind_stack(found, DEPTH, &(uint64_t){ 0 }, NULL);
 		size_t first = skip_to(found, count, caller);
 		size_t both = min_u64(count - first, true_count - true_first);
 
@@ -60,6 +81,7 @@ FRAME compare(void)
 		EXPECT(count - first == true_count - true_first || count == DEPTH);
 		EXPECT(memcmp(found + first, truth + true_first, both * sizeof *found) == 0);
 	}
+	capture_each_way();
 	walks++;
 }
 
@@ -199,6 +221,8 @@ static void test_each_frame_on_any_thread(void)
 	for (size_t i = 0; i < ARRAY_LENGTH(threads); i++)
 		pthread_join(threads[i], NULL);
 	EXPECT(walks >= 3 * 01000);
+	/* Two in three of the routes have no signal. */
+	EXPECT(trails_followed >= walks / 2);
 }
 
 FRAME recurse(unsigned depth)
@@ -284,7 +308,7 @@ FRAME walk_from_realigned(size_t bytes)
 	volatile char *room = alloca(bytes);
 
 	*vector = *room = 1;
-	walked_count = unwind_stack(walked, DEPTH, &(uint64_t){ 0 });
+	walked_count = unwind_stack(walked, DEPTH, &(uint64_t){ 0 }, NULL);
 	steps += (unsigned)(*vector + *room);
 }
 
@@ -331,17 +355,18 @@ static const struct site *relayed_site;
 static void on_relay(void)
 {
 	compare();
-	relayed_site = site_capture();
+	relayed_site = capture_each_way();
+	steps++;
 }
 
-/* The two differ in the size of a frame, and not in where their code lies. */
+/* They differ in the size of a frame or only in name, and not in where their code lies. */
 static void test_a_module_in_another_s_place(char *const *paths)
 {
 	void *before = NULL;
 	unsigned reuses = 0;
 
-	for (volatile unsigned turn = 0; turn < 6; turn++) {
-		const char *path = paths[turn % 2];
+	for (volatile unsigned turn = 0; turn < 9; turn++) {
+		const char *path = paths[turn % 3];
 		void *library = dlopen(path, RTLD_NOW);
 
 		EXPECT(library != NULL);
@@ -352,7 +377,7 @@ static void test_a_module_in_another_s_place(char *const *paths)
 		reuses += (void *)relay == before;
 		before = (void *)relay;
 		relay(on_relay);
-		EXPECT(strcmp(relayed_site->path->caller->frame->module->path, path) == 0);
+		EXPECT(strcmp(relayed_site->path->caller->caller->frame->module->path, path) == 0);
 		dlclose(library);
 	}
 	/* qemu gives out new addresses each time. */
@@ -361,7 +386,7 @@ static void test_a_module_in_another_s_place(char *const *paths)
 
 int main(int argc, char **argv)
 {
-	EXPECT(argc == 3);
+	EXPECT(argc == 4);
 	handle_signal(0);
 	test_dummies_end_the_walk();
 	test_each_frame_on_any_thread();
