@@ -17,6 +17,9 @@ if get_option('buildtype') == 'debug' or get_option('b_sanitize') not in ['none'
 endif
 layer_arguments += invariants
 
+# By default gcc clears a record with a string instruction, which takes longer to start than that.
+layer_arguments += cc.get_supported_arguments('-mstringop-strategy=libcall')
+
 layer_sources = files(
   'command/charge.c',
   'command/command.c',
@@ -164,13 +167,16 @@ layer_sources = files(
   'store/tree.c',
 )
 
+# A buffer's life passes through a dozen modules, whose calls would be a fifth of its cost.
+whole_program = invariants == [] ? cc.get_supported_link_arguments('-flto=auto') : []
+
 # nodelete: loaders unload their layers, while drivers still point at our allocator hooks.
 layer = shared_library('clqmem', layer_sources,
-  c_args: layer_arguments,
+  c_args: layer_arguments + whole_program,
   include_directories: layer_headers,
   dependencies: [core, threads, dl, opencl.partial_dependency(compile_args: true)],
   gnu_symbol_visibility: 'hidden',
-  link_args: ['-Wl,-z,nodelete', '-Wl,-z,now', '-Wl,-Bsymbolic-functions'],
+  link_args: ['-Wl,-z,nodelete', '-Wl,-z,now', '-Wl,-Bsymbolic-functions'] + whole_program,
   install: true,
   install_dir: layer_dir,
 )

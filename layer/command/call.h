@@ -28,10 +28,9 @@ struct command {
 	uint64_t room_bytes;     /* that it needs of a device of a pretended size */
 	bool is_refused;         /* for want of that */
 	bool uses_new_storage;
-	bool needs_listing; /* the driver may allocate that in a block that a glance would not list
-	                     */
 	bool is_checkpoint;
-	bool has_settled;         /* a buffer's storage was among its small blocks */
+	uint64_t unsettled_bytes; /* the least that the driver may allocate for storage in this call
+	                           */
 	struct pile *placed_pile; /* of storage that the driver allocates in this call */
 	struct handling handling;
 	cl_event own_event;

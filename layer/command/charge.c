@@ -212,7 +212,7 @@ static uint64_t price_of(const struct command *command, struct tally *tally, str
 		return bytes;
 	/* An event that the program did not ask for is our doing. */
 	if (command->own_event && PEEK(tally->has_latest)) {
-		if (price_find(prices, asked_bytes, &found_bytes) && !command->has_settled)
+		if (price_find(prices, asked_bytes, &found_bytes))
 			return found_bytes;
 		counter_add(&tally->guesses, 1);
 		return min_u64(scope->is_glance ? found_bytes : bytes,
@@ -221,7 +221,7 @@ static uint64_t price_of(const struct command *command, struct tally *tally, str
 	counter_set(&tally->guesses, 0);
 	if (scope->is_glance)
 		is_expected = price_find(prices, asked_bytes, &bytes);
-	else if (!command->has_settled && !command->own_event)
+	else if (!command->own_event)
 		is_expected = price_learn(prices, asked_bytes, bytes);
 	if (!is_expected) {
 		thread->commands_to_glance = 0;

@@ -73,7 +73,7 @@ static bool is_sample(struct thread *thread)
 static bool is_measured(const struct command *command, const struct tally *tally)
 {
 	return is_sample(command->thread) || !tally || !PEEK(tally->has_latest) ||
-	       !command->before.commands || command->request->blocking || command->needs_listing;
+	       !command->before.commands || command->request->blocking;
 }
 
 static void open_scope(struct command *command)
@@ -98,6 +98,7 @@ static void open_scope(struct command *command)
 	scope->is_command = true;
 	if (glances)
 		heap_glance(scope);
+	heap_list_from(command->unsettled_bytes);
 }
 
 /* What must be said of a launch before the driver has it, since the process may die there. */
@@ -126,8 +127,8 @@ cl_int command_begin(struct command *command, const struct request *request)
 	command->thread = thread;
 	command->queue = queue;
 	command->before = queue ? queue_mark(queue) : (struct mark){ 0 };
-	command->is_checkpoint = command->has_settled = false;
-	command->is_refused = command->uses_new_storage = command->needs_listing = false;
+	command->is_checkpoint = command->is_refused = command->uses_new_storage = false;
+	command->unsettled_bytes = UINT64_MAX;
 	command->site = NULL;
 	command->room_bytes = 0;
 	command->placed_pile = NULL;
@@ -176,11 +177,11 @@ static struct kernel_stats *note_launch(struct command *command, struct kernel *
 	if (seat && card_stack_growth(seat, known_or_zero(stats->private_bytes)))
 		card_note_launch(seat, known_or_zero(stats->private_bytes), stats->name,
 		                 command_site(command));
-	kernel_stats_note_shape(stats,
-	                        &(struct launch_shape){ request->dimensions, request->global_size,
-	                                                request->local_size, kernel->argument_bytes,
-	                                                kernel->buffer_count, kernel->buffer_bytes,
-	                                                kernel->dynamic_local_bytes });
+
+	struct launch_shape shape = kernel_shape(kernel, request->dimensions, request->global_size,
+	                                         request->local_size);
+
+	kernel_stats_note_shape(stats, &shape);
 	batch_count_kernel(&command->queue->batch, stats,
 	                   tally_claim(&command->queue->counts.tally, command->thread));
 	object_note_use(&kernel->holding.object);

@@ -4,8 +4,14 @@
 #include "command/event.h"
 #include "command/last_launch.h"
 #include "command/lines.h"
+#include "command/touch.h"
 #include "core/blocking.h"
 #include "core/settings.h"
+
+#define LAUNCH_PARAMETERS                                                                   \
+	cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset, \
+		const size_t *global, const size_t *local, WAIT_LIST
+#define LAUNCH queue, kernel, dimensions, offset, global, local, wait_count, waits, event
 
 static struct repeat *slot_of(struct thread *thread, cl_command_queue queue, cl_kernel kernel)
 {
@@ -40,6 +46,12 @@ static bool fill(struct repeat *repeat, const struct command *command, struct ke
 	return lane && share;
 }
 
+static inline void set_price(struct repeat *repeat, uint64_t asked_bytes, uint64_t bytes)
+{
+	repeat->left_bytes = HEAP_BUDGET_BYTES - (int64_t)asked_bytes;
+	repeat->bytes = bytes;
+}
+
 /* Lets later launches be repeats of one that has gone the whole way. */
 static void learn(const struct command *command)
 {
@@ -60,8 +72,7 @@ static void learn(const struct command *command)
 	     repeat->epoch != epoch) &&
 	    !fill(repeat, command, stats, epoch))
 		return;
-	repeat->left_bytes = HEAP_BUDGET_BYTES - (int64_t)asked_bytes;
-	repeat->bytes = bytes;
+	set_price(repeat, asked_bytes, bytes);
 	if (command->site)
 		repeat->line = stamp_line(command->site, true);
 }
@@ -74,10 +85,7 @@ static cl_int end(struct command *command, cl_int error)
 	return error;
 }
 
-static __attribute__((noinline)) cl_int launch_fully(cl_command_queue queue, cl_kernel kernel,
-                                                     cl_uint dimensions, const size_t *offset,
-                                                     const size_t *global, const size_t *local,
-                                                     WAIT_LIST)
+static __attribute__((noinline)) cl_int launch_fully(LAUNCH_PARAMETERS)
 {
 	struct command command;
 	cl_int error =
@@ -87,6 +95,27 @@ static __attribute__((noinline)) cl_int launch_fully(cl_command_queue queue, cl_
 	return end(&command, error ? error
 	                           : next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset,
 	                                                         global, local, FORWARD(command)));
+}
+
+/* Ends the glance if the launch has a price, which need not be that of the one before. */
+static ALWAYS_INLINE bool leave_priced(struct repeat *repeat)
+{
+	uint64_t asked_bytes = heap_asked_bytes();
+	uint64_t bytes;
+
+	if (asked_bytes != (uint64_t)(HEAP_BUDGET_BYTES - repeat->left_bytes)) {
+		if (asked_bytes > HEAP_BUDGET_BYTES ||
+		    !price_find(&repeat->stats->prices, asked_bytes, &bytes))
+			return false;
+		set_price(repeat, asked_bytes, bytes);
+	}
+	heap_leave_glance();
+	return true;
+}
+
+static SELDOM bool leave_repriced(struct repeat *repeat)
+{
+	return leave_priced(repeat);
 }
 
 /* One that began as a repeat and is none ends like any other command. */
@@ -109,19 +138,18 @@ static SELDOM cl_int end_fully(const struct repeat *repeat, const struct mark *b
 	return end(&command, error);
 }
 
+static ALWAYS_INLINE void note_shape(const struct repeat *repeat, cl_uint dimensions,
+                                     const size_t *global, const size_t *local)
+{
+	struct launch_shape shape = kernel_shape(repeat->kernel, dimensions, global, local);
+
+	kernel_stats_note_shape(repeat->stats, &shape);
+}
+
 static SELDOM void reshape(const struct repeat *repeat, cl_uint dimensions, const size_t *global,
                            const size_t *local)
 {
-	const struct kernel *kernel = repeat->kernel;
-	struct launch_shape shape = { dimensions,
-		                      global,
-		                      local,
-		                      kernel->argument_bytes,
-		                      kernel->buffer_count,
-		                      kernel->buffer_bytes,
-		                      kernel->dynamic_local_bytes };
-
-	kernel_stats_note_shape(repeat->stats, &shape);
+	note_shape(repeat, dimensions, global, local);
 }
 
 /* Gives the line for the stamps of this launch. */
@@ -141,17 +169,34 @@ static inline bool is_for(const struct repeat *repeat, cl_command_queue queue, c
 }
 
 /* Whether the launch is likely a repeat, with nothing else due for it. Sets `before`. */
-static inline bool may_repeat(const struct thread *thread, const struct repeat *repeat,
-                              struct mark *before)
+static ALWAYS_INLINE bool may_repeat(const struct thread *thread, const struct repeat *repeat,
+                                     const cl_event *event, struct mark *before)
 {
 	const struct queue *queue = repeat->queue;
 
-	if (!thread->commands_to_glance || repeat->epoch != PEEK(objects_epoch) ||
-	    heap_thread.scope.frame || !(PEEK(repeat->kernel->ready_on) & repeat->device_bit))
+	/* Out of order, an event may have to be a checkpoint. */
+	if (!thread->commands_to_glance || heap_thread.scope.frame ||
+	    (event && repeat->is_out_of_order))
 		return false;
 	*before = queue_mark(queue);
 	return !checkpoint_is_due(&queue->checkpoints, before->commands) &&
 	       !charge_follows(queue, before->bytes + repeat->bytes, false);
+}
+
+static ALWAYS_INLINE void begin_repeat(struct thread *thread, const struct repeat *repeat,
+                                       const struct mark *before, const cl_event *waits)
+{
+	if (waits)
+		counts_note_wait_list(&repeat->queue->counts);
+	thread->commands_to_glance--;
+	POKE(thread->has_called, true);
+	last_launch_set(repeat->last_launch, repeat->launch);
+	blocking_begin(thread);
+
+	struct heap_scope *scope = heap_glance_quickly(before, thread);
+
+	scope->node_account = repeat->queue->node_account;
+	scope->is_command = true;
 }
 
 static ALWAYS_INLINE void count(const struct repeat *repeat, bool is_owner)
@@ -167,7 +212,7 @@ static ALWAYS_INLINE void count(const struct repeat *repeat, bool is_owner)
 	sum_add(&queue->counts.tally.count, 1, is_owner);
 }
 
-static inline void use_buffers(const struct repeat *repeat, uint64_t commands, uint64_t line)
+static ALWAYS_INLINE void use_buffers(const struct repeat *repeat, uint64_t commands, uint64_t line)
 {
 	const struct kernel *kernel = repeat->kernel;
 	uint64_t stamp = stamp_now(line);
@@ -181,9 +226,58 @@ static inline void use_buffers(const struct repeat *repeat, uint64_t commands, u
 	}
 }
 
-cl_int CL_API_CALL launch_kernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
-                                 const size_t *offset, const size_t *global, const size_t *local,
-                                 WAIT_LIST)
+static ALWAYS_INLINE cl_int end_repeat(struct thread *thread, struct repeat *repeat,
+                                       const struct mark *before, cl_event *event)
+{
+	uint64_t blocked_ns = blocking_end(thread);
+
+	if (blocked_ns)
+		counts_note_blocked(&repeat->queue->counts, blocked_ns);
+	if (repeat->owns_queue)
+		count(repeat, true);
+	else
+		count(repeat, false);
+	thread->launches++;
+	use_buffers(repeat, before->commands + 1,
+	            thread->commands_to_skip-- ? repeat->line : sample(thread, repeat));
+	if (event)
+		event_add_launch(
+			*event, repeat->queue,
+			(struct mark){ before->commands + 1, before->bytes + repeat->bytes });
+	return CL_SUCCESS;
+}
+
+/* For the thread's latest repeat, whose kernel has other arguments than at its last launch. Other
+ * local memory, or a device of a pretended size, may have the launch refused. */
+static ALWAYS_INLINE cl_int launch_changed(LAUNCH_PARAMETERS)
+{
+	struct thread *thread = this_thread.thread;
+	struct repeat *repeat = thread->latest_repeat;
+	const struct device *device = repeat->queue->device;
+	uint64_t unsettled_bytes;
+	enum novelty novelty = touches_survey_kernel(repeat->kernel, device, &unsettled_bytes);
+	struct mark before;
+
+	if (novelty == NOVELTY_LARGE || settings.profile.device_bytes ||
+	    repeat->kernel->dynamic_local_bytes !=
+	            PEEK(repeat->stats->latest_dynamic_local_bytes) ||
+	    !may_repeat(thread, repeat, event, &before))
+		return launch_fully(LAUNCH);
+	begin_repeat(thread, repeat, &before, waits);
+	heap_list_from(unsettled_bytes);
+
+	cl_int error = next.clEnqueueNDRangeKernel(LAUNCH);
+
+	if (error == CL_SUCCESS && layer_on())
+		touches_accept_kernel(repeat->kernel, device, novelty);
+	if (error != CL_SUCCESS || !leave_priced(repeat))
+		return end_fully(repeat, &before, error, dimensions, global, local, wait_count,
+		                 waits, event);
+	note_shape(repeat, dimensions, global, local);
+	return end_repeat(thread, repeat, &before, event);
+}
+
+cl_int CL_API_CALL launch_kernel(LAUNCH_PARAMETERS)
 {
 	struct thread *thread = this_thread.thread;
 	struct repeat *repeat = thread && layer_on() ? thread->latest_repeat : NULL;
@@ -193,43 +287,22 @@ cl_int CL_API_CALL launch_kernel(cl_command_queue queue, cl_kernel kernel, cl_ui
 		repeat = thread->latest_repeat = slot_of(thread, queue, kernel);
 		repeat = is_for(repeat, queue, kernel) ? repeat : NULL;
 	}
-	/* Out of order, an event may have to be a checkpoint. */
-	if (__builtin_expect(!repeat || !may_repeat(thread, repeat, &before) ||
-	                             (event && repeat->is_out_of_order),
+	if (__builtin_expect(!repeat || repeat->epoch != PEEK(objects_epoch), false))
+		return launch_fully(LAUNCH);
+	if (!(PEEK(repeat->kernel->ready_on) & repeat->device_bit))
+		return launch_changed(LAUNCH);
+	if (__builtin_expect(!may_repeat(thread, repeat, event, &before), false))
+		return launch_fully(LAUNCH);
+	begin_repeat(thread, repeat, &before, waits);
+
+	cl_int error = next.clEnqueueNDRangeKernel(LAUNCH);
+
+	if (__builtin_expect(error != CL_SUCCESS || (!heap_leave_quickly(repeat->left_bytes) &&
+	                                             !leave_repriced(repeat)),
 	                     false))
-		return launch_fully(queue, kernel, dimensions, offset, global, local, wait_count,
-		                    waits, event);
-	if (waits)
-		counts_note_wait_list(&repeat->queue->counts);
-	thread->commands_to_glance--;
-	POKE(thread->has_called, true);
-	last_launch_set(repeat->last_launch, repeat->launch);
-	blocking_begin(thread);
-	heap_glance_quickly(&before, thread, repeat->queue->node_account);
-
-	cl_int error = next.clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local,
-	                                           wait_count, waits, event);
-
-	if (__builtin_expect(error != CL_SUCCESS || !heap_leave_quickly(repeat->left_bytes), false))
 		return end_fully(repeat, &before, error, dimensions, global, local, wait_count,
 		                 waits, event);
-
-	uint64_t blocked_ns = blocking_end(thread);
-
-	if (blocked_ns)
-		counts_note_blocked(&repeat->queue->counts, blocked_ns);
 	if (sizes_hash(dimensions, global, local) != PEEK(repeat->stats->sizes))
 		reshape(repeat, dimensions, global, local);
-	if (repeat->owns_queue)
-		count(repeat, true);
-	else
-		count(repeat, false);
-	thread->launches++;
-	use_buffers(repeat, before.commands + 1,
-	            thread->commands_to_skip-- ? repeat->line : sample(thread, repeat));
-	if (event)
-		event_add_launch(
-			*event, repeat->queue,
-			(struct mark){ before.commands + 1, before.bytes + repeat->bytes });
-	return CL_SUCCESS;
+	return end_repeat(thread, repeat, &before, event);
 }

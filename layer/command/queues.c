@@ -49,7 +49,7 @@ struct queue *queues_add(cl_command_queue handle, struct creation *creation)
 		next.clGetCommandQueueInfo(handle, CL_QUEUE_CONTEXT, sizeof(void *), &context,
 		                           NULL);
 
-	struct queue_object *object = holding_add(sizeof *object, handle, creation,
+	struct queue_object *object = holding_add(OBJECT_QUEUE, sizeof *object, handle, creation,
 	                                          context_to_keep(creation, context), UINT64_MAX);
 
 	queues_end(creation->displaced);

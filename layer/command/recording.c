@@ -9,7 +9,7 @@ static void refer(struct recording *recording, struct recorded *entry, struct ho
 {
 	enum object_kind kind = holding->object.kind;
 
-	if (kind == OBJECT_BUFFER || kind == OBJECT_SVM) {
+	if (kind_is_storage(kind)) {
 		entry->storage = buffer_refer((struct buffer *)holding);
 		PEEK(entry->storage.buffer->storage)->life.traits |= LIFE_RECORDED;
 	}
@@ -77,7 +77,7 @@ void recording_add(const void *handle, struct creation *creation, cl_uint count,
 	creation_end(creation);
 
 	struct recording *recording =
-		holding_add(sizeof *recording, handle, creation,
+		holding_add(OBJECT_COMMAND_BUFFER, sizeof *recording, handle, creation,
 	                    object_find_slowly(OBJECT_QUEUE, queue), UINT64_MAX);
 
 	end(creation->displaced);

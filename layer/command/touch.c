@@ -75,8 +75,8 @@ bool touches_survey(struct command *command)
 			command->placed_pile = storage_pile(storage);
 		command->uses_new_storage |=
 			storage_is_new(storage, device, command->request->access);
-		command->needs_listing |=
-			!PEEK(storage->is_settled) && storage->holding->bytes < HEAP_LARGE_BYTES;
+		command->unsettled_bytes =
+			min_u64(command->unsettled_bytes, storage_unsettled_bytes(storage));
 	}
 
 	if (command->uses_new_storage && settings.profile.device_bytes)
@@ -98,21 +98,59 @@ uint64_t touches_accept(struct command *command)
 		history_advance();
 	for (struct buffer *buffer; (buffer = touches_next(&touches));) {
 		struct storage *storage = PEEK(buffer->storage);
-		uint64_t settled_bytes =
-			PEEK(storage->is_settled)
-				? 0
-				: storage_settle(storage, queue->device, &command->scope);
 		const struct site *site = storage->holding->bytes >= LOCATED_BYTES
 		                                  ? command_site(command)
 		                                  : command->site;
 
+		bytes += storage_settle(storage, queue->device, &command->scope);
 		buffer_use(buffer, queue, command->before.commands + 1,
 		           stamp_now(stamp_line(site, false)), command->request->access);
-		command->has_settled |= settled_bytes && settled_bytes < HEAP_LARGE_BYTES;
-		bytes += settled_bytes;
 		ready_on &= PEEK(storage->ready_on);
 	}
 	if (command->kernel && PEEK(command->kernel->ready_on) != ready_on)
 		POKE(command->kernel->ready_on, ready_on);
 	return bytes;
+}
+
+ALWAYS_INLINE enum novelty touches_survey_kernel(const struct kernel *kernel,
+                                                 const struct device *device,
+                                                 uint64_t *unsettled_bytes)
+{
+	enum novelty novelty = NOVELTY_NONE;
+
+	*unsettled_bytes = UINT64_MAX;
+	for (const struct argument *argument = kernel->arguments; argument < kernel->buffers_end;
+	     argument++) {
+		const struct buffer *buffer = buffer_follow(argument->storage);
+		const struct storage *storage = buffer ? PEEK(buffer->storage) : NULL;
+
+		if (storage && storage->holding->bytes >= LOCATED_BYTES)
+			return NOVELTY_LARGE;
+		if (storage && storage_is_new(storage, device, ACCESS_READ)) {
+			novelty = NOVELTY_SMALL;
+			*unsettled_bytes =
+				min_u64(*unsettled_bytes, storage_unsettled_bytes(storage));
+		}
+	}
+	return novelty;
+}
+
+ALWAYS_INLINE void touches_accept_kernel(struct kernel *kernel, const struct device *device,
+                                         enum novelty novelty)
+{
+	uint64_t tick = novelty ? history_advance() : 0;
+	uint32_t ready_on = UINT32_MAX;
+
+	for (const struct argument *argument = kernel->arguments; argument < kernel->buffers_end;
+	     argument++) {
+		const struct buffer *buffer = buffer_follow(argument->storage);
+		struct storage *storage = buffer ? PEEK(buffer->storage) : NULL;
+
+		if (storage && novelty && storage_is_new(storage, device, ACCESS_READ)) {
+			storage_settle(storage, device, &heap_thread.scope);
+			storage_use_first(storage, device, tick, ACCESS_READ);
+		}
+		ready_on &= storage ? PEEK(storage->ready_on) : UINT32_MAX;
+	}
+	POKE(kernel->ready_on, ready_on);
 }

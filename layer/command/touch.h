@@ -3,6 +3,7 @@
 #pragma once
 
 #include "command/call.h"
+#include "kernel/kernel.h"
 
 /* The sum of storage_arriving_bytes. */
 uint64_t touches_arriving_bytes(const struct command *command, bool with_unused);
@@ -13,3 +14,16 @@ bool touches_survey(struct command *command);
 /* After the driver has accepted it. Gives the bytes of storage that the driver allocated in the
  * call. */
 uint64_t touches_accept(struct command *command);
+
+/* What a kernel's arguments bring, where they have changed since its last launch. */
+enum novelty {
+	NOVELTY_NONE,
+	NOVELTY_SMALL, /* storage that is new to the device */
+	NOVELTY_LARGE, /* storage whose line is wanted, which no repeat takes */
+};
+
+/* The same two for a repeat, within its glance. They leave the stamps of the use to the caller. */
+enum novelty touches_survey_kernel(const struct kernel *kernel, const struct device *device,
+                                   uint64_t *unsettled_bytes);
+void touches_accept_kernel(struct kernel *kernel, const struct device *device,
+                           enum novelty novelty);

@@ -39,6 +39,12 @@ static inline bool alarm_rings(struct alarm *alarm, uint64_t figure, uint64_t th
 	return alarm_at_high(alarm, figure, threshold, step);
 }
 
+/* Whether that would do nothing. */
+static inline bool alarm_is_quiet(const struct alarm *alarm, uint64_t figure, uint64_t threshold)
+{
+	return figure <= threshold && !PEEK(alarm->seen);
+}
+
 /* Has the present state reviewed, and waits for that, but never for long. */
 void review_request(void);
 

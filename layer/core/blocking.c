@@ -12,7 +12,7 @@
 _Atomic uint64_t blocked_creating_ns;
 _Atomic uint64_t blocked_releasing_ns;
 
-void blocking_start_clock(struct thread *thread)
+SELDOM void blocking_start_clock(struct thread *thread)
 {
 	uint64_t now_ns = clock_now_ns();
 
@@ -24,7 +24,7 @@ void blocking_start_clock(struct thread *thread)
 	POKE(thread->call_ns, now_ns);
 }
 
-uint64_t blocking_stop_clock(struct thread *thread, uint64_t start_ns)
+SELDOM uint64_t blocking_stop_clock(struct thread *thread, uint64_t start_ns)
 {
 	uint64_t ns = excess(clock_now_ns(), start_ns);
 

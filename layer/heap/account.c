@@ -59,7 +59,7 @@ void accounts_close(struct account *first)
 struct owner *owner_of_leftovers(struct owner *owner)
 {
 	return owner->key.cause == OWNER_PROGRAM ? heap_accounts[ACCOUNT_COMPILE].owner
-	                                         : owner_variant(owner, &host_place, STATE_LEFT);
+	                                         : owner_variant(owner, STATE_LEFT);
 }
 
 static void apply(const struct charge *charge, bool adding)
@@ -101,12 +101,13 @@ uint64_t heap_total_bytes(void)
 {
 	uint64_t bytes = 0;
 
+#pragma GCC unroll 8
 	for (size_t i = 0; i < ACCOUNT_KINDS; i++)
 		bytes += PEEK(heap_accounts[i].bytes);
 	return bytes;
 }
 
-void heap_watch_total(void)
+ALWAYS_INLINE void heap_watch_total(void)
 {
 	static struct alarm alarm;
 

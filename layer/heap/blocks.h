@@ -5,7 +5,7 @@
 #include "heap/scope.h"
 #include "store/table.h"
 
-#define BLOCKS_FILTER_SIZE (1U << 16)
+#define BLOCKS_FILTER_SIZE (1U << 18)
 
 /* How many followed blocks share the low bits of each address. It spares nearly every free a lock.
  * Blocks that lie together do so here too, which helps it to stay in the cache. */

@@ -61,20 +61,38 @@ static inline void heap_glance(struct heap_scope *open)
 		heap_thread.budget = HEAP_GLANCE_BUDGET;
 }
 
-/* As heap_enter and heap_glance, for a command on a thread that is in no scope. `frame` is an
- * address on the caller's stack. */
-static inline void heap_glance_quickly(const void *frame, struct thread *thread,
-                                       struct account *node_account)
+/* Has the glance that has just begun list the blocks from this size on, though they are small. */
+static inline void heap_list_from(uint64_t bytes)
+{
+	if (bytes >= HEAP_LARGE_BYTES || !heap_thread.scope.is_glance)
+		return;
+	heap_thread.scope.lowered_bytes = (unsigned)(HEAP_LARGE_BYTES - bytes);
+	heap_thread.budget =
+		(struct heap_budget){ (int64_t)bytes, HEAP_GLANCE_BYTES - (int64_t)bytes };
+}
+
+/* As heap_enter and heap_glance, for a thread that is in no scope. `frame` is an address on the
+ * caller's stack. Gives the open scope. */
+static inline struct heap_scope *heap_glance_quickly(const void *frame, struct thread *thread)
 {
 	struct heap_scope *open = &heap_thread.scope;
 
 	open->frame = frame;
 	open->blocks = (struct heap_block *)thread->room;
 	open->capacity = HEAP_LISTED_BLOCKS;
-	open->node_account = node_account;
 	open->outer_budget = heap_thread.budget;
-	open->is_command = open->is_glance = true;
+	open->is_glance = true;
 	heap_thread.budget = HEAP_GLANCE_BUDGET;
+	return open;
+}
+
+static inline void heap_close_glance(struct heap_scope *open)
+{
+	heap_thread.budget = open->outer_budget;
+	open->frame = NULL;
+	open->capacity = 0;
+	open->node_account = NULL;
+	open->is_command = open->is_glance = false;
 }
 
 /* Ends that, if the call took only small blocks, and these have left `left_bytes` of its budget.
@@ -85,12 +103,39 @@ static inline bool heap_leave_quickly(int64_t left_bytes)
 
 	if (heap_thread.budget.bytes != left_bytes || open->has_news)
 		return false;
-	heap_thread.budget = open->outer_budget;
-	open->frame = NULL;
-	open->capacity = 0;
-	open->node_account = NULL;
-	open->is_command = open->is_glance = false;
+	heap_close_glance(open);
 	return true;
+}
+
+/* What the small blocks of the open glance have asked for, or UINT64_MAX if there is more to it
+ * than those. A block that has left its list again is no more. */
+static inline uint64_t heap_asked_bytes(void)
+{
+	const struct heap_scope *open = &heap_thread.scope;
+
+	if (open->count || open->regrown_bytes || open->has_mapped || open->has_overflowed)
+		return UINT64_MAX;
+	return open->asked_bytes + (uint64_t)(HEAP_GLANCE_BYTES - heap_thread.budget.bytes -
+	                                      heap_thread.budget.reserve_bytes);
+}
+
+/* Ends a quick glance for which that has given a sum. */
+static inline void heap_leave_glance(void)
+{
+	struct heap_scope *open = &heap_thread.scope;
+
+	heap_close_glance(open);
+	open->asked_bytes = open->lowered_bytes = 0;
+	open->has_news = false;
+}
+
+/* Takes a block out of the list of a scope, open or ended, as if the call had never asked for it.
+ */
+static inline void heap_unlist(struct heap_scope *scope, struct heap_block *block)
+{
+	scope->asked_bytes -=
+		block->requested_bytes < HEAP_LARGE_BYTES ? block->requested_bytes : 0;
+	*block = scope->blocks[--scope->count];
 }
 
 /* Gives the bytes listed, and leaves the list in `scope` until the thread enters another. */
@@ -102,7 +147,7 @@ static inline uint64_t heap_leave(struct heap_scope *scope)
 
 	if (ended.capacity || scope->frame)
 		heap_thread.budget = ended.outer_budget;
-	ended.asked_bytes = (uint64_t)((ended.is_glance ? HEAP_GLANCE_BYTES : 0) - left_bytes);
+	ended.asked_bytes += (uint64_t)((ended.is_glance ? HEAP_GLANCE_BYTES : 0) - left_bytes);
 	heap_thread.scope = scope->frame ? *scope : (struct heap_scope){ 0 };
 	*scope = ended;
 	for (unsigned i = 0; i < scope->count; i++)

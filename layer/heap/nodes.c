@@ -118,6 +118,7 @@ void nodes_note_answer(int file, unsigned long request, const void *argument, co
 	} else if (!scope->is_command && scope->count < scope->capacity) {
 		/* It may be a buffer's storage, whose end is worth watching. */
 		scope->blocks[scope->count++] = (struct heap_block){ address, create->bytes, 0 };
+		scope->has_news = true;
 		if (!blocks_follow(address, charge_to(NULL, 0)))
 			layer_out_of_memory();
 	}

@@ -12,8 +12,8 @@ void note_free(const void *address)
 {
 	struct heap_scope *scope = &heap_thread.scope;
 
-	/* All that a glance has listed is followed. */
-	if (scope->is_glance && !blocks_may_follow(address))
+	/* The large blocks that a glance has listed are followed. */
+	if (scope->is_glance && !scope->lowered_bytes && !blocks_may_follow(address))
 		return;
 	for (unsigned i = scope->count; i-- > 0;) {
 		if (scope->blocks[i].address == address) {
@@ -124,7 +124,13 @@ static __attribute__((noinline)) void place(const struct heap_block *block, bool
 		follow(block->address, charge);
 }
 
-bool note_overdraft(size_t requested_bytes)
+/* In a glance. */
+static inline uint64_t listed_from(const struct heap_scope *scope)
+{
+	return HEAP_LARGE_BYTES - scope->lowered_bytes;
+}
+
+ALWAYS_INLINE bool note_overdraft(size_t requested_bytes)
 {
 	struct heap_budget *budget = &heap_thread.budget;
 	struct heap_scope *scope = &heap_thread.scope;
@@ -138,14 +144,16 @@ bool note_overdraft(size_t requested_bytes)
 	int64_t left_bytes = budget->bytes + budget->reserve_bytes;
 	bool is_noted = (scope->capacity && !scope->is_glance) || left_bytes < 0;
 
-	budget->bytes = is_noted ? 0 : (int64_t)min_u64((uint64_t)left_bytes, HEAP_BUDGET_BYTES);
+	budget->bytes = is_noted ? 0
+	                         : (int64_t)min_u64((uint64_t)left_bytes,
+	                                            min_u64(listed_from(scope), HEAP_BUDGET_BYTES));
 	budget->reserve_bytes = left_bytes - budget->bytes;
-	return is_noted;
+	return is_noted || requested_bytes >= listed_from(scope);
 }
 
 /* NVIDIA's driver takes many thousands of blocks for a context, and each free would search a full
  * list. Where an account takes a sample of the rest, that may as well stand for them all. */
-static void thin(struct heap_scope *scope, const void *caller)
+static SELDOM void thin(struct heap_scope *scope, const void *caller)
 {
 	for (unsigned i = scope->count; i-- > 0;) {
 		struct heap_block block = scope->blocks[i];
@@ -170,7 +178,8 @@ void *note_block(void *address, size_t requested_bytes, enum origin origin, cons
 
 	struct heap_block block = { address, requested_bytes,
 		                    footprint_bytes(address, requested_bytes, origin) };
-	bool listed = scope->count < scope->capacity && !(is_small && scope->is_glance);
+	bool listed = scope->count < scope->capacity &&
+	              (!scope->is_glance || requested_bytes >= listed_from(scope));
 
 	/* It is small or large by what was asked for, which is all that a hook knows beforehand. */
 	if (is_small)

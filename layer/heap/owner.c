@@ -15,7 +15,7 @@ static struct table_shard table;
 static struct owner *newest;
 static size_t record_count;
 static size_t pair_count;
-static _Atomic uint64_t changes;
+static atomic_bool has_news;
 static uint64_t phase; /* 0 until the program names one */
 
 static bool is_pair(const struct owner_key *key)
@@ -56,37 +56,63 @@ struct owner *owner_find(const struct owner_key *key)
 	return owner;
 }
 
-struct owner *owner_variant(struct owner *owner, struct place *place, enum owner_state state)
+static SELDOM struct owner *find_like(const struct owner *owner, struct place *place,
+                                      enum owner_state state)
 {
-	struct owner **cached = &owner->variants[place == &host_place ? state % 4 : 0];
-
-	if (*cached && (*cached)->key.place == place && (*cached)->key.state == state)
-		return *cached;
-
 	struct owner_key key = owner->key;
 
 	key.place = place;
 	key.state = state;
 	key.keeper = state == STATE_KEPT ? key.keeper : NULL;
-	return *cached = owner_find(&key);
+	return owner_find(&key);
 }
 
-/* Amounts may be negative. */
-static void change(struct owner *owner, uint64_t count, uint64_t bytes)
+ALWAYS_INLINE struct owner *owner_variant(struct owner *owner, enum owner_state state)
 {
-	struct place *place = owner->key.place;
+	struct owner **cached = &owner->variants[state % ARRAY_LENGTH(owner->variants)];
+
+	if (!*cached || (*cached)->key.state != state)
+		*cached = find_like(owner, &host_place, state);
+	return *cached;
+}
+
+ALWAYS_INLINE struct owner *owner_twin(struct owner *owner, struct place *place)
+{
+	struct owner **twins = owner->twins;
+
+	if (twins[0] && twins[0]->key.place == place)
+		return twins[0];
+	if (twins[1] && twins[1]->key.place == place)
+		return twins[1];
+	twins[1] = twins[0];
+	return twins[0] = find_like(owner, place, owner->key.state);
+}
+
+/* Amounts may be negative, here and in the next. */
+static ALWAYS_INLINE void change_alone(struct owner *owner, uint64_t count, uint64_t bytes)
+{
+	uint64_t highs = owner->key.place->highs;
 
 	HOLDS_LOCK(RANK_OWNERS);
-	owner->at_peak = owner_at_peak(owner);
-	owner->high = place->highs;
+	if (__builtin_expect(owner->high != highs, false)) {
+		owner->at_peak = owner->now;
+		owner->high = highs;
+	}
 	owner->now.count += count;
 	owner->now.bytes += bytes;
 	INVARIANT(owner->now.bytes <= INT64_MAX || !layer_on());
-	if (owner->key.cause == OWNER_COMPILER)
+	POKE(has_news, true);
+}
+
+static ALWAYS_INLINE void change(struct owner *owner, uint64_t count, uint64_t bytes)
+{
+	struct place *place = owner->key.place;
+
+	change_alone(owner, count, bytes);
+	if (__builtin_expect(owner->key.cause == OWNER_COMPILER, false))
 		place->compiler_peak_bytes = max_u64(place->compiler_peak_bytes, owner->now.bytes);
 	else
 		POKE(place->bytes, PEEK(place->bytes) + bytes);
-	POKE(changes, PEEK(changes) + 1);
 }
 
 uint64_t owner_at_phase_peak(const struct owner *owner)
@@ -129,7 +155,7 @@ static void fold(struct owner *pair)
 
 	struct owner *plain = owner_find(&key);
 
-	change(plain, 0, 0);
+	change_alone(plain, 0, 0);
 	plain->at_peak.count += at_peak.count;
 	plain->at_peak.bytes += at_peak.bytes;
 	if (phase_bytes)
@@ -155,6 +181,7 @@ void owners_fold(void)
 		lightest_kept--;
 	for (struct owner *owner = newest; owner; owner = owner->older) {
 		memset(owner->variants, 0, sizeof owner->variants);
+		memset(owner->twins, 0, sizeof owner->twins);
 		if (is_empty_pair(owner) && weight_class(owner) < lightest_kept)
 			fold(owner);
 	}
@@ -169,13 +196,14 @@ static bool counts_as_gain(const struct owner *owner)
 	       owner->key.cause != OWNER_COMPILER;
 }
 
-/* Gives how much of a loss was of what the phase had gained. */
-static uint64_t change_gain(struct owner *owner, uint64_t gained_bytes, uint64_t lost_bytes)
+/* For once a phase has begun. Gives how much of a loss was of what the phase had gained. */
+static __attribute__((noinline)) uint64_t change_gain(struct owner *owner, uint64_t gained_bytes,
+                                                      uint64_t lost_bytes)
 {
 	struct gain *whole = &owner->key.place->gain;
 	struct gain *gain = &owner->gain;
 
-	if (!phase || !counts_as_gain(owner))
+	if (!counts_as_gain(owner))
 		return 0;
 	if (whole->phase != phase)
 		*whole = (struct gain){ .phase = phase };
@@ -200,28 +228,35 @@ void owners_begin_phase(void)
 	lock_drop(&owners_lock);
 }
 
-static void add(struct owner *owner, struct amount amount, uint64_t gained_bytes)
+static __attribute__((noinline)) void raise_peak(struct place *place)
+{
+	if (place == &counted_place)
+		return;
+	POKE(place->peak_bytes, PEEK(place->bytes));
+	place->peak_ns = clock_now_ns();
+	place->highs++;
+}
+
+static ALWAYS_INLINE void add(struct owner *owner, struct amount amount, uint64_t gained_bytes)
 {
 	struct place *place = owner->key.place;
 
 	change(owner, amount.count, amount.bytes);
-	change_gain(owner, gained_bytes, 0);
-	if (PEEK(place->bytes) > PEEK(place->peak_bytes) && place != &counted_place) {
-		POKE(place->peak_bytes, PEEK(place->bytes));
-		place->peak_ns = clock_now_ns();
-		place->highs++;
-	}
+	if (phase)
+		change_gain(owner, gained_bytes, 0);
+	if (PEEK(place->bytes) > PEEK(place->peak_bytes))
+		raise_peak(place);
 }
 
-void place_renew_high(struct place *place)
+ALWAYS_INLINE void place_renew_high(struct place *place)
 {
-	if (place->gain.bytes == place->gain.peak_bytes)
+	if (phase && place->gain.bytes == place->gain.peak_bytes)
 		place->gain.highs++;
 	if (PEEK(place->bytes) == PEEK(place->peak_bytes))
 		place->highs++;
 }
 
-void owner_add(struct owner *owner, struct amount amount)
+ALWAYS_INLINE void owner_add(struct owner *owner, struct amount amount)
 {
 	struct place *place = owner->key.place;
 
@@ -231,10 +266,11 @@ void owner_add(struct owner *owner, struct amount amount)
 		place->highs++;
 }
 
-void owner_subtract(struct owner *owner, struct amount amount)
+ALWAYS_INLINE void owner_subtract(struct owner *owner, struct amount amount)
 {
 	change(owner, -amount.count, -amount.bytes);
-	change_gain(owner, 0, amount.bytes);
+	if (phase)
+		change_gain(owner, 0, amount.bytes);
 }
 
 void owner_move(struct owner *from, struct owner *to, struct amount amount)
@@ -242,7 +278,17 @@ void owner_move(struct owner *from, struct owner *to, struct amount amount)
 	if (from == to || !(amount.count | amount.bytes))
 		return;
 	change(from, -amount.count, -amount.bytes);
-	add(to, amount, change_gain(from, 0, amount.bytes));
+	add(to, amount, phase ? change_gain(from, 0, amount.bytes) : 0);
+}
+
+ALWAYS_INLINE void owner_pass(struct owner *from, struct owner *to, struct amount amount)
+{
+	INVARIANT((from->key.place == to->key.place && from->key.cause == to->key.cause) ||
+	          !layer_on());
+	change_alone(from, -amount.count, -amount.bytes);
+	change_alone(to, amount.count, amount.bytes);
+	if (phase)
+		change_gain(to, change_gain(from, 0, amount.bytes), 0);
 }
 
 void owner_count_sample(struct owner *owner, int sign, uint64_t weight, uint64_t bytes)
@@ -270,7 +316,7 @@ struct owner *owners_newest(size_t *count)
 	return newest;
 }
 
-uint64_t owners_changes(void)
+bool owners_take_news(void)
 {
-	return PEEK(changes);
+	return PEEK(has_news) && atomic_exchange(&has_news, false);
 }

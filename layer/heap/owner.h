@@ -71,7 +71,8 @@ struct owner {
 	uint64_t high;     /* its place's, when `at_peak` was saved */
 	uint64_t variance; /* of a count that comes from a sample */
 	struct gain gain;
-	struct owner *variants[4];
+	struct owner *variants[4]; /* caches of owner_variant and owner_twin */
+	struct owner *twins[2];
 	uint64_t unit_bytes; /* these two are as in struct profile_owner */
 	uint64_t unit_lost_bytes;
 	uint64_t charted_bytes; /* the monitor's: the most that it has had in the timeline */
@@ -90,12 +91,18 @@ struct owner *owner_find(const struct owner_key *key);
  * called before a pair is looked for, while the caller refers to no owner that is empty. */
 void owners_fold(void);
 
-/* The same owner in another place or state, without a keeper unless it is kept. */
-struct owner *owner_variant(struct owner *owner, struct place *place, enum owner_state state);
+/* The same owner on the host in another state, without a keeper unless it is kept. */
+struct owner *owner_variant(struct owner *owner, enum owner_state state);
+
+/* The same owner in another place. */
+struct owner *owner_twin(struct owner *owner, struct place *place);
 
 void owner_add(struct owner *owner, struct amount amount);
 void owner_subtract(struct owner *owner, struct amount amount);
 void owner_move(struct owner *from, struct owner *to, struct amount amount);
+
+/* The same between two of one place and one cause, which leaves the place as it is. */
+void owner_pass(struct owner *from, struct owner *to, struct amount amount);
 
 /* A place that is still at its peak takes its owners as they are now for that peak. */
 void place_renew_high(struct place *place);
@@ -120,5 +127,5 @@ struct owner *owner_of_line(struct place *place, enum cause cause, enum owner_st
 /* Gives the first of the list that `older` makes, and sets `count` to its length. */
 struct owner *owners_newest(size_t *count);
 
-/* It rises with every change. */
-uint64_t owners_changes(void);
+/* Whether any has changed since the last call. It needs no lock. */
+bool owners_take_news(void);

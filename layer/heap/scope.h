@@ -42,11 +42,12 @@ struct heap_scope {
 	struct account *spill;
 	struct owner *spill_owner;
 	struct heap_budget outer_budget;
-	uint64_t asked_bytes; /* by all its small blocks, freed or not; known once it has ended */
-	unsigned first;       /* how much of the thread's room the scopes around it have filled */
-	bool follow_small;    /* the small listed blocks are followed as well */
-	bool is_command;      /* an enqueue or a flush */
-	bool is_glance;       /* it lists only the large blocks */
+	uint64_t asked_bytes;   /* by all its small blocks, freed or not; known once it has ended */
+	unsigned lowered_bytes; /* a glance lists blocks that are up to this much short of large */
+	unsigned first;         /* how much of the thread's room the scopes around it have filled */
+	bool follow_small;      /* the small listed blocks are followed as well */
+	bool is_command;        /* an enqueue or a flush */
+	bool is_glance;         /* it lists only the large blocks */
 	bool is_thinned; /* a glance that samples the small ones, since it had no room for them */
 	bool has_news;   /* a glance has met more than small blocks that passed */
 	bool has_overflowed;
@@ -64,6 +65,13 @@ struct heap_thread {
 };
 
 extern FAST_THREAD_LOCAL struct heap_thread heap_thread;
+
+/* Whether two calls have left the same. An allocator may give a slightly larger block for the same
+ * request. */
+static inline bool heap_is_alike(uint64_t known_bytes, uint64_t bytes)
+{
+	return excess(known_bytes, bytes) + excess(bytes, known_bytes) <= 48 + bytes / 32;
+}
 
 static inline bool heap_follows(const struct heap_scope *scope, const struct heap_block *block)
 {

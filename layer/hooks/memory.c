@@ -36,7 +36,7 @@ cl_mem memory_made(struct creation *creation, struct buffer_origin *origin, cl_i
 			handle = NULL;
 		}
 	}
-	buffer_add(handle, origin, creation);
+	buffer_add(OBJECT_BUFFER, handle, origin, creation);
 	room_let_go_for(origin);
 	/* Only a buffer's size is known beforehand, and so only there can a wrong one be explained.
 	 */

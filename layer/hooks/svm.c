@@ -5,7 +5,7 @@
 void *pointer_made(struct creation *creation, const struct buffer_origin *origin,
                    const cl_int *error, void *address)
 {
-	buffer_add(address, origin, creation);
+	buffer_add(OBJECT_SVM, address, origin, creation);
 	room_let_go_for(origin);
 	if (!address && origin->bytes)
 		refusal_note_buffer(origin, *error);

@@ -49,7 +49,7 @@ void kernel_add(cl_kernel handle, struct creation *creation, cl_program program,
 	struct program *source = object_find_slowly(OBJECT_PROGRAM, program);
 	const struct kernel *twin = object_find_slowly(OBJECT_KERNEL, original);
 	struct kernel *kernel =
-		holding_add(sizeof *kernel, handle, creation,
+		holding_add(OBJECT_KERNEL, sizeof *kernel, handle, creation,
 	                    twin ? twin->holding.keeps.kept : (struct holding *)source, UINT64_MAX);
 	cl_uint count = 0;
 
@@ -104,7 +104,7 @@ static void add_to_totals(struct kernel *kernel, const struct argument *argument
 	kernel->buffer_count += argument->kind == ARGUMENT_BUFFER ? (uint32_t)sign : 0;
 }
 
-static void set(struct kernel *kernel, cl_uint index, struct argument value)
+static ALWAYS_INLINE void set(struct kernel *kernel, cl_uint index, struct argument value)
 {
 	struct argument *argument = &kernel->arguments[index];
 	const struct buffer *buffer = value.storage.buffer;
@@ -132,7 +132,8 @@ static struct kernel *kernel_with(struct thread *thread, cl_kernel handle, cl_ui
 	return kernel && index < kernel->argument_count ? kernel : NULL;
 }
 
-void kernel_set_argument(cl_kernel handle, cl_uint index, size_t bytes, const void *value)
+ALWAYS_INLINE void kernel_set_argument(cl_kernel handle, cl_uint index, size_t bytes,
+                                       const void *value)
 {
 	struct thread *thread = thread_enter();
 	struct kernel *kernel = kernel_with(thread, handle, index);

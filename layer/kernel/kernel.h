@@ -71,6 +71,18 @@ static inline struct kernel_stats *kernel_stats_on(struct kernel *kernel, cl_ker
 	                                        : kernel_stats_slowly(kernel, handle, device);
 }
 
+static inline struct launch_shape kernel_shape(const struct kernel *kernel, cl_uint dimensions,
+                                               const size_t *global, const size_t *local)
+{
+	return (struct launch_shape){ dimensions,
+		                      global,
+		                      local,
+		                      kernel->argument_bytes,
+		                      kernel->buffer_count,
+		                      kernel->buffer_bytes,
+		                      kernel->dynamic_local_bytes };
+}
+
 /* Whether setting this would change nothing here, as a new number or the same buffer does not. It
  * may miss that. */
 static inline bool kernel_has_argument(cl_kernel handle, cl_uint index, size_t bytes,

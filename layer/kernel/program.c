@@ -58,7 +58,7 @@ void program_add(cl_program handle, struct creation *creation, cl_context contex
 	creation_end(creation);
 	creation->account = NULL;
 
-	struct program *program = holding_add(sizeof *program, handle, creation,
+	struct program *program = holding_add(OBJECT_PROGRAM, sizeof *program, handle, creation,
 	                                      context_to_keep(creation, context), UINT64_MAX);
 
 	plain_end(creation->displaced);

@@ -14,15 +14,15 @@ _Atomic uint64_t buffers_to;
 
 static struct pool mappings_pool = { .item_bytes = sizeof(struct mappings) };
 
-struct buffer *buffer_parent(const struct buffer_origin *origin)
+inline struct buffer *buffer_parent(const struct buffer_origin *origin)
 {
 	if (origin->parent)
 		return buffer_find_slowly(origin->parent);
 	return origin->wish.flags & CL_MEM_USE_HOST_PTR ? buffer_at(origin->host) : NULL;
 }
 
-uint32_t buffer_devices(const struct buffer_origin *origin, const struct context *context,
-                        const struct device **only)
+ALWAYS_INLINE uint32_t buffer_devices(const struct buffer_origin *origin,
+                                      const struct context *context, const struct device **only)
 {
 	if (origin->device)
 		return (*only = device_find(origin->device)) ? (*only)->bit : 0;
@@ -35,7 +35,7 @@ uint32_t buffer_devices(const struct buffer_origin *origin, const struct context
 }
 
 /* `handle` is the one that is about to get its last release, or NULL. */
-static void end(struct holding *holding, cl_mem handle)
+static ALWAYS_INLINE void end(struct holding *holding, cl_mem handle)
 {
 	for (struct buffer *buffer; (buffer = (struct buffer *)holding); handle = NULL) {
 		struct mappings *mappings = PEEK(buffer->mappings);
@@ -55,7 +55,7 @@ static void end(struct holding *holding, cl_mem handle)
 	}
 }
 
-void buffer_end(struct holding *holding)
+__attribute__((noinline)) void buffer_end(struct holding *holding)
 {
 	end(holding, NULL);
 }
@@ -118,10 +118,11 @@ static uint64_t image_bytes(const void *handle)
 		ask_image(handle, CL_IMAGE_ARRAY_SIZE));
 }
 
-void buffer_add(const void *handle, const struct buffer_origin *origin, struct creation *creation)
+ALWAYS_INLINE void buffer_add(enum object_kind kind, const void *handle,
+                              const struct buffer_origin *origin, struct creation *creation)
 {
 	bool is_made = handle && creation->thread;
-	bool is_pointer = is_made && creation->pile->kind == OBJECT_SVM;
+	bool is_pointer = kind == OBJECT_SVM;
 	size_t bytes = origin->bytes;
 
 	creation_end(creation);
@@ -133,13 +134,14 @@ void buffer_add(const void *handle, const struct buffer_origin *origin, struct c
 
 	struct buffer *parent = is_made && !is_pointer ? buffer_parent(origin) : NULL;
 	struct context *context = context_find(creation, origin->context);
-	struct buffer *buffer = holding_add(sizeof *buffer, handle, creation,
+	struct buffer *buffer = holding_add(kind, sizeof *buffer, handle, creation,
 	                                    parent ? &parent->holding : (struct holding *)context,
 	                                    origin->parent && !parent ? 0 : bytes);
 	const struct device *device = NULL;
 	struct wish wish = origin->wish;
 
-	buffer_end(creation->displaced);
+	if (creation->displaced)
+		buffer_end(creation->displaced);
 	if (!buffer)
 		return;
 	if (parent) {
@@ -161,11 +163,11 @@ void buffer_add(const void *handle, const struct buffer_origin *origin, struct c
 		counter_lower(&buffers_from, (uintptr_t)handle);
 		counter_raise(&buffers_to, (uintptr_t)handle);
 	}
-	objects_watch(creation->pile->kind, STEP_LARGE);
+	objects_watch(kind, STEP_LARGE);
 }
 
-void buffer_stamp(struct buffer *buffer, const struct queue *queue, uint64_t stamp,
-                  enum access access)
+static ALWAYS_INLINE void stamp_use(struct buffer *buffer, const struct queue *queue,
+                                    uint64_t stamp, enum access access)
 {
 	struct storage *storage = PEEK(buffer->storage);
 
@@ -174,6 +176,17 @@ void buffer_stamp(struct buffer *buffer, const struct queue *queue, uint64_t sta
 	object_note_use(&buffer->holding.object);
 	if (storage != &buffer->own)
 		object_note_use(&storage->holding->object);
+}
+
+void buffer_stamp(struct buffer *buffer, const struct queue *queue, uint64_t stamp,
+                  enum access access)
+{
+	stamp_use(buffer, queue, stamp, access);
+}
+
+__attribute__((noinline)) void buffer_restamp(struct buffer *buffer, uint64_t stamp)
+{
+	stamp_use(buffer, NULL, stamp, ACCESS_REPEAT);
 }
 
 void *buffer_note_map(cl_command_queue queue, cl_mem handle, void *address, uint64_t bytes)

@@ -36,7 +36,8 @@ uint32_t buffer_devices(const struct buffer_origin *origin, const struct context
                         const struct device **only);
 
 /* Ends the creation. `handle` is an address for SVM and USM, and may be NULL. */
-void buffer_add(const void *handle, const struct buffer_origin *origin, struct creation *creation);
+void buffer_add(enum object_kind kind, const void *handle, const struct buffer_origin *origin,
+                struct creation *creation);
 
 /* Both come before the call is forwarded, and give the pile of storage that it releases, or NULL.
  * With a queue, SVM lasts until the command that is to come there. */
@@ -52,13 +53,16 @@ void buffer_note_unmap(cl_mem handle, const void *address);
 
 void buffer_stamp(struct buffer *buffer, const struct queue *queue, uint64_t stamp,
                   enum access access);
+void buffer_restamp(struct buffer *buffer, uint64_t stamp);
 
 /* The one call for a use, by the command that brings the queue's count to `commands`. */
 static ALWAYS_INLINE void buffer_use(struct buffer *buffer, struct queue *queue, uint64_t commands,
                                      uint64_t stamp, enum access access)
 {
-	if (access != ACCESS_REPEAT || PEEK(buffer->stamp) != stamp)
+	if (access != ACCESS_REPEAT)
 		buffer_stamp(buffer, queue, stamp, access);
+	else if (PEEK(buffer->stamp) != stamp)
+		buffer_restamp(buffer, stamp);
 	uses_note(&PEEK(buffer->storage)->life.uses, queue, commands);
 }
 

@@ -113,14 +113,8 @@ static struct stay *take_lightest(void)
 	}
 }
 
-static __attribute__((noinline)) void make_spare(void)
+static __attribute__((noinline)) void drop_lightest(void)
 {
-	if (stay_count < STAYS_MAX) {
-		spare = &stays[stay_count++];
-		spare_count++;
-		return;
-	}
-
 	struct stay *stay = take_lightest();
 
 	if (stay->life) {
@@ -135,20 +129,21 @@ static __attribute__((noinline)) void make_spare(void)
 	drop(stay);
 }
 
-void history_arrive(struct life *life, size_t device, uint64_t bytes, const struct site *site)
+ALWAYS_INLINE void history_arrive(struct life *life, size_t device, uint64_t bytes,
+                                  const struct site *site)
 {
 	/* Several may come at the tick of one command, but none at that of an end. */
 	uint64_t tick = ended_at < PEEK(history_clock) ? PEEK(history_clock) : history_advance();
 
 	if (!bytes)
 		return;
-	if (!spare)
-		make_spare();
+	if (!spare && stay_count == STAYS_MAX)
+		drop_lightest();
 
-	struct stay *stay = spare;
+	struct stay *stay = spare ? spare : &stays[stay_count++];
 
+	spare_count -= spare != NULL;
 	spare = stay->next;
-	spare_count--;
 	stay->row.device = device;
 	stay->row.bytes = bytes;
 	stay->row.site = site ? site->id : 0;
@@ -160,7 +155,7 @@ void history_arrive(struct life *life, size_t device, uint64_t bytes, const stru
 	classify(stay, weight_class(stay, tick));
 }
 
-static void release_at(struct life *life, uint64_t tick)
+static ALWAYS_INLINE void release_at(struct life *life, uint64_t tick)
 {
 	life->released = tick;
 	life->last_queue = PEEK(life->uses.first.queue_id);
@@ -169,7 +164,7 @@ static void release_at(struct life *life, uint64_t tick)
 		life->traits |= LIFE_QUEUES;
 }
 
-void history_release(struct life *life)
+ALWAYS_INLINE void history_release(struct life *life)
 {
 	release_at(life, history_advance());
 }

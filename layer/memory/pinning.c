@@ -20,7 +20,7 @@ struct pinning {
 
 static struct pool pool = { .item_bytes = sizeof(struct pinning) };
 
-static void end(struct pinning *pinning)
+static ALWAYS_INLINE void end(struct pinning *pinning)
 {
 	if (!pinning->has_ended)
 		storage_end(pinning->storage);
@@ -61,24 +61,23 @@ static bool watch_end(struct pinning *pinning, const struct driver *driver, cl_m
 	return account && account->storage && heap_watch_block(account->storage, &pinning->watch);
 }
 
-static bool keeps(const struct queue *queue, const struct pin *pin, uint64_t last_use)
+static inline bool keeps(const struct queue *queue, const struct pin *pin, uint64_t last_use)
 {
 	return last_use > pin_horizon(&queue->progress, pin->is_watched) &&
 	       (pin->is_watched || !queue->released || gates_blocked(&queue->gates, last_use));
 }
 
 /* Pins it on the next queue that keeps it, and gives that, held. Otherwise ends it. */
-static struct queue *move_on(struct pinning *pinning)
+static ALWAYS_INLINE struct queue *move_on(struct pinning *pinning)
 {
-	struct pin *pin = &pinning->pin;
-	struct queue_ref reference;
-	uint64_t last_use;
+	struct uses *uses = &pinning->storage->life.uses;
 
-	while (uses_take(&pinning->storage->life.uses, &reference, &last_use)) {
-		struct queue *queue = queue_hold(reference);
+	while (uses_are_left(uses)) {
+		uint64_t last_use;
+		struct queue *queue = queue_hold(uses_take(uses, &last_use));
 
-		if (queue && keeps(queue, pin, last_use)) {
-			pins_add(&queue->pins, pin, last_use);
+		if (queue && keeps(queue, &pinning->pin, last_use)) {
+			pins_add(&queue->pins, &pinning->pin, last_use);
 			return queue;
 		}
 		queue_let_go(queue);
@@ -87,55 +86,56 @@ static struct queue *move_on(struct pinning *pinning)
 	return NULL;
 }
 
-void pinning_release(struct storage *storage, cl_mem handle)
+ALWAYS_INLINE void pinning_release(struct storage *storage, cl_mem handle)
 {
 	struct holding *holding = storage->holding;
 	struct uses *uses = &storage->life.uses;
 	uint64_t bytes = storage->is_lent ? 0 : holding->bytes;
-	struct queue *queue = NULL;
-	struct pinning *pinning = NULL;
+	const struct device *device = bytes ? uses_pending_on(uses) : NULL;
+	struct pinning *pinning = device ? pool_take_as_is(&pool) : NULL;
 
-	if (bytes && uses_are_pending(uses))
-		queue = queue_hold((struct queue_ref){ uses->first.queue, uses->first.queue_id });
-	if (queue && !(pinning = pool_take(&pool)))
-		layer_out_of_memory();
 	if (!pinning) {
-		queue_let_go(queue);
+		if (device)
+			layer_out_of_memory();
 		if (bytes)
 			storage_measure(storage);
 		storage_end(storage);
 		return;
 	}
 
-	uint64_t host_bytes =
-		holding->small_bytes + (holding->account ? PEEK(holding->account->bytes) : 0);
+	struct pin *pin = &pinning->pin;
 
-	pinning->storage = storage;
-	pinning->pin = (struct pin){ .site = object_site(&holding->object),
-		                     .made = storage->life.made,
-		                     .bytes = bytes,
-		                     .host_bytes = min_u64(host_bytes, bytes) };
-	holding_pin(holding);
 	if (PEEK(gates_shut) || this_thread.callbacks)
 		storage->life.traits |= LIFE_GATED;
 	lock_take(&owners_lock, RANK_OWNERS);
+	holding_pin(holding);
 	history_release(&storage->life);
 	lock_drop(&owners_lock);
-	pinning->pin.released = storage->life.released;
+	pinning->storage = storage;
+	pinning->has_ended = false;
+	pin->pins = NULL;
+	pin->site = object_site(&holding->object);
+	pin->made = storage->life.made;
+	pin->released = storage->life.released;
+	pin->bytes = bytes;
+	pin->host_bytes = min_u64(holding->small_bytes +
+	                                  (holding->account ? PEEK(holding->account->bytes) : 0),
+	                          bytes);
 	/* A destructor cannot come yet, since the program's reference is still there. A free can.
 	 */
 	pinning->awaits_watch = true;
 	pinning->is_starting = true;
-	pinning->pin.is_watched =
+	pin->is_watched =
 		(bytes >= HEAP_LARGE_BYTES || PEEK(all_pinned_bytes) >= UNWATCHED_BYTES) &&
-		watch_end(pinning, queue->device->driver, handle);
-	queue_let_go(queue);
+		watch_end(pinning, device->driver, handle);
 	lock_take(&pins_lock, RANK_PINS);
 	pinning->is_starting = false;
 	if (!pinning->awaits_watch)
 		uses_clear(uses);
-	pinning->awaits_watch &= pinning->pin.is_watched;
-	queue = move_on(pinning);
+	pinning->awaits_watch &= pin->is_watched;
+
+	struct queue *queue = move_on(pinning);
+
 	lock_drop(&pins_lock);
 	if (!queue)
 		return;

@@ -12,7 +12,7 @@
 
 _Atomic uint64_t storage_freed_bytes;
 
-bool storage_lies_on(const struct wish *wish, const struct device *device)
+inline bool storage_lies_on(const struct wish *wish, const struct device *device)
 {
 	if (wish->is_foreign || wish->is_host_only || !device)
 		return !wish->is_foreign && !wish->is_host_only;
@@ -28,7 +28,8 @@ static bool is_in_own_memory(const struct storage *storage, const struct device 
 	return device && device->has_own_memory && storage_lies_on(&storage->wish, device);
 }
 
-static bool is_missing_from(const struct storage *storage, const struct device *device)
+static ALWAYS_INLINE bool is_missing_from(const struct storage *storage,
+                                          const struct device *device)
 {
 	const struct holding *holding = storage->holding;
 	bool has_home =
@@ -48,7 +49,7 @@ uint64_t storage_arriving_bytes(const struct storage *storage, const struct devi
 	               : 0;
 }
 
-static void put(struct storage *storage, const struct device *device, bool is_placed)
+static ALWAYS_INLINE void put(struct storage *storage, const struct device *device, bool is_placed)
 {
 	struct holding *holding = storage->holding;
 
@@ -70,17 +71,19 @@ static void put(struct storage *storage, const struct device *device, bool is_pl
 }
 
 /* A copy of storage that belongs on the device may be freed long before the storage is. */
-static void note_block(struct storage *storage, const struct heap_block *block, bool on_device)
+static inline void note_block(struct storage *storage, const struct heap_block *block,
+                              const struct device *device)
 {
 	bool followed = !block->bytes || block->bytes >= HEAP_LARGE_BYTES;
 
-	if (followed && storage->holding->account && on_device == !block->bytes &&
+	if (followed && storage->holding->account &&
+	    is_in_own_memory(storage, device) == !block->bytes &&
 	    block->requested_bytes >= storage->holding->bytes)
 		storage->holding->account->storage = block->address;
 }
 
-void storage_start(struct storage *storage, struct holding *holding, struct wish wish,
-                   const struct device *device, const struct creation *creation)
+ALWAYS_INLINE void storage_start(struct storage *storage, struct holding *holding, struct wish wish,
+                                 const struct device *device, const struct creation *creation)
 {
 	bool is_pointer = holding->object.kind == OBJECT_SVM;
 	bool is_shared =
@@ -101,7 +104,7 @@ void storage_start(struct storage *storage, struct holding *holding, struct wish
 	POKE(storage->is_settled,
 	     creation->bytes >= holding->bytes + (holding->bytes < PAGE_BYTES ? PAGE_BYTES : 0));
 	for (unsigned i = 0; !storage->is_lent && i < creation->scope.count; i++)
-		note_block(storage, &creation->scope.blocks[i], is_in_own_memory(storage, device));
+		note_block(storage, &creation->scope.blocks[i], device);
 }
 
 /* The most that a driver is taken to allocate for the contents. */
@@ -110,30 +113,31 @@ static uint64_t padded(uint64_t bytes)
 	return bytes < PAGE_BYTES ? bytes + ALIGNMENT_BYTES : bytes + 2 * PAGE_BYTES + bytes / 8;
 }
 
-uint64_t storage_settle(struct storage *storage, const struct device *device,
-                        struct heap_scope *scope)
+ALWAYS_INLINE uint64_t storage_settle(struct storage *storage, const struct device *device,
+                                      struct heap_scope *scope)
 {
 	uint64_t bytes = storage->holding->bytes;
 
-	if (atomic_exchange(&storage->is_settled, true) || !bytes)
+	if (PEEK(storage->is_settled) || atomic_exchange(&storage->is_settled, true) || !bytes)
 		return 0;
 	for (unsigned i = 0; i < scope->count; i++) {
-		struct heap_block block = scope->blocks[i];
+		struct heap_block *block = &scope->blocks[i];
+		uint64_t block_bytes = block->bytes;
 
 		/* A command's own blocks are small too, so a small buffer must match closely. */
-		if (block.requested_bytes < bytes || block.requested_bytes >= padded(bytes) ||
-		    (bytes < PAGE_BYTES && (uintptr_t)block.address % ALIGNMENT_BYTES != 0))
+		if (block->requested_bytes < bytes || block->requested_bytes >= padded(bytes) ||
+		    (bytes < PAGE_BYTES && (uintptr_t)block->address % ALIGNMENT_BYTES != 0))
 			continue;
-		holding_take_block(storage->holding, &block, heap_follows(scope, &block));
-		scope->blocks[i] = scope->blocks[--scope->count];
-		note_block(storage, &block, is_in_own_memory(storage, device));
-		return block.bytes;
+		holding_take_block(storage->holding, block, heap_follows(scope, block));
+		note_block(storage, block, device);
+		heap_unlist(scope, block);
+		return block_bytes;
 	}
 	return 0;
 }
 
-static void use_first(struct storage *storage, const struct device *device, uint64_t tick,
-                      enum access access)
+ALWAYS_INLINE void storage_use_first(struct storage *storage, const struct device *device,
+                                     uint64_t tick, enum access access)
 {
 	struct life *life = &storage->life;
 	struct thread *thread = this_thread.thread;
@@ -157,14 +161,14 @@ static void use_first(struct storage *storage, const struct device *device, uint
 	storage->ready_on |= device->bit;
 }
 
-void storage_use(struct storage *storage, const struct queue *queue, uint64_t stamp,
-                 enum access access)
+ALWAYS_INLINE void storage_use(struct storage *storage, const struct queue *queue, uint64_t stamp,
+                               enum access access)
 {
 	struct life *life = &storage->life;
 	uint64_t tick = stamp >> STAMP_LINE_BITS;
 
 	if (access != ACCESS_REPEAT && storage_is_new(storage, queue->device, access))
-		use_first(storage, queue->device, tick, access);
+		storage_use_first(storage, queue->device, tick, access);
 	if (tick >= PEEK(life->last_use) >> STAMP_LINE_BITS)
 		POKE(life->last_use, stamp);
 
@@ -234,14 +238,20 @@ void storages_measure(void)
 
 void storage_end(struct storage *storage)
 {
+	struct holding *holding = storage->holding;
+
 	lock_take(&owners_lock, RANK_OWNERS);
-	if (storage->holding->account)
-		POKE(storage_freed_bytes, PEEK(storage_freed_bytes) + storage->holding->bytes);
-	holding_leave_devices(storage->holding);
+	if (holding->account)
+		POKE(storage_freed_bytes, PEEK(storage_freed_bytes) + holding->bytes);
+	holding_leave_devices(holding);
 	if (storage->pieces)
 		packing_free(storage->pieces);
 	history_end(&storage->life);
+
+	struct holding *context = holding_leave(holding);
+
 	lock_drop(&owners_lock);
 	uses_clear(&storage->life.uses);
-	context_end(holding_end(storage->holding));
+	if (holding_recycle(holding, context))
+		context_end(context);
 }

@@ -66,8 +66,15 @@ static inline bool storage_is_new(const struct storage *storage, const struct de
 uint64_t storage_arriving_bytes(const struct storage *storage, const struct device *device,
                                 bool with_unused);
 
-/* For its first command. Finds memory that the driver allocated then among the command's blocks,
- * takes it out of the list, and gives its bytes. */
+/* The size that its next command may have the driver allocate, or UINT64_MAX. */
+static inline uint64_t storage_unsettled_bytes(const struct storage *storage)
+{
+	return PEEK(storage->is_settled) || !storage->holding->bytes ? UINT64_MAX
+	                                                             : storage->holding->bytes;
+}
+
+/* If this is its first command, finds memory that the driver allocated for it among the command's
+ * blocks, takes that out of the list, and gives its bytes. */
 uint64_t storage_settle(struct storage *storage, const struct device *device,
                         struct heap_scope *scope);
 
@@ -77,6 +84,10 @@ void storage_measure(struct storage *storage);
 
 /* The same for all that is left, at exit. The monitor's. */
 void storages_measure(void);
+
+/* For a use that is new. */
+void storage_use_first(struct storage *storage, const struct device *device, uint64_t tick,
+                       enum access access);
 
 /* Through buffer_use. */
 void storage_use(struct storage *storage, const struct queue *queue, uint64_t stamp,

@@ -26,9 +26,14 @@ static inline void uses_note(struct uses *uses, struct queue *queue, uint64_t co
 	POKE(use->last, commands);
 }
 
-/* Whether a use may still be pending. The likeliest to last is put first. */
-bool uses_are_pending(struct uses *uses);
+/* The device of the use that is likeliest to last, which is put first. NULL if none is pending. */
+const struct device *uses_pending_on(struct uses *uses);
 
-/* Takes one out. False once there are none. */
-bool uses_take(struct uses *uses, struct queue_ref *queue, uint64_t *last);
+static inline bool uses_are_left(const struct uses *uses)
+{
+	return PEEK(uses->first.queue) || PEEK(uses->others);
+}
+
+/* Takes one of those out. */
+struct queue_ref uses_take(struct uses *uses, uint64_t *last);
 void uses_clear(struct uses *uses);

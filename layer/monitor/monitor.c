@@ -54,11 +54,9 @@ static void announce(void)
 /* A wait behind a user event is news by merely going on. */
 static bool is_idle(void)
 {
-	static uint64_t seen;
-	uint64_t before = seen;
+	bool have_changed = owners_take_news();
 
-	seen = owners_changes();
-	return !threads_have_called() && seen == before && !PEEK(gates_shut);
+	return !threads_have_called() && !have_changed && !PEEK(gates_shut);
 }
 
 static uint64_t rest_after(enum review_kind kind, uint64_t cost_ns, bool has_news)
@@ -121,7 +119,7 @@ static void review_last(void)
 	review(REVIEW_FINAL);
 }
 
-static void *run(void *unused)
+static void *monitor_thread(void *unused)
 {
 	uint64_t tick_ns = clock_now_ns() + FIRST_TICK_NS;
 	uint64_t record_ns = clock_now_ns() + SECOND_NS;
@@ -180,7 +178,7 @@ static void *write_text(void *unused)
 
 	pthread_setname_np(pthread_self(), "clqmem-text");
 	stderr_open();
-	if (spawn(&monitor, MONITOR_STACK_BYTES, run)) {
+	if (spawn(&monitor, MONITOR_STACK_BYTES, monitor_thread)) {
 		stderr_serve();
 		pthread_join(monitor, NULL);
 	} else {

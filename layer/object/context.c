@@ -35,7 +35,8 @@ void context_add(cl_context handle, struct creation *creation)
 
 	creation_end(creation);
 
-	struct context *context = holding_add(sizeof *context, handle, creation, NULL, UINT64_MAX);
+	struct context *context =
+		holding_add(OBJECT_CONTEXT, sizeof *context, handle, creation, NULL, UINT64_MAX);
 
 	context_end(creation->displaced);
 	if (!context)
@@ -69,9 +70,9 @@ void context_release(cl_context handle)
 void plain_add(const void *handle, struct creation *creation, cl_context context)
 {
 	creation_end(creation);
-	if (holding_add(sizeof(struct holding), handle, creation,
+	if (holding_add(creation->kind, sizeof(struct holding), handle, creation,
 	                context_to_keep(creation, context), UINT64_MAX))
-		objects_watch(creation->pile->kind, STEP_LARGE);
+		objects_watch(creation->kind, STEP_LARGE);
 	plain_end(creation->displaced);
 }
 

@@ -4,11 +4,42 @@
 #include "core/forked.h"
 #include "stack/site.h"
 
+#include <limits.h>
+
+/* So many must be alike before the next gets a glance, and twice as many for each surprise. */
+#define FEWEST_ALIKE 64U
+#define MOST_SURPRISES 24
+/* A call that takes no small block has a price too. */
+#define PRICE_KNOWN (UINT64_C(1) << 31)
+
+static uint64_t asked_of(uint64_t price)
+{
+	return price >> 32;
+}
+
+static uint64_t left_of(uint64_t price)
+{
+	return price % PRICE_KNOWN;
+}
+
+/* 0 where the next call is to be listed. */
+static inline uint64_t price_for(const struct pile *pile)
+{
+	uint64_t price = PEEK(pile->price);
+
+	return PEEK(pile->alike) >> PEEK(pile->surprises) >= FEWEST_ALIKE &&
+	                       !heap_thread.scope.frame &&
+	                       heap_thread.listed_budget_bytes >= (int64_t)asked_of(price)
+	               ? price
+	               : 0;
+}
+
 static ALWAYS_INLINE void begin(struct creation *creation, enum object_kind kind, enum cause cause,
                                 bool is_heavy, struct account *account)
 {
 	struct thread *thread = thread_enter();
 
+	creation->kind = kind;
 	creation->pile = NULL;
 	creation->account = account;
 	creation->bytes = 0;
@@ -26,14 +57,18 @@ static ALWAYS_INLINE void begin(struct creation *creation, enum object_kind kind
 		forked_note_call();
 		return;
 	}
-	heap_enter(&creation->scope, creation->account, heap_room(thread))->small_account =
-		&heap_accounts[ACCOUNT_SMALL];
+	creation->price = creation->account ? 0 : price_for(creation->pile);
+	if (creation->price)
+		heap_glance_quickly(&creation->scope, thread);
+	else
+		heap_enter(&creation->scope, creation->account, heap_room(thread))->small_account =
+			&heap_accounts[ACCOUNT_SMALL];
 	creation->handling = handling_begin(creation->pile);
 	blocking_begin(thread);
 }
 
-void creation_begin(struct creation *creation, enum object_kind kind, enum cause cause,
-                    bool is_heavy)
+ALWAYS_INLINE void creation_begin(struct creation *creation, enum object_kind kind,
+                                  enum cause cause, bool is_heavy)
 {
 	begin(creation, kind, cause, is_heavy, NULL);
 }
@@ -44,17 +79,65 @@ void creation_begin_in(struct creation *creation, enum object_kind kind, enum ca
 	begin(creation, kind, cause, false, account);
 }
 
-void creation_end(struct creation *creation)
+static void learn_price(struct pile *pile, const struct heap_scope *scope)
+{
+	uint64_t known = PEEK(pile->price);
+	uint64_t bytes = 0;
+
+	for (unsigned i = 0; i < scope->count; i++)
+		bytes += scope->blocks[i].bytes < HEAP_LARGE_BYTES ? scope->blocks[i].bytes : 0;
+	if (scope->asked_bytes > HEAP_BUDGET_BYTES || scope->has_overflowed ||
+	    scope->regrown_bytes) {
+		POKE(pile->alike, 0);
+		return;
+	}
+	POKE(pile->alike,
+	     scope->asked_bytes == asked_of(known) && heap_is_alike(left_of(known), bytes)
+	             ? (unsigned)min_u64(PEEK(pile->alike) + UINT64_C(1), UINT_MAX)
+	             : 0);
+	POKE(pile->price, scope->asked_bytes << 32 | bytes | PRICE_KNOWN);
+}
+
+/* What a glance asked for beyond its price is taken to last. */
+static __attribute__((noinline)) void leave_fully(struct creation *creation)
+{
+	struct heap_scope *scope = &creation->scope;
+	struct pile *pile = creation->pile;
+	uint64_t price = creation->price;
+
+	if (price)
+		scope->frame = NULL;
+	creation->bytes = heap_leave(scope);
+	if (!price) {
+		learn_price(pile, scope);
+		return;
+	}
+	creation->bytes += excess(left_of(price) + min_u64(scope->asked_bytes, HEAP_GLANCE_BYTES),
+	                          asked_of(price));
+	if (scope->asked_bytes == asked_of(price))
+		return;
+	POKE(pile->alike, 0);
+	POKE(pile->surprises, (unsigned)min_u64(PEEK(pile->surprises) + 1, MOST_SURPRISES));
+}
+
+ALWAYS_INLINE void creation_end(struct creation *creation)
 {
 	if (!creation->thread)
 		return;
 
 	uint64_t blocked_ns = blocking_end(creation->thread);
+	int64_t asked_bytes = (int64_t)asked_of(creation->price);
 
 	/* Starting a device takes long on any driver, and is no news. */
-	if (blocked_ns && creation->pile->kind != OBJECT_CONTEXT)
+	if (blocked_ns && creation->kind != OBJECT_CONTEXT)
 		counter_add(&blocked_creating_ns, blocked_ns);
-	creation->bytes = heap_leave(&creation->scope);
+	heap_thread.listed_budget_bytes -= asked_bytes;
+	if (creation->price && heap_leave_quickly(HEAP_BUDGET_BYTES - asked_bytes)) {
+		creation->scope.count = 0;
+		creation->bytes = left_of(creation->price);
+	} else {
+		leave_fully(creation);
+	}
 }
 
 uint64_t creation_charge_large(struct creation *creation)

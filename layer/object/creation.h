@@ -1,5 +1,8 @@
 /* A call that makes an object: its line, and the blocks that it leaves. It lives on the stack of
- * its hook. */
+ * its hook.
+ *
+ * Once a line's calls have long left the same small blocks, it has a price, as a command has. Then
+ * a call gets a glance, unless one of its blocks is due for the sample. */
 #pragma once
 
 #include "heap/heap.h"
@@ -8,10 +11,12 @@
 struct creation {
 	struct heap_scope scope;
 	struct thread *thread; /* NULL if the layer is off */
+	enum object_kind kind;
 	struct pile *pile;
 	struct account *account;
 	struct handling handling;
-	uint64_t bytes; /* of the blocks that it listed and still has */
+	uint64_t price; /* its pile's, where it gets only a glance; otherwise 0 */
+	uint64_t bytes; /* of the blocks that it still has */
 	/* The handle's old object, which ended by a way that no hook saw, and is to be ended now.
 	 */
 	struct holding *displaced;

@@ -7,7 +7,7 @@ uint64_t holdings_small_bytes(void)
 	return PEEK(small_bytes);
 }
 
-static void add_small_bytes(struct holding *holding, uint64_t count, uint64_t bytes)
+static ALWAYS_INLINE void add_small_bytes(struct holding *holding, uint64_t count, uint64_t bytes)
 {
 	holding->small_bytes += (uint32_t)bytes;
 	POKE(small_bytes, PEEK(small_bytes) + bytes);
@@ -16,7 +16,7 @@ static void add_small_bytes(struct holding *holding, uint64_t count, uint64_t by
 
 static bool is_storage(const struct holding *holding)
 {
-	return holding->object.kind == OBJECT_BUFFER || holding->object.kind == OBJECT_SVM;
+	return kind_is_storage(holding->object.kind);
 }
 
 /* A view has no bytes of its own. */
@@ -25,6 +25,19 @@ static uint64_t counted_bytes(const struct holding *holding)
 	return is_storage(holding) && holding->keeps.kept && is_storage(holding->keeps.kept)
 	               ? 0
 	               : holding->bytes;
+}
+
+/* The program holds one more, or with the negative of 1 for `sign` one fewer. */
+static ALWAYS_INLINE void count_live(enum object_kind kind, uint64_t sign, uint64_t bytes)
+{
+	struct object_counts *counts = &object_counts[kind];
+	uint64_t live = PEEK(counts->live) + sign;
+
+	HOLDS_LOCK(RANK_OWNERS);
+	POKE(counts->live, live);
+	POKE(counts->live_bytes, PEEK(counts->live_bytes) + sign * bytes);
+	if (sign == 1 && live > PEEK(counts->peak_live))
+		POKE(counts->peak_live, live);
 }
 
 static void link_keeping(struct keeping *keeping, struct holding *keeper, struct holding *kept)
@@ -81,49 +94,62 @@ void holding_adopt(struct holding *holding, struct account *account)
 	lock_drop(&owners_lock);
 }
 
-void holding_take_block(struct holding *holding, const struct heap_block *block, bool is_followed)
+static __attribute__((noinline)) void take_followed(struct holding *holding,
+                                                    const struct heap_block *block)
 {
 	lock_take(&owners_lock, RANK_OWNERS);
 
-	struct account *account = is_followed ? account_of(holding) : NULL;
+	struct account *account = account_of(holding);
 
-	if (!is_followed)
-		add_small_bytes(holding, 0, block->bytes);
 	lock_drop(&owners_lock);
 	if (account)
 		heap_charge(block, charge_to(account, block->bytes));
 }
 
-static struct amount amount_on(const struct holding *holding, size_t device)
+ALWAYS_INLINE void holding_take_block(struct holding *holding, const struct heap_block *block,
+                                      bool is_followed)
+{
+	if (is_followed) {
+		take_followed(holding, block);
+		return;
+	}
+	lock_take(&owners_lock, RANK_OWNERS);
+	add_small_bytes(holding, 0, block->bytes);
+	lock_drop(&owners_lock);
+}
+
+static ALWAYS_INLINE struct amount amount_on(const struct holding *holding, size_t device)
 {
 	return (struct amount){ 1, is_storage(holding) ? holding->bytes
 		                                       : device_at(device)->context_bytes };
 }
 
-/* Moves what it has on devices to `to`'s twins there, or with NULL takes that out. */
-static void move_on_devices(const struct holding *holding, struct owner *to)
+static ALWAYS_INLINE void move_on_device(const struct holding *holding, size_t device,
+                                         struct place *place, struct owner *to)
 {
-	struct owner *from = holding->object.owner;
-	uint32_t placed = PEEK(holding->placed);
+	struct owner *twin = owner_twin(holding->object.owner, place);
+
+	if (to)
+		owner_pass(twin, owner_twin(to, place), amount_on(holding, device));
+	else
+		owner_subtract(twin, amount_on(holding, device));
+}
+
+/* Moves what it has on devices to `to`'s twins there, or with NULL takes that out. */
+static ALWAYS_INLINE void move_on_devices(const struct holding *holding, struct owner *to)
+{
 	size_t reserved_on = holding->object.reserved_on;
 
-	while (placed || reserved_on) {
-		size_t device = reserved_on ? reserved_on - 1 : (size_t)__builtin_ctz(placed);
-		struct place *place =
-			reserved_on ? &placements[device].unused : &placements[device].placed;
-		struct amount amount = amount_on(holding, device);
-		struct owner *twin = owner_variant(from, place, from->key.state);
+	if (reserved_on)
+		move_on_device(holding, reserved_on - 1, &placements[reserved_on - 1].unused, to);
+	for (uint32_t placed = PEEK(holding->placed); placed; placed &= placed - 1) {
+		size_t device = (size_t)__builtin_ctz(placed);
 
-		if (to)
-			owner_move(twin, owner_variant(to, place, to->key.state), amount);
-		else
-			owner_subtract(twin, amount);
-		placed &= reserved_on ? placed : placed - 1;
-		reserved_on = 0;
+		move_on_device(holding, device, &placements[device].placed, to);
 	}
 }
 
-bool holding_put(struct holding *holding, const struct device *device, bool is_placed)
+ALWAYS_INLINE bool holding_put(struct holding *holding, const struct device *device, bool is_placed)
 {
 	struct owner *owner = holding->object.owner;
 	struct placement *placement = &placements[device->index];
@@ -131,19 +157,18 @@ bool holding_put(struct holding *holding, const struct device *device, bool is_p
 	bool was_reserved = holding->object.reserved_on == device->index + 1;
 
 	if (was_reserved)
-		owner_subtract(owner_variant(owner, &placement->unused, owner->key.state), amount);
+		owner_subtract(owner_twin(owner, &placement->unused), amount);
 	if (was_reserved || !is_placed)
 		holding->object.reserved_on = is_placed ? 0 : (uint8_t)(device->index + 1);
-	POKE(holding->placed, PEEK(holding->placed) | (uint32_t)is_placed << device->index);
-	owner_add(owner_variant(owner, is_placed ? &placement->placed : &placement->unused,
-	                        owner->key.state),
-	          amount);
+	if (is_placed)
+		POKE(holding->placed, PEEK(holding->placed) | device->bit);
+	owner_add(owner_twin(owner, is_placed ? &placement->placed : &placement->unused), amount);
 	if (is_storage(holding))
 		placement_note_rise(placement, owner->key.site, holding->bytes);
 	return !was_reserved;
 }
 
-void holding_leave_devices(struct holding *holding)
+ALWAYS_INLINE void holding_leave_devices(struct holding *holding)
 {
 	move_on_devices(holding, NULL);
 	holding->object.reserved_on = 0;
@@ -156,18 +181,18 @@ static void move_accounts(const struct holding *holding, struct owner *to)
 		account_move(account, to);
 }
 
-static void move(struct holding *holding, struct owner *to)
+static ALWAYS_INLINE void move(struct holding *holding, struct owner *to)
 {
 	if (to == holding->object.owner)
 		return;
-	owner_move(holding->object.owner, to, (struct amount){ 1, holding->small_bytes });
+	owner_pass(holding->object.owner, to, (struct amount){ 1, holding->small_bytes });
 	move_accounts(holding, to);
 	move_on_devices(holding, to);
 	holding->object.owner = to;
 }
 
 /* A peak that it has just set shows it as it is now. */
-static void renew_highs(const struct holding *holding)
+static ALWAYS_INLINE void renew_highs(const struct holding *holding)
 {
 	place_renew_high(&host_place);
 	for (uint32_t placed = PEEK(holding->placed); placed; placed &= placed - 1)
@@ -201,7 +226,7 @@ static enum owner_state state_of(const struct holding *holding)
 }
 
 /* The program has released it. Its keeper is the live object at the end of the chain, if any. */
-static void move_to_keeper(struct holding *holding)
+static __attribute__((noinline)) void move_to_keeper(struct holding *holding)
 {
 	const struct keeping *keeping = holding->keepers;
 	struct owner_key key = holding->object.owner->key;
@@ -220,13 +245,11 @@ static void find_keepers_from(struct holding *kept)
 		move_to_keeper(kept);
 }
 
-void holding_pin(struct holding *holding)
+ALWAYS_INLINE void holding_pin(struct holding *holding)
 {
-	lock_take(&owners_lock, RANK_OWNERS);
-	move(holding, owner_variant(holding->object.owner, &host_place, STATE_PINNED));
+	move(holding, owner_variant(holding->object.owner, STATE_PINNED));
 	find_keepers_from(holding->keeps.kept);
 	renew_highs(holding);
-	lock_drop(&owners_lock);
 }
 
 void holding_retain(enum object_kind kind, const void *handle)
@@ -235,10 +258,9 @@ void holding_retain(enum object_kind kind, const void *handle)
 
 	if (!holding)
 		return;
-	objects_count_live(kind);
-	counter_add(&object_counts[kind].live_bytes, counted_bytes(holding));
 	lock_take(&owners_lock, RANK_OWNERS);
-	move(holding, owner_variant(holding->object.owner, &host_place, STATE_LIVE));
+	count_live(kind, 1, counted_bytes(holding));
+	move(holding, owner_variant(holding->object.owner, STATE_LIVE));
 	if (holding->object.owner->key.pile)
 		pile_restore(holding->object.owner->key.pile, counted_bytes(holding),
 		             holding->object.reused);
@@ -247,20 +269,20 @@ void holding_retain(enum object_kind kind, const void *handle)
 }
 
 /* The program's last reference has gone. Gives whether nothing keeps it. */
-static bool give_up(struct holding *holding)
+static ALWAYS_INLINE bool give_up(enum object_kind kind, struct holding *holding)
 {
 	struct object *object = &holding->object;
+	uint64_t bytes = counted_bytes(holding);
 
-	objects_count_released(object->kind);
-	counter_subtract(&object_counts[object->kind].live_bytes, counted_bytes(holding));
 	lock_take(&owners_lock, RANK_OWNERS);
 
 	bool is_kept = holding->keepers != NULL;
 
+	count_live(kind, UINT64_MAX, bytes);
 	if (object->retention)
 		object_count_retention(object, NULL);
 	if (object->owner->key.pile)
-		pile_remove(object->owner->key.pile, 1, counted_bytes(holding), object->reused);
+		pile_remove(object->owner->key.pile, 1, bytes, object->reused);
 	if (is_kept) {
 		move_to_keeper(holding);
 		find_keepers_from(holding->keeps.kept);
@@ -269,23 +291,27 @@ static bool give_up(struct holding *holding)
 	return !is_kept;
 }
 
-void *holding_add(size_t record_bytes, const void *handle, struct creation *creation,
-                  struct holding *keeps, uint64_t bytes)
+static SELDOM struct holding *displace(struct holding *stale)
+{
+	return give_up(stale->object.kind, stale) ? stale : NULL;
+}
+
+ALWAYS_INLINE void *holding_add(enum object_kind kind, size_t record_bytes, const void *handle,
+                                struct creation *creation, struct holding *keeps, uint64_t bytes)
 {
 	struct pile *pile = creation->pile;
 	struct object *stale = NULL;
 	struct holding *holding = handle && creation->thread && layer_on()
-	                                  ? object_add(pile->kind, record_bytes, handle, &stale)
+	                                  ? object_add(kind, record_bytes, handle, &stale)
 	                                  : NULL;
 
-	creation->displaced =
-		stale && give_up((struct holding *)stale) ? (struct holding *)stale : NULL;
+	creation->displaced = stale ? displace((struct holding *)stale) : NULL;
 	if (!holding) {
 		creation_abandon(creation);
 		return NULL;
 	}
 
-	uint64_t large_bytes = creation_charge_large(creation);
+	uint64_t large_bytes = creation->scope.count ? creation_charge_large(creation) : 0;
 
 	holding->account = creation->account;
 	holding->bytes = bytes == UINT64_MAX ? creation->bytes : bytes;
@@ -295,19 +321,21 @@ void *holding_add(size_t record_bytes, const void *handle, struct creation *crea
 	holding->object.owner = pile->owner;
 	if (keeps)
 		link_keeping(&holding->keeps, holding, keeps);
+	bytes = counted_bytes(holding);
 	add_small_bytes(holding, 1, excess(creation->bytes, large_bytes));
-	pile_add(pile, creation->thread, 1, counted_bytes(holding));
+	pile_add(pile, creation->thread, 1, bytes);
+	POKE(object_counts[kind].created, PEEK(object_counts[kind].created) + 1);
+	count_live(kind, 1, bytes);
 
 	const struct holding *context = holding_context(holding);
 
 	if (context)
 		pile_note_context(pile, context->object.owner->key.pile, context->object.serial);
 	lock_drop(&owners_lock);
-	counter_add(&object_counts[pile->kind].live_bytes, counted_bytes(holding));
 	return holding;
 }
 
-struct holding *holding_release(enum object_kind kind, const void *handle)
+ALWAYS_INLINE struct holding *holding_release(enum object_kind kind, const void *handle)
 {
 	struct table_shard *shard;
 
@@ -318,7 +346,7 @@ struct holding *holding_release(enum object_kind kind, const void *handle)
 
 	struct holding *holding = object_lock(kind, handle, &shard);
 	bool ends = holding && holding->object.references && !--holding->object.references &&
-	            give_up(holding);
+	            give_up(kind, holding);
 
 	if (ends)
 		table_unlink(shard, &holding->object.node);
@@ -327,7 +355,7 @@ struct holding *holding_release(enum object_kind kind, const void *handle)
 }
 
 /* The caller has the lock. */
-static struct holding *unlink_keeping(struct keeping *keeping)
+static inline struct holding *unlink_keeping(struct keeping *keeping)
 {
 	struct holding *kept = keeping->kept;
 
@@ -360,21 +388,32 @@ struct holding *keeping_end(struct keeping *keeping)
 	return unlisted(kept);
 }
 
-struct holding *holding_end(struct holding *holding)
+ALWAYS_INLINE struct holding *holding_leave(struct holding *holding)
 {
-	if (!holding)
-		return NULL;
-	lock_take(&owners_lock, RANK_OWNERS);
 	INVARIANT(!holding->keepers && !PEEK(holding->placed));
 	owner_subtract(holding->object.owner, (struct amount){ 1, holding->small_bytes });
 	POKE(small_bytes, PEEK(small_bytes) - holding->small_bytes);
 	if (holding->account)
 		move_accounts(holding, owner_of_leftovers(holding->object.owner));
+	return unlink_keeping(&holding->keeps);
+}
 
-	struct holding *kept = unlink_keeping(&holding->keeps);
-
-	lock_drop(&owners_lock);
-	accounts_close(holding->account);
+ALWAYS_INLINE struct holding *holding_recycle(struct holding *holding, struct holding *kept)
+{
+	if (holding->account)
+		accounts_close(holding->account);
 	object_recycle(&holding->object);
 	return unlisted(kept);
+}
+
+struct holding *holding_end(struct holding *holding)
+{
+	if (!holding)
+		return NULL;
+	lock_take(&owners_lock, RANK_OWNERS);
+
+	struct holding *kept = holding_leave(holding);
+
+	lock_drop(&owners_lock);
+	return holding_recycle(holding, kept);
 }

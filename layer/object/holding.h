@@ -34,8 +34,8 @@ struct holding {
 
 /* Gives the object what the call has left, or abandons that and gives NULL if `handle` is NULL.
  * `bytes` is a buffer's size, or UINT64_MAX for the others. It sets the creation's `displaced`. */
-void *holding_add(size_t record_bytes, const void *handle, struct creation *creation,
-                  struct holding *keeps, uint64_t bytes);
+void *holding_add(enum object_kind kind, size_t record_bytes, const void *handle,
+                  struct creation *creation, struct holding *keeps, uint64_t bytes);
 
 /* Both count a reference of the program's. The second gives the object if it is to be ended. */
 void holding_retain(enum object_kind kind, const void *handle);
@@ -45,6 +45,10 @@ struct holding *holding_release(enum object_kind kind, const void *handle);
  * NULL too. The caller may hold the lock of pins. */
 struct holding *holding_end(struct holding *holding);
 struct holding *keeping_end(struct keeping *keeping);
+
+/* The two halves of holding_end, for a caller that has the lock of owners for the first. */
+struct holding *holding_leave(struct holding *holding);
+struct holding *holding_recycle(struct holding *holding, struct holding *kept);
 
 /* For an object that needs more than one. */
 void keeping_start(struct keeping *keeping, struct holding *keeper, struct holding *kept);
@@ -66,7 +70,7 @@ void holding_leave_devices(struct holding *holding);
 void holding_set_name(struct holding *holding, const char *name);
 void holding_mark_cached(struct holding *holding);
 
-/* Only pending commands keep it now. */
+/* Only pending commands keep it now. The caller has the lock of owners. */
 void holding_pin(struct holding *holding);
 
 /* The context that it was made in, or NULL. */

@@ -68,19 +68,7 @@ static ALWAYS_INLINE void count_event_end(void)
 	}
 	/* The last look at a pile before it shrinks. */
 	objects_watch(OBJECT_EVENT, STEP_SMALL);
-	objects_count_released(OBJECT_EVENT);
-}
-
-void objects_count_live(enum object_kind kind)
-{
-	struct object_counts *counts = &object_counts[kind];
-
-	counter_raise(&counts->peak_live, counter_add(&counts->live, 1));
-}
-
-void objects_count_released(enum object_kind kind)
-{
-	counter_subtract(&object_counts[kind].live, 1);
+	counter_subtract(&object_counts[OBJECT_EVENT].live, 1);
 }
 
 static void note_change(enum object_kind kind)
@@ -95,15 +83,25 @@ static inline struct table_shard *lock_shard(enum object_kind kind, const void *
 	return table_lock(&tables[kind], (uintptr_t)handle >> (kind == OBJECT_EVENT ? 20 : 0));
 }
 
-void objects_watch(enum object_kind kind, enum alarm_step step)
+static __attribute__((noinline)) bool ring_alarms(enum object_kind kind, enum alarm_step step)
 {
 	const struct object_counts *counts = &object_counts[kind];
 	bool rings = alarm_rings(&count_alarms[kind], PEEK(counts->live),
 	                         pile_threshold(&settings.profile, kind), step);
 
-	rings |= alarm_rings(&byte_alarms[kind], PEEK(counts->live_bytes),
-	                     settings.profile.warn_bytes, step);
-	if (rings)
+	return rings | alarm_rings(&byte_alarms[kind], PEEK(counts->live_bytes),
+	                           settings.profile.warn_bytes, step);
+}
+
+ALWAYS_INLINE void objects_watch(enum object_kind kind, enum alarm_step step)
+{
+	const struct object_counts *counts = &object_counts[kind];
+	bool is_quiet = alarm_is_quiet(&count_alarms[kind], PEEK(counts->live),
+	                               pile_threshold(&settings.profile, kind)) &&
+	                alarm_is_quiet(&byte_alarms[kind], PEEK(counts->live_bytes),
+	                               settings.profile.warn_bytes);
+
+	if (!is_quiet && ring_alarms(kind, step))
 		review_request();
 	else if (kind != OBJECT_EVENT)
 		heap_watch_total();
@@ -152,14 +150,14 @@ static ALWAYS_INLINE void *add(enum object_kind kind, size_t record_bytes, const
 	return object;
 }
 
-void *object_add(enum object_kind kind, size_t record_bytes, const void *handle,
-                 struct object **stale)
+ALWAYS_INLINE void *object_add(enum object_kind kind, size_t record_bytes, const void *handle,
+                               struct object **stale)
 {
 	struct object *object = add(kind, record_bytes, handle, stale);
 
 	note_change(kind);
-	counter_add(&object_counts[kind].created, 1);
-	objects_count_live(kind);
+	if (object)
+		*object_cache_at(this_thread.thread, kind, handle) = object;
 	return object;
 }
 
@@ -190,7 +188,7 @@ void object_unlist(struct object *object)
 	table_unlock(shard);
 }
 
-void object_recycle(struct object *object)
+ALWAYS_INLINE void object_recycle(struct object *object)
 {
 	struct table_shard *shard = lock_shard_of(object);
 

@@ -25,7 +25,7 @@ struct object {
 };
 
 /* Of events, `created` is the threads' to count, and `live` includes their spares: see
- * object_totals. */
+ * object_totals. The other kinds' are holding.c's, under the lock of owners. */
 struct object_counts {
 	alignas(64) _Atomic uint64_t created;
 	_Atomic uint64_t live;
@@ -53,10 +53,6 @@ extern _Atomic uint64_t objects_epoch;
 void *object_add(enum object_kind kind, size_t record_bytes, const void *handle,
                  struct object **stale);
 void object_recycle(struct object *object);
-
-/* The program holds one more of that kind, or one fewer. */
-void objects_count_live(enum object_kind kind);
-void objects_count_released(enum object_kind kind);
 
 /* Events, but sooner. The layer is on. The second gives the event after its last release, unless
  * its end concerns nobody. */
@@ -91,15 +87,18 @@ static inline bool object_is(const struct object *object, const void *handle)
 	return atomic_load_explicit(&object->node.key, memory_order_acquire) == (uintptr_t)handle;
 }
 
-static inline struct object **object_cache_at(struct thread *thread, const void *handle)
+/* Storage comes and goes so fast that it would drive the others out, and so has its own half. */
+static inline struct object **object_cache_at(struct thread *thread, enum object_kind kind,
+                                              const void *handle)
 {
-	return &thread->cache[table_index((uintptr_t)handle, THREAD_CACHE_BITS)];
+	return &thread->cache[(size_t)kind_is_storage(kind) << THREAD_CACHE_BITS |
+	                      table_index((uintptr_t)handle, THREAD_CACHE_BITS)];
 }
 
 /* NULL unless the thread has met it lately. */
 static inline void *object_recall(struct thread *thread, enum object_kind kind, const void *handle)
 {
-	struct object *object = *object_cache_at(thread, handle);
+	struct object *object = *object_cache_at(thread, kind, handle);
 
 	return object && handle && object_is(object, handle) && object->kind == kind ? object
 	                                                                             : NULL;
@@ -111,7 +110,7 @@ static inline void *object_find(struct thread *thread, enum object_kind kind, co
 	void *object = object_recall(thread, kind, handle);
 
 	return object ? object
-	              : object_find_and_cache(object_cache_at(thread, handle), kind, handle);
+	              : object_find_and_cache(object_cache_at(thread, kind, handle), kind, handle);
 }
 
 static inline const struct site *object_site(const struct object *object)
@@ -127,7 +126,7 @@ void object_mark_reused(struct object *object);
 /* One that is still used after newer ones have come from its line is no temporary. A leak may be
  * made in batches, each used before the next, but against the whole pile even a large batch is few.
  */
-static inline void object_note_use(struct object *object)
+static ALWAYS_INLINE void object_note_use(struct object *object)
 {
 	const struct owner *owner = PEEK(object->reused) ? NULL : object->owner;
 	const struct pile *pile = owner ? owner->key.pile : NULL;

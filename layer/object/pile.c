@@ -66,17 +66,24 @@ struct pile *pile_find(enum object_kind kind, enum cause cause, const struct sit
 	return pile;
 }
 
-struct pile *pile_of_line(enum object_kind kind, enum cause cause, struct site *site)
+static SELDOM struct pile *find_for_line(enum object_kind kind, enum cause cause, struct site *site)
 {
-	struct pile *pile = atomic_load_explicit(&site->pile, memory_order_acquire);
-
-	if (pile && pile->kind == kind && pile->owner->key.cause == cause)
-		return pile;
 	lock_take(&owners_lock, RANK_OWNERS);
-	pile = pile_find(kind, cause, site);
+
+	struct pile *pile = pile_find(kind, cause, site);
+
 	lock_drop(&owners_lock);
 	atomic_store_explicit(&site->pile, pile, memory_order_release);
 	return pile;
+}
+
+ALWAYS_INLINE struct pile *pile_of_line(enum object_kind kind, enum cause cause, struct site *site)
+{
+	struct pile *pile = atomic_load_explicit(&site->pile, memory_order_acquire);
+
+	return pile && pile->kind == kind && pile->owner->key.cause == cause
+	               ? pile
+	               : find_for_line(kind, cause, site);
 }
 
 struct pile *piles_newest(void)
@@ -116,7 +123,8 @@ void pile_note_handling(struct handling handling)
 		POKE(pile->first_handled_ns, handling.start_ns);
 }
 
-void pile_add(struct pile *pile, const struct thread *thread, uint64_t count, uint64_t bytes)
+ALWAYS_INLINE void pile_add(struct pile *pile, const struct thread *thread, uint64_t count,
+                            uint64_t bytes)
 {
 	struct work now = { PEEK(launches) + thread->launches, PEEK(waits), PEEK(reads) };
 	uint64_t live = PEEK(pile->live);
@@ -128,7 +136,7 @@ void pile_add(struct pile *pile, const struct thread *thread, uint64_t count, ui
 	} else {
 		pile->launches_at_first = now.launches;
 	}
-	if (bytes && (pile->kind == OBJECT_BUFFER || pile->kind == OBJECT_SVM))
+	if (bytes && kind_is_storage(pile->kind))
 		note_size(pile, bytes);
 	pile->latest = now;
 	pile->bursts += pile->releases_in_a_row >= max_u64(SMALLEST_BURST, live);

@@ -39,6 +39,12 @@ struct pile {
 	struct pile *context;    /* of the context that the latest was made in */
 	uint32_t context_serial; /* within that pile */
 	uint64_t contexts;       /* how often one was made in a newer context than any before */
+	/* creation.c's: what the small blocks of the latest listed call asked for, above what they
+	 * left; how many in a row have been like it; and how often a glance has met another kind.
+	 */
+	_Atomic uint64_t price;
+	atomic_uint alike;
+	atomic_uint surprises;
 	/* Of storage. */
 	uint64_t created_bytes;
 	uint64_t sizes[PILE_SIZES]; /* the latest that differ */
@@ -51,6 +57,11 @@ struct pile {
 	atomic_bool is_filled;  /* commands have touched nearly all of one */
 	struct pile_view *view; /* the monitor's */
 };
+
+static inline bool kind_is_storage(enum object_kind kind)
+{
+	return kind == OBJECT_BUFFER || kind == OBJECT_SVM;
+}
 
 /* Any thread, without the lock. A thread's launches count once it has published them. */
 void work_publish(struct thread *thread);

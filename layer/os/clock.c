@@ -24,7 +24,7 @@ void clock_start(void)
 	started_unix_ms = read_ns(CLOCK_REALTIME) / MILLISECOND_NS;
 }
 
-uint64_t clock_now_ns(void)
+__attribute__((noinline)) uint64_t clock_now_ns(void)
 {
 	return read_ns(CLOCK_MONOTONIC) - origin_ns;
 }

@@ -10,7 +10,7 @@
 #define STUCK_TRIES (SPINS + YIELDS + 1000)
 
 FAST_THREAD_LOCAL unsigned lock_ranks_held;
-FAST_THREAD_LOCAL volatile unsigned locks_held;
+FAST_THREAD_LOCAL unsigned locks_held;
 
 static atomic_uint stuck_threads;
 

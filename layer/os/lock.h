@@ -5,6 +5,8 @@
 #include "os/atomic.h"
 #include "os/invariant.h"
 
+#include <limits.h>
+
 /* A thread takes a lock only if all that it holds come earlier here, so none can deadlock. The
  * architecture page says what each guards. */
 enum lock_rank {
@@ -37,12 +39,20 @@ extern FAST_THREAD_LOCAL unsigned lock_ranks_held;
 #define HOLDS_NO_LOCK() INVARIANT(lock_ranks_held <= 1U << RANK_SCAN)
 
 /* How many this thread holds or waits for. It is read by an exit from a signal handler. */
-extern FAST_THREAD_LOCAL volatile unsigned locks_held;
+extern FAST_THREAD_LOCAL unsigned locks_held;
 
 SELDOM void lock_contend(struct lock *lock);
 
 /* Whether a signal has taken this thread away from a lock, and another waits for it in vain. */
 bool lock_is_abandoned(void);
+
+/* The fences keep the count around the lock, as a handler sees them. */
+static ALWAYS_INLINE void lock_count(unsigned change)
+{
+	atomic_signal_fence(memory_order_seq_cst);
+	locks_held += change;
+	atomic_signal_fence(memory_order_seq_cst);
+}
 
 static inline void lock_note_taken(struct lock *lock, enum lock_rank rank)
 {
@@ -57,30 +67,30 @@ static inline void lock_note_taken(struct lock *lock, enum lock_rank rank)
 /* It never waits, and so may go against the ranks. */
 static inline bool lock_try(struct lock *lock, enum lock_rank rank)
 {
-	locks_held++;
+	lock_count(1);
 	if (atomic_exchange_explicit(&lock->held, true, memory_order_acquire)) {
-		locks_held--;
+		lock_count(UINT_MAX);
 		return false;
 	}
 	lock_note_taken(lock, rank);
 	return true;
 }
 
-static inline void lock_take(struct lock *lock, enum lock_rank rank)
+static ALWAYS_INLINE void lock_take(struct lock *lock, enum lock_rank rank)
 {
 	INVARIANT(lock_ranks_held < 1U << rank);
-	locks_held++;
+	lock_count(1);
 	if (atomic_exchange_explicit(&lock->held, true, memory_order_acquire))
 		lock_contend(lock);
 	lock_note_taken(lock, rank);
 }
 
-static inline void lock_drop(struct lock *lock)
+static ALWAYS_INLINE void lock_drop(struct lock *lock)
 {
 #ifdef CLQMEM_INVARIANTS
 	HOLDS_LOCK(lock->rank);
 	lock_ranks_held &= ~(1U << lock->rank);
 #endif
 	atomic_store_explicit(&lock->held, false, memory_order_release);
-	locks_held--;
+	lock_count(UINT_MAX);
 }

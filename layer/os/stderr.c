@@ -120,7 +120,7 @@ static bool keep(const char *text, size_t length)
 	return served;
 }
 
-void stderr_write(const char *text, size_t length)
+SELDOM void stderr_write(const char *text, size_t length)
 {
 	uint64_t deadline_ns = clock_now_ns() + PATIENCE_MS * MILLISECOND_NS;
 

@@ -5,11 +5,13 @@
 
 #include "queue/progress.h"
 #include "queue/share.h"
+#include "store/ring.h"
 #include "store/tree.h"
 
 struct pin {
-	struct tree_node node;
-	struct pins *pins; /* NULL while it is on no queue */
+	struct ring link;      /* without a `newer` unless it came in order */
+	struct tree_node node; /* its key is the last use, in either case */
+	struct pins *pins;     /* NULL while it is on no queue */
 	struct share *share;
 	const void *site;
 	uint64_t made; /* a tick, like the next */
@@ -20,7 +22,9 @@ struct pin {
 };
 
 struct pins {
-	struct tree_node *roots[2]; /* by `is_watched` */
+	/* Both by `is_watched`. Most come in order, and need no tree. */
+	struct ring in_order[2];
+	struct tree_node *roots[2];
 	struct shares sites;
 	_Atomic uint64_t count;
 	_Atomic uint64_t bytes;

@@ -33,7 +33,8 @@ static inline struct share *share_find(struct shares *shares, const void *key)
 	return share && share->key == key ? share : share_find_slowly(shares, key, slot);
 }
 
-static inline void share_count(struct share *share, uint64_t batch, uint64_t count, bool is_owner)
+static ALWAYS_INLINE void share_count(struct share *share, uint64_t batch, uint64_t count,
+                                      bool is_owner)
 {
 	if (PEEK(share->batch) != batch) {
 		POKE(share->before_batch, sum_of(&share->count));

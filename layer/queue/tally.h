@@ -23,7 +23,7 @@ struct tally {
 	_Atomic uint64_t unmeasured_bytes;
 };
 
-static inline void sum_add(struct sum *sum, uint64_t amount, bool is_owner)
+static ALWAYS_INLINE void sum_add(struct sum *sum, uint64_t amount, bool is_owner)
 {
 	if (is_owner)
 		POKE(sum->by_owner, PEEK(sum->by_owner) + amount);

@@ -68,14 +68,14 @@ static inline struct table_node **table_bucket(struct table_shard *shard, uintpt
 }
 
 /* The link that leads to the key's node, or the one that ends the list. */
-static inline struct table_node **table_link(struct table_node **link, uintptr_t key)
+static ALWAYS_INLINE struct table_node **table_link(struct table_node **link, uintptr_t key)
 {
 	while (*link && PEEK((*link)->key) != key)
 		link = &(*link)->next;
 	return link;
 }
 
-static inline void *table_find(struct table_shard *shard, uintptr_t key)
+static ALWAYS_INLINE void *table_find(struct table_shard *shard, uintptr_t key)
 {
 	struct table_node *node = *table_link(&shard->young, key);
 
@@ -85,7 +85,7 @@ static inline void *table_find(struct table_shard *shard, uintptr_t key)
 bool table_make_room(struct table_shard *shard, size_t record_bytes);
 
 /* A zeroed record for a key that is not 0, or NULL. All in one table have the same size. */
-static inline void *table_add(struct table_shard *shard, uintptr_t key, size_t record_bytes)
+static ALWAYS_INLINE void *table_add(struct table_shard *shard, uintptr_t key, size_t record_bytes)
 {
 	if ((shard->young_count == TABLE_MOST_YOUNG || !shard->spare) &&
 	    !table_make_room(shard, record_bytes))
@@ -104,7 +104,7 @@ static inline void *table_add(struct table_shard *shard, uintptr_t key, size_t r
 }
 
 /* The two halves of a removal, for a record that outlives its key. */
-static inline void table_unlink(struct table_shard *shard, struct table_node *node)
+static ALWAYS_INLINE void table_unlink(struct table_shard *shard, struct table_node *node)
 {
 	uintptr_t key = PEEK(node->key);
 	struct table_node **link = table_link(&shard->young, key);

@@ -1,10 +1,5 @@
 #include "findings/piles.h"
 
-/* Counts, as parts of CLQMEM_WARN_COMMANDS. */
-#define MANY_PART 8
-#define MANY_HEAVY_PART 128 /* queues, programs and contexts */
-/* Without launches between them, fewer than this are a program's set-up. */
-#define FEWEST_WITHOUT_WORK 16
 /* Fewer turns than this, each with a buffer of its own, are the stages of one job. */
 #define FEWEST_TURNS 8
 /* So many turns that each add some show a trend, although a test run is small. */
@@ -42,16 +37,6 @@ static bool is_most(uint64_t part, uint64_t whole)
 static bool is_half(uint64_t part, uint64_t whole)
 {
 	return 2 * part >= whole;
-}
-
-uint64_t pile_threshold(const struct profile_settings *settings, enum object_kind kind)
-{
-	bool heavy = kind == OBJECT_QUEUE || kind == OBJECT_PROGRAM || kind == OBJECT_CONTEXT;
-
-	if (kind == OBJECT_EVENT)
-		return settings->warn_commands;
-	return max_u64(settings->warn_commands / (heavy ? MANY_HEAVY_PART : MANY_PART),
-	               FEWEST_WITHOUT_WORK);
 }
 
 const struct profile_pile *pile_at(const struct profile_objects *objects, size_t index)
@@ -228,7 +213,7 @@ static bool is_leak(const struct profile *profile, enum object_kind kind,
 		return count > count_limit || bytes > byte_limit / AT_EXIT_PART ||
 		       (is_steady(profile, pile) && growing_bytes(pile) > byte_limit / STEADY_PART);
 	/* Otherwise it is a pool if the work came after it. */
-	return pile->site.count >= FEWEST_WITHOUT_WORK &&
+	return pile->site.count >= PILE_FEWEST_WITHOUT_WORK &&
 	       is_half(pile->launches_at_peak, profile->work) &&
 	       (count > count_limit || bytes > byte_limit);
 }
@@ -261,8 +246,8 @@ enum pile_verdict pile_judge(const struct profile *profile, enum object_kind kin
 	    (is_steady(profile, pile) ||
 	     (is_large && pile->amid_waits >= FEWEST_TURNS - 1 && grew_to_the_end(profile, pile))))
 		return PILE_HOARDED;
-	if (kind != OBJECT_CONTEXT && is_cache(pile) && pile->peak_count >= FEWEST_WITHOUT_WORK &&
-	    kept_growing(pile) &&
+	if (kind != OBJECT_CONTEXT && is_cache(pile) &&
+	    pile->peak_count >= PILE_FEWEST_WITHOUT_WORK && kept_growing(pile) &&
 	    (pile->peak_count > count_limit || pile->peak_bytes > byte_limit / CACHE_PART))
 		return PILE_CACHE;
 	return !profile->complete && is_unused(pile) &&

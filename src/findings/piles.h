@@ -5,6 +5,11 @@
 
 /* Fewer than this are a program's working set, however large each one is. */
 #define PILE_FEWEST 4
+/* Without launches between them, fewer than this are a program's set-up. */
+#define PILE_FEWEST_WITHOUT_WORK 16
+/* Counts, as parts of CLQMEM_WARN_COMMANDS. */
+#define PILE_MANY_PART 8
+#define PILE_MANY_HEAVY_PART 128 /* queues, programs and contexts */
 
 /* From the mildest. */
 enum pile_verdict {
@@ -17,7 +22,16 @@ enum pile_verdict {
 };
 
 /* The count of live objects, or of open mappings for buffers, past which rules have a say. */
-uint64_t pile_threshold(const struct profile_settings *settings, enum object_kind kind);
+static inline uint64_t pile_threshold(const struct profile_settings *limits, enum object_kind kind)
+{
+	bool heavy = kind == OBJECT_QUEUE || kind == OBJECT_PROGRAM || kind == OBJECT_CONTEXT;
+
+	if (kind == OBJECT_EVENT)
+		return limits->warn_commands;
+	return max_u64(heavy ? limits->warn_commands / PILE_MANY_HEAVY_PART
+	                     : limits->warn_commands / PILE_MANY_PART,
+	               PILE_FEWEST_WITHOUT_WORK);
+}
 
 /* With all that was made in them, where they are contexts. */
 static inline uint64_t pile_bytes(const struct profile_pile *pile)

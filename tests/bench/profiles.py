@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Iterable
 
 LAYER = "libclqmem.so"
-MONITOR_FUNCTION = "errands_serve"
+MONITOR_FUNCTION = "monitor_thread"
 # Calls are timed when they are slow, which under valgrind depends on the machine.
 CLOCK_FUNCTION = re.compile(r"blocking_(start|stop)_clock|clock_now_ns")
 LIBC = "libc.so.6"

@@ -7,6 +7,8 @@ from drivers import ON_STANDINS, SOURCE
 from harness import need_command, sample
 
 POLLED = "rusticl"  # a platform name under which the layer polls unflushed commands
+# mallinfo2 counts the blocks in a thread's cache as in use.
+NO_CACHE = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
 EAGER = "Portable Computing Language"
 
 

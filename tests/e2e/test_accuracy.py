@@ -2,13 +2,11 @@
 import pytest
 from pytest import approx
 
-from checks import EAGER, assert_healthy, kernels_take, the_warning, with_standins
+from checks import EAGER, NO_CACHE, assert_healthy, kernels_take, the_warning, with_standins
 from drivers import ON_STANDINS, scripted
 from harness import KIB, MIB, program, sample
 
 MEASURE = program("measure")
-# mallinfo2 counts the blocks in a thread's cache as in use.
-NO_CACHE = {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
 COUNT = 4000
 
 

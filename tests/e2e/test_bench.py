@@ -81,7 +81,7 @@ def test_a_profile_is_divided_among_the_layer_its_monitor_and_the_rest(monkeypat
                                 "cob=(3)\ncfn=(4) memcpy\ncalls=1 1\n9 6\n"
                                 "fn=(5) clock_now_ns\n2 3\n"
                                 "ob=(3)\nfn=(3)\n1 100\nfn=(4)\n1 6\n")
-    (tmp_path / "2").write_text("ob=(1) /x/libclqmem.so\nfn=(1) errands_serve\n9 4\n")
+    (tmp_path / "2").write_text("ob=(1) /x/libclqmem.so\nfn=(1) monitor_thread\n9 4\n")
     assert profiles.read_profiles(tmp_path.glob("[12]")) == profiles.Counts(149, 38, 4, 3)
 
 

@@ -4,7 +4,7 @@ import re
 import pytest
 from pytest import approx
 
-from checks import functions, the_warning
+from checks import NO_CACHE, functions, the_warning
 from drivers import scripted
 from harness import KIB, MIB, NEEDS_NVIDIA, need_command
 from owned import (CAUSES, GROWING, INTEL, KINDS, LEAKS, LINES, adding_up, owned, owners,
@@ -29,6 +29,37 @@ def test_bytes_by_line(run, driver):
             assert owned(record, line) == approx(bare[line], rel=0.01 if size >= 64 * KIB else 0.1)
     assert record["devices"][0]["largest_bytes"] == 20 * MIB
     assert record["devices"][0]["own_memory"] == driver.discrete
+
+
+@pytest.mark.drivers("pocl", "rusticl")
+@pytest.mark.parametrize("work", ["bytes=4096", "bytes=64", "bytes=3000 period=2", "period=700",
+                                  "period=700 filled=1", "bytes=64 period=3 filled=1"])
+def test_a_long_stream_of_small_buffers_costs_what_it_does_bare(run, driver, work):
+    command = LINES, "stream", *work.split()
+    run(*command, "count=1", layer=False)  # fills the driver's cache of compiled kernels
+    growth = run(*command, layer=False, env=NO_CACHE).facts["growth"]
+    record = adding_up(run(*command, env=NO_CACHE).record)
+    # PoCL keeps each buffer's last command too, which is known from a sample.
+    seen = sum(owned(record, "storage_use", cause=cause) for cause in ("command", "driver"))
+    made = [owner for owner in owners(record, "stream", cause="buffer") if owner["count"] > 1]
+    assert [owner["count"] for owner in made] == [6000]
+    # One of a command's own blocks can be taken for the contents of a tiny buffer.
+    assert made[0]["bytes"] + seen == approx(growth, rel=0.05 if work == "bytes=64" else 0.01)
+
+
+@pytest.mark.parametrize("buffers", ["host", "lazy"])
+@pytest.mark.parametrize("work", ["", "period=2", "period=700", "period=700 filled=1"])
+def test_small_storage_is_its_buffer_s_whenever_the_driver_takes_it(run, work, buffers):
+    command = LINES, "stream", *work.split()
+    options = {"driver": scripted(buffers=buffers, bytes=1000), "env": NO_CACHE}
+    growth = run(*command, layer=False, **options).facts["growth"]
+    result = run(*command, **options)
+    (made,) = [owner for owner in owners(result.record, "stream", cause="buffer")
+               if owner["count"] > 1]
+    assert made["bytes"] == approx(growth, rel=0.01)
+    assert result.queue["bytes_per_command"] == approx(1008, rel=0.01)
+    assert result.record["kernels"][0]["launches"] == 6002
+    assert result.record["kernels"][0]["buffer_bytes"] == (9000 if "period" in work else 4096)
 
 
 def test_a_new_buffer_with_an_old_handle_is_a_new_argument(run):

@@ -2,7 +2,7 @@
 import pytest
 from pytest import approx
 
-from checks import source_line, the_warning, with_standins
+from checks import NO_CACHE, source_line, the_warning, with_standins
 from drivers import POCL, scripted
 from harness import MIB, program
 
@@ -58,7 +58,7 @@ def test_the_queue_at_fault_is_found_among_thousands(run):
 
 
 def test_a_command_that_leaves_many_blocks_is_charged(run):
-    command, env = (QUEUES, "long-wait-lists"), {"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
+    command, env = (QUEUES, "long-wait-lists"), NO_CACHE
     growth = run(*command, driver=POCL, layer=False, env=env).facts["heap_growth"]
     record = run(*command, driver=POCL, env=env).record
     (barriers,) = [kind for kind in record["command_types"] if kind["name"] == "barrier"]

@@ -69,6 +69,29 @@ static void sizes(void)
 	use_all(tiny(), 1000);
 }
 
+/* One line makes small buffers, launches on each at once, and leaves them all. Every `period`th is
+ * of another size. With filled=1 they come with contents. */
+static void stream(void)
+{
+	size_t count = parameter("count", 6000);
+	size_t period = parameter("period", SIZE_MAX);
+	size_t sizes[] = { parameter("bytes", 4096), 9000 };
+
+	contents = parameter("filled", 0) ? host_array(16 * KIB, 1) : NULL;
+	work_begin();
+	storage_use(rig.buffer);
+	finish();
+
+	int64_t before = host_bytes_in_use();
+
+	for (size_t i = 1; i <= count; i++) {
+		storage_use(session_buffer(&rig.session, sizes[i % period == 0], contents));
+		if (i % 50 == 0)
+			finish();
+	}
+	fact("growth", host_bytes_in_use() - before);
+}
+
 static void *used(size_t bytes)
 {
 	void *storage = storage_make(bytes);
@@ -332,6 +355,7 @@ int main(int argc, char **argv)
 {
 	static const struct scenario scenarios[] = {
 		{ "sizes", sizes },
+		{ "stream", stream },
 		{ "peak", peak },
 		{ "two-peaks", two_peaks },
 		{ "unused", unused },
