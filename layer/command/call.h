@@ -27,7 +27,7 @@ struct command {
 	const struct site *site; /* NULL until it is needed */
 	uint64_t room_bytes;     /* that it needs of a device of a pretended size */
 	bool is_refused;         /* for want of that */
-	bool uses_new_storage;
+	bool uses_new_storage;   /* or may */
 	bool is_checkpoint;
 	uint64_t unsettled_bytes; /* the least that the driver may allocate for storage in this call
 	                           */

@@ -9,8 +9,21 @@
  * its blocks last longer. */
 static inline bool charge_follows(const struct queue *queue, uint64_t bytes, bool is_checkpoint)
 {
-	return bytes >=
-	       PEEK(queue->costs.next_follow) + (is_checkpoint ? 2 : 1) * HEAP_SAMPLE_BYTES;
+	return bytes >= PEEK(queue->costs.next_follow) +
+	                        (is_checkpoint ? 2 : 1) * HEAP_SAMPLE_BYTES &&
+	       bytes >= PEEK(queue->costs.claimed_until);
+}
+
+/* These go around such a command. Without them, every thread that came meanwhile would have its own
+ * followed too. The claim lapses, since the call may block for good. */
+static inline void charge_claim(struct queue *queue, uint64_t bytes)
+{
+	POKE(queue->costs.claimed_until, bytes + HEAP_SAMPLE_BYTES);
+}
+
+static inline void charge_unclaim(struct queue *queue)
+{
+	POKE(queue->costs.claimed_until, 0);
 }
 
 /* Counts the command on its queue and in `tally`, given the `bytes` of the blocks that are left in

@@ -83,11 +83,8 @@ static void open_scope(struct command *command)
 	struct owner *spill_owner = tally && PEEK(queue->costs.spills)
 	                                    ? charge_owner(command->request->event != NULL)
 	                                    : NULL;
-	bool follows =
-		queue && charge_follows(queue,
-	                                command->before.bytes +
-	                                        (tally ? PEEK(tally->latest_small_bytes) : 0),
-	                                command->is_checkpoint);
+	uint64_t bytes = command->before.bytes + (tally ? PEEK(tally->latest_small_bytes) : 0);
+	bool follows = queue && charge_follows(queue, bytes, command->is_checkpoint);
 	bool glances = queue && !is_measured(command, tally) && !follows && !spill_owner;
 	struct heap_scope *scope = heap_enter(&command->scope, NULL, heap_room(command->thread));
 
@@ -96,6 +93,8 @@ static void open_scope(struct command *command)
 	scope->spill_parent = spill_owner ? queue->account : NULL;
 	scope->spill_owner = spill_owner;
 	scope->is_command = true;
+	if (follows)
+		charge_claim(queue, bytes);
 	if (glances)
 		heap_glance(scope);
 	heap_list_from(command->unsettled_bytes);
@@ -291,6 +290,7 @@ cl_int command_end(struct command *command, cl_int error)
 		charge_nobody(&command->scope, ACCOUNT_DRIVER);
 		command->scope.count = 0;
 		command->queue = queues_adopt(command->request->queue);
+		command->uses_new_storage = true;
 		if (command->queue && command->request->blocking)
 			wait_begin(&command->wait, command->queue, 1);
 	}
@@ -298,6 +298,8 @@ cl_int command_end(struct command *command, cl_int error)
 		accept(command, bytes);
 	else
 		refuse(command);
+	if (command->scope.follow_small)
+		charge_unclaim(command->queue);
 	if (command->room_bytes)
 		room_let_go(command->room_bytes);
 	return error == CL_SUCCESS ? error : note_refusal(command, error);

@@ -222,7 +222,7 @@ static ALWAYS_INLINE void use_buffers(const struct repeat *repeat, uint64_t comm
 		struct buffer *buffer = buffer_follow(argument->storage);
 
 		if (buffer)
-			buffer_use(buffer, repeat->queue, commands, stamp, ACCESS_REPEAT);
+			buffer_use(buffer, repeat->queue, commands, stamp, ACCESS_READ, true);
 	}
 }
 
@@ -255,10 +255,10 @@ static ALWAYS_INLINE cl_int launch_changed(LAUNCH_PARAMETERS)
 	struct repeat *repeat = thread->latest_repeat;
 	const struct device *device = repeat->queue->device;
 	uint64_t unsettled_bytes;
-	enum novelty novelty = touches_survey_kernel(repeat->kernel, device, &unsettled_bytes);
 	struct mark before;
 
-	if (novelty == NOVELTY_LARGE || settings.profile.device_bytes ||
+	if (!touches_survey_kernel(repeat->kernel, &unsettled_bytes) ||
+	    settings.profile.device_bytes ||
 	    repeat->kernel->dynamic_local_bytes !=
 	            PEEK(repeat->stats->latest_dynamic_local_bytes) ||
 	    !may_repeat(thread, repeat, event, &before))
@@ -269,7 +269,7 @@ static ALWAYS_INLINE cl_int launch_changed(LAUNCH_PARAMETERS)
 	cl_int error = next.clEnqueueNDRangeKernel(LAUNCH);
 
 	if (error == CL_SUCCESS && layer_on())
-		touches_accept_kernel(repeat->kernel, device, novelty);
+		touches_accept_kernel(repeat->kernel, device);
 	if (error != CL_SUCCESS || !leave_priced(repeat))
 		return end_fully(repeat, &before, error, dimensions, global, local, wait_count,
 		                 waits, event);

@@ -89,22 +89,33 @@ uint64_t touches_accept(struct command *command)
 {
 	struct queue *queue = command->queue;
 	struct touches touches = { .command = command };
+	enum access access = command->request->access;
 	uint32_t ready_on = UINT32_MAX;
 	uint64_t bytes = 0;
+	bool takes_tick = true;
 
 	if (command->request->awaits_others)
 		traits_of_all |= LIFE_GATED;
-	if (command->uses_new_storage)
-		history_advance();
-	for (struct buffer *buffer; (buffer = touches_next(&touches));) {
+	/* All come first, so that the others are stamped with their tick too. */
+	for (struct buffer *buffer;
+	     command->uses_new_storage && (buffer = touches_next(&touches));) {
 		struct storage *storage = PEEK(buffer->storage);
+
+		if (storage_is_new(storage, queue->device, access)) {
+			bytes += storage_use_anew(storage, queue->device, access, &command->scope,
+			                          takes_tick);
+			takes_tick = false;
+		}
+	}
+	touches = (struct touches){ .command = command };
+	for (struct buffer *buffer; (buffer = touches_next(&touches));) {
+		const struct storage *storage = PEEK(buffer->storage);
 		const struct site *site = storage->holding->bytes >= LOCATED_BYTES
 		                                  ? command_site(command)
 		                                  : command->site;
 
-		bytes += storage_settle(storage, queue->device, &command->scope);
 		buffer_use(buffer, queue, command->before.commands + 1,
-		           stamp_now(stamp_line(site, false)), command->request->access);
+		           stamp_now(stamp_line(site, false)), access, false);
 		ready_on &= PEEK(storage->ready_on);
 	}
 	if (command->kernel && PEEK(command->kernel->ready_on) != ready_on)
@@ -112,12 +123,8 @@ uint64_t touches_accept(struct command *command)
 	return bytes;
 }
 
-ALWAYS_INLINE enum novelty touches_survey_kernel(const struct kernel *kernel,
-                                                 const struct device *device,
-                                                 uint64_t *unsettled_bytes)
+ALWAYS_INLINE bool touches_survey_kernel(const struct kernel *kernel, uint64_t *unsettled_bytes)
 {
-	enum novelty novelty = NOVELTY_NONE;
-
 	*unsettled_bytes = UINT64_MAX;
 	for (const struct argument *argument = kernel->arguments; argument < kernel->buffers_end;
 	     argument++) {
@@ -125,30 +132,28 @@ ALWAYS_INLINE enum novelty touches_survey_kernel(const struct kernel *kernel,
 		const struct storage *storage = buffer ? PEEK(buffer->storage) : NULL;
 
 		if (storage && storage->holding->bytes >= LOCATED_BYTES)
-			return NOVELTY_LARGE;
-		if (storage && storage_is_new(storage, device, ACCESS_READ)) {
-			novelty = NOVELTY_SMALL;
+			return false;
+		if (storage)
 			*unsettled_bytes =
 				min_u64(*unsettled_bytes, storage_unsettled_bytes(storage));
-		}
 	}
-	return novelty;
+	return true;
 }
 
-ALWAYS_INLINE void touches_accept_kernel(struct kernel *kernel, const struct device *device,
-                                         enum novelty novelty)
+ALWAYS_INLINE void touches_accept_kernel(struct kernel *kernel, const struct device *device)
 {
-	uint64_t tick = novelty ? history_advance() : 0;
 	uint32_t ready_on = UINT32_MAX;
+	bool takes_tick = true;
 
 	for (const struct argument *argument = kernel->arguments; argument < kernel->buffers_end;
 	     argument++) {
 		const struct buffer *buffer = buffer_follow(argument->storage);
 		struct storage *storage = buffer ? PEEK(buffer->storage) : NULL;
 
-		if (storage && novelty && storage_is_new(storage, device, ACCESS_READ)) {
-			storage_settle(storage, device, &heap_thread.scope);
-			storage_use_first(storage, device, tick, ACCESS_READ);
+		if (storage && storage_is_new(storage, device, ACCESS_READ)) {
+			storage_use_anew(storage, device, ACCESS_READ, &heap_thread.scope,
+			                 takes_tick);
+			takes_tick = false;
 		}
 		ready_on &= storage ? PEEK(storage->ready_on) : UINT32_MAX;
 	}

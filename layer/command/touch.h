@@ -15,15 +15,8 @@ bool touches_survey(struct command *command);
  * call. */
 uint64_t touches_accept(struct command *command);
 
-/* What a kernel's arguments bring, where they have changed since its last launch. */
-enum novelty {
-	NOVELTY_NONE,
-	NOVELTY_SMALL, /* storage that is new to the device */
-	NOVELTY_LARGE, /* storage whose line is wanted, which no repeat takes */
-};
-
-/* The same two for a repeat, within its glance. They leave the stamps of the use to the caller. */
-enum novelty touches_survey_kernel(const struct kernel *kernel, const struct device *device,
-                                   uint64_t *unsettled_bytes);
-void touches_accept_kernel(struct kernel *kernel, const struct device *device,
-                           enum novelty novelty);
+/* The same two for a repeat whose arguments have changed, within its glance. The first gives false
+ * for storage whose line is wanted, which no repeat takes. The second leaves buffer_use to the
+ * caller. */
+bool touches_survey_kernel(const struct kernel *kernel, uint64_t *unsettled_bytes);
+void touches_accept_kernel(struct kernel *kernel, const struct device *device);

@@ -93,8 +93,8 @@ static inline uint64_t sizes_hash(cl_uint dimensions, const size_t *global, cons
 }
 
 /* Most launches are like the one before, and then cost one comparison. */
-static inline void kernel_stats_note_shape(struct kernel_stats *stats,
-                                           const struct launch_shape *shape)
+static ALWAYS_INLINE void kernel_stats_note_shape(struct kernel_stats *stats,
+                                                  const struct launch_shape *shape)
 {
 	uint64_t hash = sizes_hash(shape->dimensions, shape->global, shape->local);
 

@@ -145,7 +145,9 @@ ALWAYS_INLINE void buffer_add(enum object_kind kind, const void *handle,
 	if (!buffer)
 		return;
 	if (parent) {
+		lock_take(&owners_lock, RANK_OWNERS);
 		history_advance();
+		lock_drop(&owners_lock);
 		PEEK(parent->storage)->life.traits |= LIFE_VIEWS;
 	} else {
 		if (!origin->parent)
@@ -166,27 +168,15 @@ ALWAYS_INLINE void buffer_add(enum object_kind kind, const void *handle,
 	objects_watch(kind, STEP_LARGE);
 }
 
-static ALWAYS_INLINE void stamp_use(struct buffer *buffer, const struct queue *queue,
-                                    uint64_t stamp, enum access access)
+void buffer_stamp(struct buffer *buffer, uint64_t stamp, enum access access)
 {
 	struct storage *storage = PEEK(buffer->storage);
 
 	POKE(buffer->stamp, stamp);
-	storage_use(storage, queue, stamp, access);
+	storage_use(storage, stamp, access);
 	object_note_use(&buffer->holding.object);
 	if (storage != &buffer->own)
 		object_note_use(&storage->holding->object);
-}
-
-void buffer_stamp(struct buffer *buffer, const struct queue *queue, uint64_t stamp,
-                  enum access access)
-{
-	stamp_use(buffer, queue, stamp, access);
-}
-
-__attribute__((noinline)) void buffer_restamp(struct buffer *buffer, uint64_t stamp)
-{
-	stamp_use(buffer, NULL, stamp, ACCESS_REPEAT);
 }
 
 void *buffer_note_map(cl_command_queue queue, cl_mem handle, void *address, uint64_t bytes)

@@ -51,18 +51,14 @@ void buffer_end(struct holding *holding);
 void *buffer_note_map(cl_command_queue queue, cl_mem handle, void *address, uint64_t bytes);
 void buffer_note_unmap(cl_mem handle, const void *address);
 
-void buffer_stamp(struct buffer *buffer, const struct queue *queue, uint64_t stamp,
-                  enum access access);
-void buffer_restamp(struct buffer *buffer, uint64_t stamp);
+void buffer_stamp(struct buffer *buffer, uint64_t stamp, enum access access);
 
 /* The one call for a use, by the command that brings the queue's count to `commands`. */
 static ALWAYS_INLINE void buffer_use(struct buffer *buffer, struct queue *queue, uint64_t commands,
-                                     uint64_t stamp, enum access access)
+                                     uint64_t stamp, enum access access, bool is_repeat)
 {
-	if (access != ACCESS_REPEAT)
-		buffer_stamp(buffer, queue, stamp, access);
-	else if (PEEK(buffer->stamp) != stamp)
-		buffer_restamp(buffer, stamp);
+	if (!is_repeat || PEEK(buffer->stamp) != stamp)
+		buffer_stamp(buffer, stamp, access);
 	uses_note(&PEEK(buffer->storage)->life.uses, queue, commands);
 }
 

@@ -39,10 +39,14 @@ extern _Atomic uint64_t history_clock;
 extern _Atomic uint32_t traits_of_all;
 extern _Atomic uint32_t traits_of_pointers;
 
-/* Any thread, without the lock. Gives the new tick. */
+/* Gives the new tick. */
 static inline uint64_t history_advance(void)
 {
-	return counter_add(&history_clock, 1);
+	uint64_t tick = PEEK(history_clock) + 1;
+
+	HOLDS_LOCK(RANK_OWNERS);
+	POKE(history_clock, tick);
+	return tick;
 }
 
 static inline uint64_t stamp_line(const struct site *site, bool is_guess)

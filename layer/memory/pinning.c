@@ -7,26 +7,40 @@
 
 /* A few small buffers are not worth watching, and stay pinned until the next checkpoint or wait. */
 #define UNWATCHED_BYTES (256 * KIB)
+/* A wait may end a great many, and must not keep the lock for all that time. */
+#define ENDS_PER_LOCK 32
 
 /* It lasts until it has both ended and been told of its storage's end, if it is to be. */
 struct pinning {
 	struct heap_watch watch;
 	struct pin pin;
 	struct storage *storage;
+	struct pinning *next; /* among the spare */
 	bool awaits_watch;
 	bool is_starting; /* the thread that released it has yet to pin it */
 	bool has_ended;
 };
 
-static struct pool pool = { .item_bytes = sizeof(struct pinning) };
+static struct pinning *spare; /* under the lock of pins, like all of them */
+
+static inline struct pinning *take_spare(void)
+{
+	struct pinning *pinning = spare ? spare : lasting_take(sizeof *pinning);
+
+	if (pinning)
+		spare = pinning->next;
+	return pinning;
+}
 
 static ALWAYS_INLINE void end(struct pinning *pinning)
 {
 	if (!pinning->has_ended)
 		storage_end(pinning->storage);
 	pinning->has_ended = true;
-	if (!pinning->awaits_watch)
-		pool_give(&pool, pinning);
+	if (!pinning->awaits_watch) {
+		pinning->next = spare;
+		spare = pinning;
+	}
 }
 
 static void on_free(struct heap_watch *watch)
@@ -50,15 +64,29 @@ static void CL_CALLBACK on_destruction(cl_mem handle, void *watch)
 	on_free(watch);
 }
 
-static bool watch_end(struct pinning *pinning, const struct driver *driver, cl_mem handle)
+/* It drops the lock meanwhile. A destructor cannot come yet, since the program's reference is still
+ * there. A free can. */
+static __attribute__((noinline)) void watch_end(struct pinning *pinning,
+                                                const struct driver *driver, cl_mem handle)
 {
 	const struct account *account = pinning->storage->holding->account;
+	bool is_watched;
 
 	pinning->watch.freed = on_free;
+	pinning->awaits_watch = pinning->is_starting = true;
+	lock_drop(&pins_lock);
 	if (handle && driver->bears_destructor && next.clSetMemObjectDestructorCallback)
-		return next.clSetMemObjectDestructorCallback(handle, on_destruction, pinning) ==
-		       CL_SUCCESS;
-	return account && account->storage && heap_watch_block(account->storage, &pinning->watch);
+		is_watched = next.clSetMemObjectDestructorCallback(handle, on_destruction,
+		                                                   pinning) == CL_SUCCESS;
+	else
+		is_watched = account && account->storage &&
+		             heap_watch_block(account->storage, &pinning->watch);
+	lock_take(&pins_lock, RANK_PINS);
+	if (!pinning->awaits_watch)
+		uses_clear(&pinning->storage->life.uses);
+	pinning->is_starting = false;
+	pinning->awaits_watch &= is_watched;
+	pinning->pin.is_watched = is_watched;
 }
 
 static inline bool keeps(const struct queue *queue, const struct pin *pin, uint64_t last_use)
@@ -67,42 +95,27 @@ static inline bool keeps(const struct queue *queue, const struct pin *pin, uint6
 	       (pin->is_watched || !queue->released || gates_blocked(&queue->gates, last_use));
 }
 
-/* Pins it on the next queue that keeps it, and gives that, held. Otherwise ends it. */
+/* Pins it on the next queue that keeps it, and gives that. Otherwise ends it. */
 static ALWAYS_INLINE struct queue *move_on(struct pinning *pinning)
 {
 	struct uses *uses = &pinning->storage->life.uses;
 
 	while (uses_are_left(uses)) {
 		uint64_t last_use;
-		struct queue *queue = queue_hold(uses_take(uses, &last_use));
+		struct queue *queue = queue_follow(uses_take(uses, &last_use));
 
 		if (queue && keeps(queue, &pinning->pin, last_use)) {
 			pins_add(&queue->pins, &pinning->pin, last_use);
 			return queue;
 		}
-		queue_let_go(queue);
 	}
 	end(pinning);
 	return NULL;
 }
 
-ALWAYS_INLINE void pinning_release(struct storage *storage, cl_mem handle)
+static ALWAYS_INLINE void start(struct pinning *pinning, struct storage *storage)
 {
 	struct holding *holding = storage->holding;
-	struct uses *uses = &storage->life.uses;
-	uint64_t bytes = storage->is_lent ? 0 : holding->bytes;
-	const struct device *device = bytes ? uses_pending_on(uses) : NULL;
-	struct pinning *pinning = device ? pool_take_as_is(&pool) : NULL;
-
-	if (!pinning) {
-		if (device)
-			layer_out_of_memory();
-		if (bytes)
-			storage_measure(storage);
-		storage_end(storage);
-		return;
-	}
-
 	struct pin *pin = &pinning->pin;
 
 	if (PEEK(gates_shut) || this_thread.callbacks)
@@ -112,52 +125,63 @@ ALWAYS_INLINE void pinning_release(struct storage *storage, cl_mem handle)
 	history_release(&storage->life);
 	lock_drop(&owners_lock);
 	pinning->storage = storage;
-	pinning->has_ended = false;
-	pin->pins = NULL;
+	pinning->awaits_watch = pinning->has_ended = false;
+	pin->is_watched = false;
 	pin->site = object_site(&holding->object);
 	pin->made = storage->life.made;
 	pin->released = storage->life.released;
-	pin->bytes = bytes;
+	pin->bytes = holding->bytes;
 	pin->host_bytes = min_u64(holding->small_bytes +
 	                                  (holding->account ? PEEK(holding->account->bytes) : 0),
-	                          bytes);
-	/* A destructor cannot come yet, since the program's reference is still there. A free can.
-	 */
-	pinning->awaits_watch = true;
-	pinning->is_starting = true;
-	pin->is_watched =
-		(bytes >= HEAP_LARGE_BYTES || PEEK(all_pinned_bytes) >= UNWATCHED_BYTES) &&
-		watch_end(pinning, device->driver, handle);
+	                          holding->bytes);
+}
+
+ALWAYS_INLINE void pinning_release(struct storage *storage, cl_mem handle)
+{
+	uint64_t bytes = storage->is_lent ? 0 : storage->holding->bytes;
+
 	lock_take(&pins_lock, RANK_PINS);
-	pinning->is_starting = false;
-	if (!pinning->awaits_watch)
-		uses_clear(uses);
-	pinning->awaits_watch &= pin->is_watched;
 
-	struct queue *queue = move_on(pinning);
+	struct queue *queue = bytes ? uses_pending_on(&storage->life.uses) : NULL;
+	struct pinning *pinning = queue ? take_spare() : NULL;
 
-	lock_drop(&pins_lock);
-	if (!queue)
+	if (!pinning) {
+		lock_drop(&pins_lock);
+		if (queue)
+			layer_out_of_memory();
+		if (bytes)
+			storage_measure(storage);
+		storage_end(storage);
 		return;
-	checkpoints_note_bulk(&queue->checkpoints, bytes);
-	if (PEEK(all_pinned_bytes) > settings.profile.warn_bytes)
+	}
+	start(pinning, storage);
+	if (bytes >= HEAP_LARGE_BYTES || PEEK(all_pinned_bytes) >= UNWATCHED_BYTES)
+		watch_end(pinning, queue->device->driver, handle);
+	queue = move_on(pinning);
+	if (queue)
+		checkpoints_note_bulk(&queue->checkpoints, bytes);
+	queue = queue && PEEK(all_pinned_bytes) > settings.profile.warn_bytes
+	                ? queue_hold(queue_refer(queue))
+	                : NULL;
+	lock_drop(&pins_lock);
+	if (queue)
 		queue_observe(queue, STEP_LARGE);
 	queue_let_go(queue);
 }
 
-/* One at a time, since a wait may end a great many. */
 static void unpin(struct queue *queue, bool is_watched, uint64_t commands)
 {
-	for (struct pin *pin = NULL; PEEK(queue->pins.count);) {
+	for (size_t ended = ENDS_PER_LOCK; ended == ENDS_PER_LOCK && PEEK(queue->pins.count);) {
+		struct pin *pin;
+
 		lock_take(&pins_lock, RANK_PINS);
-		pin = pins_find_ended(&queue->pins, is_watched, commands);
-		if (pin) {
+		for (ended = 0; ended < ENDS_PER_LOCK &&
+		                (pin = pins_find_ended(&queue->pins, is_watched, commands));
+		     ended++) {
 			pins_remove(pin);
-			queue_let_go(move_on(CONTAINER(pin, struct pinning, pin)));
+			move_on(CONTAINER(pin, struct pinning, pin));
 		}
 		lock_drop(&pins_lock);
-		if (!pin)
-			return;
 	}
 }
 

@@ -49,25 +49,24 @@ uint64_t storage_arriving_bytes(const struct storage *storage, const struct devi
 	               : 0;
 }
 
+/* The caller has the lock of owners. */
 static ALWAYS_INLINE void put(struct storage *storage, const struct device *device, bool is_placed)
 {
 	struct holding *holding = storage->holding;
 
-	lock_take(&owners_lock, RANK_OWNERS);
+	if (!is_missing_from(storage, device))
+		return;
 
-	bool is_missing = is_missing_from(storage, device);
-	struct seat *seat =
-		is_missing && is_placed && holding->bytes ? seat_of(holding, device) : NULL;
+	struct seat *seat = is_placed && holding->bytes ? seat_of(holding, device) : NULL;
 
 	if (seat)
 		packing_place(
 			&storage->pieces, seat, holding->bytes,
 			max_u64(holding->bytes, IMAGE_GRAIN_BYTES * storage->wish.image_grains),
 			holding->object.kind == OBJECT_SVM, object_site(&holding->object));
-	if (is_missing && holding_put(holding, device, is_placed))
+	if (holding_put(holding, device, is_placed))
 		history_arrive(&storage->life, device->index, holding->bytes,
 		               object_site(&holding->object));
-	lock_drop(&owners_lock);
 }
 
 /* A copy of storage that belongs on the device may be freed long before the storage is. */
@@ -91,7 +90,6 @@ ALWAYS_INLINE void storage_start(struct storage *storage, struct holding *holdin
 
 	storage->holding = holding;
 	storage->wish = wish;
-	storage->life.made = history_advance();
 	POKE(storage->life.traits, (is_pointer ? LIFE_POINTER : 0) | (is_shared ? LIFE_UNSEEN : 0) |
 	                                   (wish.flags & CL_MEM_COPY_HOST_PTR ? LIFE_FILLED : 0));
 	/* A kernel may wait for what the host is yet to store there. */
@@ -99,10 +97,15 @@ ALWAYS_INLINE void storage_start(struct storage *storage, struct holding *holdin
 		traits_of_all |= LIFE_GATED;
 	storage->is_lent = wish.is_foreign ||
 	                   (wish.flags & CL_MEM_USE_HOST_PTR && !is_in_own_memory(storage, device));
+	lock_take(&owners_lock, RANK_OWNERS);
+	storage->life.made = history_advance();
 	if (device)
 		put(storage, device, is_pointer || !device->driver->places_at_first_use);
+	lock_drop(&owners_lock);
 	POKE(storage->is_settled,
-	     creation->bytes >= holding->bytes + (holding->bytes < PAGE_BYTES ? PAGE_BYTES : 0));
+	     !holding->bytes ||
+	             creation->bytes >=
+	                     holding->bytes + (holding->bytes < PAGE_BYTES ? PAGE_BYTES : 0));
 	for (unsigned i = 0; !storage->is_lent && i < creation->scope.count; i++)
 		note_block(storage, &creation->scope.blocks[i], device);
 }
@@ -113,37 +116,26 @@ static uint64_t padded(uint64_t bytes)
 	return bytes < PAGE_BYTES ? bytes + ALIGNMENT_BYTES : bytes + 2 * PAGE_BYTES + bytes / 8;
 }
 
-ALWAYS_INLINE uint64_t storage_settle(struct storage *storage, const struct device *device,
-                                      struct heap_scope *scope)
+/* NULL where the driver has allocated none in this call. */
+static ALWAYS_INLINE struct heap_block *find_contents(const struct heap_scope *scope,
+                                                      uint64_t bytes)
 {
-	uint64_t bytes = storage->holding->bytes;
-
-	if (PEEK(storage->is_settled) || atomic_exchange(&storage->is_settled, true) || !bytes)
-		return 0;
-	for (unsigned i = 0; i < scope->count; i++) {
-		struct heap_block *block = &scope->blocks[i];
-		uint64_t block_bytes = block->bytes;
-
+	for (struct heap_block *block = scope->blocks; block < END_OF(scope->blocks, scope->count);
+	     block++)
 		/* A command's own blocks are small too, so a small buffer must match closely. */
-		if (block->requested_bytes < bytes || block->requested_bytes >= padded(bytes) ||
-		    (bytes < PAGE_BYTES && (uintptr_t)block->address % ALIGNMENT_BYTES != 0))
-			continue;
-		holding_take_block(storage->holding, block, heap_follows(scope, block));
-		note_block(storage, block, device);
-		heap_unlist(scope, block);
-		return block_bytes;
-	}
-	return 0;
+		if (block->requested_bytes >= bytes && block->requested_bytes < padded(bytes) &&
+		    (bytes >= PAGE_BYTES || (uintptr_t)block->address % ALIGNMENT_BYTES == 0))
+			return block;
+	return NULL;
 }
 
-ALWAYS_INLINE void storage_use_first(struct storage *storage, const struct device *device,
-                                     uint64_t tick, enum access access)
+static ALWAYS_INLINE void stamp_first_use(struct storage *storage, const struct device *device,
+                                          enum access access)
 {
 	struct life *life = &storage->life;
 	struct thread *thread = this_thread.thread;
+	uint64_t tick = PEEK(history_clock);
 
-	if (is_missing_from(storage, device))
-		put(storage, device, true);
 	if (!PEEK(life->first_use)) {
 		POKE(life->first_use, tick);
 		POKE(life->thread, thread->number);
@@ -151,24 +143,50 @@ ALWAYS_INLINE void storage_use_first(struct storage *storage, const struct devic
 		thread->fresh.bytes += storage->is_lent ? 0 : storage->holding->bytes;
 		thread->fresh.site = object_site(&storage->holding->object);
 	}
-	storage->used_on |= device->bit;
+	POKE(storage->used_on, PEEK(storage->used_on) | device->bit);
 	if (access == ACCESS_WRITE && !PEEK(life->first_read))
 		life->traits |= LIFE_FILLED;
 	if (access == ACCESS_WRITE)
 		return;
 	if (!PEEK(life->first_read))
 		POKE(life->first_read, tick);
-	storage->ready_on |= device->bit;
+	POKE(storage->ready_on, PEEK(storage->ready_on) | device->bit);
 }
 
-ALWAYS_INLINE void storage_use(struct storage *storage, const struct queue *queue, uint64_t stamp,
-                               enum access access)
+ALWAYS_INLINE uint64_t storage_use_anew(struct storage *storage, const struct device *device,
+                                        enum access access, struct heap_scope *scope,
+                                        bool takes_tick)
+{
+	struct holding *holding = storage->holding;
+
+	lock_take(&owners_lock, RANK_OWNERS);
+
+	struct heap_block *block =
+		PEEK(storage->is_settled) ? NULL : find_contents(scope, holding->bytes);
+	struct account *account =
+		block ? holding_take_block(holding, block, heap_follows(scope, block)) : NULL;
+	uint64_t bytes = block ? block->bytes : 0;
+
+	POKE(storage->is_settled, true);
+	if (takes_tick)
+		history_advance();
+	put(storage, device, true);
+	stamp_first_use(storage, device, access);
+	lock_drop(&owners_lock);
+	if (account) {
+		heap_charge(block, charge_to(account, bytes));
+		note_block(storage, block, device);
+	}
+	if (block)
+		heap_unlist(scope, block);
+	return bytes;
+}
+
+ALWAYS_INLINE void storage_use(struct storage *storage, uint64_t stamp, enum access access)
 {
 	struct life *life = &storage->life;
 	uint64_t tick = stamp >> STAMP_LINE_BITS;
 
-	if (access != ACCESS_REPEAT && storage_is_new(storage, queue->device, access))
-		storage_use_first(storage, queue->device, tick, access);
 	if (tick >= PEEK(life->last_use) >> STAMP_LINE_BITS)
 		POKE(life->last_use, stamp);
 

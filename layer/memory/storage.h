@@ -13,7 +13,6 @@ enum access {
 	ACCESS_WRITE, /* from the host, or a fill */
 	ACCESS_MAP,
 	ACCESS_UNMAP,
-	ACCESS_REPEAT, /* a read of storage that is ready on that device */
 };
 
 /* What was asked for, as far as it decides where the storage lies. */
@@ -58,8 +57,9 @@ void storage_start(struct storage *storage, struct holding *holding, struct wish
 static inline bool storage_is_new(const struct storage *storage, const struct device *device,
                                   enum access access)
 {
-	return device->bit &
-	       ~(access == ACCESS_WRITE ? PEEK(storage->used_on) : PEEK(storage->ready_on));
+	return device->bit & ~(access == ACCESS_WRITE ? PEEK(storage->used_on)
+	                                              : PEEK(storage->ready_on)) ||
+	       !PEEK(storage->is_settled);
 }
 
 /* What a use on that device would add to its need; `with_unused`, to what it holds. */
@@ -69,14 +69,14 @@ uint64_t storage_arriving_bytes(const struct storage *storage, const struct devi
 /* The size that its next command may have the driver allocate, or UINT64_MAX. */
 static inline uint64_t storage_unsettled_bytes(const struct storage *storage)
 {
-	return PEEK(storage->is_settled) || !storage->holding->bytes ? UINT64_MAX
-	                                                             : storage->holding->bytes;
+	return PEEK(storage->is_settled) ? UINT64_MAX : storage->holding->bytes;
 }
 
-/* If this is its first command, finds memory that the driver allocated for it among the command's
- * blocks, takes that out of the list, and gives its bytes. */
-uint64_t storage_settle(struct storage *storage, const struct device *device,
-                        struct heap_scope *scope);
+/* For a use that is new, before buffer_use. The first such of a command takes a tick for all. If
+ * the driver has allocated the contents in this call, it takes that block out of the list, and
+ * gives its bytes. */
+uint64_t storage_use_anew(struct storage *storage, const struct device *device, enum access access,
+                          struct heap_scope *scope, bool takes_tick);
 
 /* Sees how much of it commands have touched, if it is large, and lies in pages that show that. No
  * command may be pending on it. */
@@ -85,13 +85,8 @@ void storage_measure(struct storage *storage);
 /* The same for all that is left, at exit. The monitor's. */
 void storages_measure(void);
 
-/* For a use that is new. */
-void storage_use_first(struct storage *storage, const struct device *device, uint64_t tick,
-                       enum access access);
-
 /* Through buffer_use. */
-void storage_use(struct storage *storage, const struct queue *queue, uint64_t stamp,
-                 enum access access);
+void storage_use(struct storage *storage, uint64_t stamp, enum access access);
 
 /* The caller may hold the lock of pins. */
 void storage_end(struct storage *storage);

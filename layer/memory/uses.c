@@ -61,15 +61,13 @@ struct use *uses_find_slowly(struct uses *uses, struct queue *queue)
 }
 
 /* 0 where it is proven to have ended, and 2 where it is known to be behind a gate. */
-static ALWAYS_INLINE int staying_power(const struct use *use, const struct device **device)
+static ALWAYS_INLINE int staying_power(const struct use *use)
 {
-	struct queue *queue = queue_hold((struct queue_ref){ use->queue, use->queue_id });
-	int power = queue && PEEK(use->last) > pin_horizon(&queue->progress, true);
+	const struct queue *queue = queue_follow((struct queue_ref){ use->queue, use->queue_id });
 
-	power += power && gates_blocked(&queue->gates, PEEK(use->last));
-	*device = power ? queue->device : NULL;
-	queue_let_go(queue);
-	return power;
+	if (!queue || PEEK(use->last) <= pin_horizon(&queue->progress, true))
+		return 0;
+	return gates_blocked(&queue->gates, PEEK(use->last)) ? 2 : 1;
 }
 
 static void swap(struct use *a, struct use *b)
@@ -79,22 +77,20 @@ static void swap(struct use *a, struct use *b)
 	a->last = atomic_exchange(&b->last, a->last);
 }
 
-ALWAYS_INLINE const struct device *uses_pending_on(struct uses *uses)
+ALWAYS_INLINE struct queue *uses_pending_on(struct uses *uses)
 {
-	const struct device *found;
-	int best = staying_power(&uses->first, &found);
+	int best = staying_power(&uses->first);
 
+	HOLDS_LOCK(RANK_PINS);
 	for (struct other_use *other = uses->others; other; other = other->older) {
-		const struct device *device;
-		int power = staying_power(&other->use, &device);
+		int power = staying_power(&other->use);
 
 		if (power > best) {
 			swap(&uses->first, &other->use);
 			best = power;
-			found = device;
 		}
 	}
-	return found;
+	return best ? PEEK(uses->first.queue) : NULL;
 }
 
 static __attribute__((noinline)) void remove_other(struct uses *uses)

@@ -26,8 +26,9 @@ static inline void uses_note(struct uses *uses, struct queue *queue, uint64_t co
 	POKE(use->last, commands);
 }
 
-/* The device of the use that is likeliest to last, which is put first. NULL if none is pending. */
-const struct device *uses_pending_on(struct uses *uses);
+/* The queue of the use that is likeliest to last, which is put first. NULL if none is pending. The
+ * caller has the lock of pins. */
+struct queue *uses_pending_on(struct uses *uses);
 
 static inline bool uses_are_left(const struct uses *uses)
 {

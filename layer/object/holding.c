@@ -94,28 +94,13 @@ void holding_adopt(struct holding *holding, struct account *account)
 	lock_drop(&owners_lock);
 }
 
-static __attribute__((noinline)) void take_followed(struct holding *holding,
-                                                    const struct heap_block *block)
+ALWAYS_INLINE struct account *holding_take_block(struct holding *holding,
+                                                 const struct heap_block *block, bool is_followed)
 {
-	lock_take(&owners_lock, RANK_OWNERS);
-
-	struct account *account = account_of(holding);
-
-	lock_drop(&owners_lock);
-	if (account)
-		heap_charge(block, charge_to(account, block->bytes));
-}
-
-ALWAYS_INLINE void holding_take_block(struct holding *holding, const struct heap_block *block,
-                                      bool is_followed)
-{
-	if (is_followed) {
-		take_followed(holding, block);
-		return;
-	}
-	lock_take(&owners_lock, RANK_OWNERS);
+	if (is_followed)
+		return account_of(holding);
 	add_small_bytes(holding, 0, block->bytes);
-	lock_drop(&owners_lock);
+	return NULL;
 }
 
 static ALWAYS_INLINE struct amount amount_on(const struct holding *holding, size_t device)

@@ -59,11 +59,12 @@ void holding_enter(struct holding *holding, struct heap_scope *scope);
 /* Takes over an account, and whatever is in it. */
 void holding_adopt(struct holding *holding, struct account *account);
 
-/* A block that the driver allocated for it in some command. */
-void holding_take_block(struct holding *holding, const struct heap_block *block, bool is_followed);
-
-/* The caller of these two has the lock of owners. The first counts its bytes on a device, as placed
- * or as unused until then, and gives whether the device needed them anew. */
+/* The caller of these three has the lock of owners. The first is for a block that the driver
+ * allocated for it in some command, and gives the account that a followed one is to be charged to.
+ * The second counts its bytes on a device, as placed or as unused until then, and gives whether the
+ * device needed them anew. */
+struct account *holding_take_block(struct holding *holding, const struct heap_block *block,
+                                   bool is_followed);
 bool holding_put(struct holding *holding, const struct device *device, bool is_placed);
 void holding_leave_devices(struct holding *holding);
 

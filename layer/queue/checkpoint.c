@@ -38,9 +38,12 @@ void checkpoints_schedule(struct checkpoints *all, uint64_t commands, uint64_t e
 	POKE(all->next_at, commands + stride - ((table_hash(commands) >> 32) * (stride / 4) >> 32));
 }
 
-void checkpoints_note_bulk(struct checkpoints *all, uint64_t bytes)
+/* Of two at the same moment one may be lost, which only puts the checkpoint off by one more. */
+inline void checkpoints_note_bulk(struct checkpoints *all, uint64_t bytes)
 {
-	if (counter_add(&all->bulk_bytes, bytes) >= spacing_bytes())
+	bytes += PEEK(all->bulk_bytes);
+	POKE(all->bulk_bytes, bytes);
+	if (bytes >= spacing_bytes())
 		checkpoints_hurry(all);
 }
 

@@ -20,7 +20,8 @@
 
 /* How its commands' memory is followed. */
 struct queue_costs {
-	_Atomic uint64_t next_follow;    /* a count of bytes */
+	_Atomic uint64_t next_follow;   /* a count of bytes */
+	_Atomic uint64_t claimed_until; /* another, while a command that is followed is under way */
 	_Atomic uint64_t followed_bytes; /* of those counted, the ones that blocks stand for */
 	_Atomic uint64_t coarse_bytes; /* the widest gap between those while it was shallow, or 0 */
 	atomic_bool spills;            /* its commands leave more blocks than a call can list */
@@ -145,11 +146,13 @@ static inline struct queue_ref queue_refer(struct queue *queue)
 	return (struct queue_ref){ queue, PEEK(queue->id) };
 }
 
-/* NULL once the record has gone to another queue. */
+/* NULL once the record has gone to another queue, which it does not while the lock of pins is held.
+ */
 static inline struct queue *queue_follow(struct queue_ref reference)
 {
-	return reference.queue && PEEK(reference.queue->id) == reference.id ? reference.queue
-	                                                                    : NULL;
+	return reference.queue && reference.id && PEEK(reference.queue->id) == reference.id
+	               ? reference.queue
+	               : NULL;
 }
 
 /* `queue` may be NULL. */

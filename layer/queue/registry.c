@@ -100,7 +100,13 @@ static struct queue_summary *fold_for(const struct queue *queue)
 static bool fold(struct queue *queue)
 {
 	struct queue_summary summary;
+
+	lock_take(&pins_lock, RANK_PINS);
+
 	uint64_t id = atomic_exchange(&queue->id, 0);
+
+	lock_drop(&pins_lock);
+
 	bool is_free = !queue->users && !queue->gates.holders;
 
 	queue_summarize(queue, &summary);

@@ -260,11 +260,13 @@ static ALWAYS_INLINE int first_line(const struct python_walk *walk)
 
 /* New code often takes the very addresses of code that was freed, and so do its names. So code is
  * known by what it holds, and not by where it is. */
-static ALWAYS_INLINE uint64_t mix_frame(uint64_t hash, const struct python_walk *walk)
+static ALWAYS_INLINE uint64_t frame_hash(const struct python_walk *walk)
 {
-	hash = recall_mix(hash, (uint64_t)first_line(walk) << 32 ^ walk->offset);
-	return recall_mix_bytes(mix_text(mix_text(hash, walk->file), walk->name),
-	                        walk->lines + layout.bytes_data,
+	uint64_t place = (uint64_t)first_line(walk) << 32 ^ walk->offset;
+
+	/* Apart, so that the processor can work on all at once. */
+	return mix_text(HASH_START, walk->file) + mix_text(~HASH_START, walk->name) +
+	       recall_mix_bytes(recall_mix(HASH_START, place), walk->lines + layout.bytes_data,
 	                        word_at(walk->lines, layout.object_size), HASHED_BYTES);
 }
 
@@ -275,7 +277,7 @@ static ALWAYS_INLINE bool mix_frames(uint64_t *hash, bool probing)
 	bool any = false;
 
 	for (start(&walk, probing); step(&walk); any = true)
-		mixed = mix_frame(mixed, &walk);
+		mixed = recall_mix(mixed, frame_hash(&walk));
 	if (!any || walk.failed)
 		return false;
 	*hash = mixed;

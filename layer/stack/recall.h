@@ -31,8 +31,8 @@ static ALWAYS_INLINE uint64_t recall_mix_two(uint64_t hash, const char *first, c
 /* Goes inwards from both ends, by `most_bytes` from each at most. Words may overlap where they
  * meet.
  */
-static inline uint64_t recall_mix_bytes(uint64_t hash, const char *bytes, size_t count,
-                                        size_t most_bytes)
+static ALWAYS_INLINE uint64_t recall_mix_bytes(uint64_t hash, const char *bytes, size_t count,
+                                               size_t most_bytes)
 {
 	hash = recall_mix(hash, count);
 	if (count < sizeof hash)

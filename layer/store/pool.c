@@ -39,7 +39,7 @@ const char *lasting_copy(const char *text)
 	return copy ? memcpy(copy, text, bytes) : NULL;
 }
 
-ALWAYS_INLINE void *pool_take_as_is(struct pool *pool)
+void *pool_take(struct pool *pool)
 {
 	lock_take(&pool->lock, RANK_POOL);
 
@@ -48,17 +48,10 @@ ALWAYS_INLINE void *pool_take_as_is(struct pool *pool)
 	if (item)
 		pool->spare = *item;
 	lock_drop(&pool->lock);
-	return item ? item : lasting_take(pool->item_bytes);
+	return item ? memset(item, 0, pool->item_bytes) : lasting_take(pool->item_bytes);
 }
 
-void *pool_take(struct pool *pool)
-{
-	void *item = pool_take_as_is(pool);
-
-	return item ? memset(item, 0, pool->item_bytes) : NULL;
-}
-
-ALWAYS_INLINE void pool_give(struct pool *pool, void *item)
+void pool_give(struct pool *pool, void *item)
 {
 	lock_take(&pool->lock, RANK_POOL);
 	*(void **)item = pool->spare;

@@ -15,7 +15,6 @@ struct pool {
 	void *spare;
 };
 
-/* The first zeroes the item. While one is spare, its first word is the pool's. */
+/* A zeroed item. While it is spare, its first word is the pool's. */
 void *pool_take(struct pool *pool);
-void *pool_take_as_is(struct pool *pool);
 void pool_give(struct pool *pool, void *item);

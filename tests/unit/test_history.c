@@ -18,16 +18,20 @@ static struct arena arena;
 
 static void start(struct slot *slot, size_t device, uint64_t bytes)
 {
+	lock_take(&owners_lock, RANK_OWNERS);
 	*slot = (struct slot){ .life.made = history_advance(), .device = device, .bytes = bytes };
 	placements[device].placed.bytes += bytes;
 	needs[device] = max_u64(needs[device], placements[device].placed.bytes);
 	history_arrive(&slot->life, device, bytes, NULL);
+	lock_drop(&owners_lock);
 }
 
 static void end(struct slot *slot)
 {
 	placements[slot->device].placed.bytes -= slot->bytes;
+	lock_take(&owners_lock, RANK_OWNERS);
 	history_end(&slot->life);
+	lock_drop(&owners_lock);
 	slot->bytes = 0;
 }
 
