@@ -24,10 +24,10 @@ struct command {
 	struct queue *queue;
 	struct kernel *kernel; /* NULL for one that is not tracked */
 	struct mark before;
-	const struct site *site; /* NULL until it is needed */
-	uint64_t room_bytes;     /* that it needs of a device of a pretended size */
-	bool is_refused;         /* for want of that */
-	bool uses_new_storage;   /* or may */
+	struct site *site;     /* NULL until it is needed */
+	uint64_t room_bytes;   /* that it needs of a device of a pretended size */
+	bool is_refused;       /* for want of that */
+	bool uses_new_storage; /* or may */
 	bool is_checkpoint;
 	uint64_t unsettled_bytes; /* the least that the driver may allocate for storage in this call
 	                           */
@@ -40,7 +40,7 @@ struct command {
 	struct wait wait;
 };
 
-static inline const struct site *command_site(struct command *command)
+static inline struct site *command_site(struct command *command)
 {
 	if (!command->site)
 		command->site = site_capture();

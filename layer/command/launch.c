@@ -155,7 +155,7 @@ static SELDOM void reshape(const struct repeat *repeat, cl_uint dimensions, cons
 /* Gives the line for the stamps of this launch. */
 static SELDOM uint64_t sample(struct thread *thread, struct repeat *repeat)
 {
-	const struct site *site = site_capture();
+	struct site *site = site_capture();
 
 	lines_sample(thread, repeat->queue, site, repeat->bytes);
 	last_launch_locate(repeat->queue, repeat->stats, site);

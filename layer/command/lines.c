@@ -32,16 +32,16 @@ static void choose_next(struct thread *thread, const struct queue *queue)
 	thread->commands_to_skip = thread_random(thread, 2 * thread->commands_weight - 1);
 }
 
-void lines_sample(struct thread *thread, struct queue *queue, const struct site *site,
-                  uint64_t bytes)
+void lines_sample(struct thread *thread, struct queue *queue, struct site *site, uint64_t bytes)
 {
 	uint64_t weight = max_u64(thread->commands_weight, 1);
 
 	batch_count_site(&queue->batch, site, weight);
 	lock_take(&owners_lock, RANK_OWNERS);
-	owner_count_sample(owner_find(&(struct owner_key){
-				   .place = &counted_place, .site = site, .cause = OWNER_COMMAND }),
-	                   1, weight, bytes);
+	if (!site->commands)
+		site->commands = owner_find(&(struct owner_key){
+			.place = &counted_place, .site = site, .cause = OWNER_COMMAND });
+	owner_count_sample(site->commands, 1, weight, bytes);
 	lock_drop(&owners_lock);
 	thread->samples_alike = site == thread->latest_site ? thread->samples_alike + 1 : 0;
 	thread->latest_site = site;

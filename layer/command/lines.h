@@ -3,8 +3,7 @@
 
 #include "command/call.h"
 
-void lines_sample(struct thread *thread, struct queue *queue, const struct site *site,
-                  uint64_t bytes);
+void lines_sample(struct thread *thread, struct queue *queue, struct site *site, uint64_t bytes);
 
 static inline void lines_count(struct command *command, uint64_t bytes)
 {

@@ -38,6 +38,12 @@ static inline uint64_t blocking_end(struct thread *thread)
 	return start_ns > CALL_FOUND ? blocking_stop_clock(thread, start_ns) : 0;
 }
 
+/* After a call that is slow only once, and so is no reason to time the next ones. */
+static inline void blocking_excuse(struct thread *thread)
+{
+	thread->vigil_end_ns = 0;
+}
+
 /* As blocking_end, into a total. `thread` may be NULL. */
 static inline void blocking_end_into(struct thread *thread, _Atomic uint64_t *total_ns)
 {

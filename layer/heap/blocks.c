@@ -6,7 +6,7 @@ struct followed {
 	struct heap_watch *watch;
 };
 
-_Atomic uint8_t blocks_filter[BLOCKS_FILTER_SIZE];
+_Atomic uint8_t blocks_filter[1 << BLOCKS_FILTER_BITS];
 
 static struct table table;
 

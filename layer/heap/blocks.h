@@ -5,15 +5,18 @@
 #include "heap/scope.h"
 #include "store/table.h"
 
-#define BLOCKS_FILTER_SIZE (1U << 18)
+#define BLOCKS_FILTER_BITS 18
 
-/* How many followed blocks share the low bits of each address. It spares nearly every free a lock.
- * Blocks that lie together do so here too, which helps it to stay in the cache. */
-extern __attribute__((visibility("hidden"))) _Atomic uint8_t blocks_filter[BLOCKS_FILTER_SIZE];
+/* How many followed blocks have each place here. It spares nearly every free a lock. */
+extern __attribute__((visibility("hidden"))) _Atomic uint8_t blocks_filter[1 << BLOCKS_FILTER_BITS];
 
+/* Blocks that lie together do so here too, which helps it to stay in the cache. The second term
+ * shifts threads' arenas against each other, since their blocks have the same low bits. */
 static inline _Atomic uint8_t *blocks_filter_at(const void *address)
 {
-	return &blocks_filter[((uintptr_t)address >> 4) % BLOCKS_FILTER_SIZE];
+	uint64_t factor = (UINT64_C(1) << (60 - BLOCKS_FILTER_BITS)) + 0x9e3779b9;
+
+	return &blocks_filter[(uintptr_t)address * factor >> (64 - BLOCKS_FILTER_BITS)];
 }
 
 static inline bool blocks_may_follow(const void *address)

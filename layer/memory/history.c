@@ -142,8 +142,11 @@ ALWAYS_INLINE void history_arrive(struct life *life, size_t device, uint64_t byt
 
 	struct stay *stay = spare ? spare : &stays[stay_count++];
 
-	spare_count -= spare != NULL;
-	spare = stay->next;
+	/* To read a new page before writing it would take two faults, and interrupt every core. */
+	if (spare) {
+		spare = stay->next;
+		spare_count--;
+	}
 	stay->row.device = device;
 	stay->row.bytes = bytes;
 	stay->row.site = site ? site->id : 0;

@@ -129,6 +129,8 @@ ALWAYS_INLINE void creation_end(struct creation *creation)
 	int64_t asked_bytes = (int64_t)asked_of(creation->price);
 
 	/* Starting a device takes long on any driver, and is no news. */
+	if (blocked_ns && (creation->kind == OBJECT_CONTEXT || creation->kind == OBJECT_PROGRAM))
+		blocking_excuse(creation->thread);
 	if (blocked_ns && creation->kind != OBJECT_CONTEXT)
 		counter_add(&blocked_creating_ns, blocked_ns);
 	heap_thread.listed_budget_bytes -= asked_bytes;

@@ -10,6 +10,7 @@ struct site {
 	const struct path *path;   /* NULL where no frame is known */
 	bool is_python;            /* it has Python frames */
 	struct pile *_Atomic pile; /* object/pile.c's: the latest of this site */
+	struct owner *commands;    /* command/lines.c's, under the lock of owners */
 };
 
 /* The caller's site, never NULL. Past the cap on sites it has only the inner frames of the stack.

@@ -9,7 +9,7 @@ LAYER = "libclqmem.so"
 MONITOR_FUNCTION = "monitor_thread"
 # Calls are timed when they are slow, which under valgrind depends on the machine.
 CLOCK_FUNCTION = re.compile(r"blocking_(start|stop)_clock|clock_now_ns")
-LIBC = "libc.so.6"
+RUNTIME = re.compile(r"/(libc\.so|libgcc_s\.so|ld-linux)[^/]*$")
 # What the hooks pass on is the driver's work.
 FORWARDED = re.compile(r"(__)?(libc_)?([cmv]alloc|realloc|c?free|(posix_)?memalign|aligned_alloc"
                        r"|strn?dup|m(un)?map(64)?|ioctl)\b")
@@ -18,7 +18,7 @@ FORWARDED = re.compile(r"(__)?(libc_)?([cmv]alloc|realloc|c?free|(posix_)?memali
 @dataclass(frozen=True)
 class Counts:
     process: float
-    layer: float  # in its own code and in what that calls in libc, on any thread
+    layer: float  # in its own code and in what that calls in the C runtime, on any thread
     monitor: float  # the part of that on its own thread, which goes by the clock
     timing: float  # the part on other threads that reads the clock
 
@@ -37,7 +37,7 @@ def read_thread(text: str) -> Counts:
             latest[found[1]] = names.setdefault((found[2], found[3]), found[4])
         elif re.match(r"[-+*\d]", line):
             cost = int(line.split()[1])
-            is_own_call = latest["cob"].endswith(LIBC) and not FORWARDED.match(latest["cfn"])
+            is_own_call = RUNTIME.search(latest["cob"]) and not FORWARDED.match(latest["cfn"])
             total += 0 if after_call else cost
             if latest["ob"].endswith(LAYER) and (is_own_call or not after_call):
                 layer += cost

@@ -166,12 +166,12 @@ static void test_frees_on_other_threads(const struct way *way)
 static void test_a_crowd_of_blocks(void)
 {
 	const uintptr_t step = 16;
-	const uintptr_t count = 4 * BLOCKS_FILTER_SIZE;
+	const uintptr_t count = 4 * sizeof blocks_filter;
 	struct account *account = account_open(&heap_accounts[ACCOUNT_COMMANDS], NULL);
 	uint64_t lost = 0;
 	uint64_t left = 0;
 
-	for (size_t i = 0; i < BLOCKS_FILTER_SIZE; i++)
+	for (size_t i = 0; i < sizeof blocks_filter; i++)
 		left -= blocks_filter[i];
 	for (uintptr_t i = 1; i <= count; i++)
 		blocks_follow((void *)(i * step), charge_to(account, 1));
@@ -180,7 +180,7 @@ static void test_a_crowd_of_blocks(void)
 		lost += !blocks_may_follow((void *)(i * step));
 		blocks_forget((void *)(i * step));
 	}
-	for (size_t i = 0; i < BLOCKS_FILTER_SIZE; i++)
+	for (size_t i = 0; i < sizeof blocks_filter; i++)
 		left += blocks_filter[i];
 	expect("missing from the filter", "a crowd", lost, 0, 0);
 	expect("left in the filter", "a crowd", left, 0, 0);
