@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 /* An array of no items may be NULL, to which not even 0 may be added. */
@@ -54,6 +55,12 @@ static inline uint64_t square_root(uint64_t value)
 		if ((root + bit) * (root + bit) <= value)
 			root += bit;
 	return root;
+}
+
+/* Either may be NULL. */
+static inline bool same_text(const char *one, const char *other)
+{
+	return one && other ? strcmp(one, other) == 0 : one == other;
 }
 
 /* FNV-1a. Start from HASH_START, or from the hash of what came before. */

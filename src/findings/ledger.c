@@ -11,11 +11,6 @@
 /* A warning is repeated only if it goes on growing for so long. */
 #define REPEAT_NS (10 * SECOND_NS)
 
-static bool same_text(const char *a, const char *b)
-{
-	return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
 static bool names_site(const struct profile_finding *finding, uint64_t id)
 {
 	for (size_t i = 0; i < finding->site_count; i++)

@@ -186,11 +186,6 @@ const struct profile_frame *text_nth_frame(const struct profile_site *site, size
 	return own && index < (size_t)(own - site->frames) ? &site->frames[index] : NULL;
 }
 
-static bool same_text(const char *one, const char *other)
-{
-	return one == other || (one && other && strcmp(one, other) == 0);
-}
-
 bool text_same_frame(const struct profile_frame *one, const struct profile_frame *other)
 {
 	if (!one || !other)

@@ -37,11 +37,6 @@ struct tree {
 	struct arena *arena;
 };
 
-static bool same_text(const char *one, const char *other)
-{
-	return strcmp(one ? one : "", other ? other : "") == 0;
-}
-
 /* At step 0 that is what they are and the program's own line; after that, one frame of the stack.
  */
 static bool are_alike(const struct profile_owner *one, const struct profile_owner *other,

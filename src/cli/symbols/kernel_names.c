@@ -1,5 +1,6 @@
 #include "cli/symbols/kernel_names.h"
 
+#include "cli/base/strings.h"
 #include "cli/symbols/demangle.h"
 
 #include <string.h>
@@ -21,9 +22,7 @@ static void demangle_within(const char **text, struct arena *arena)
 				: demangle(arena_printf(arena, "%.*s", (int)length, at), arena);
 
 		if (plain) {
-			plain += strncmp(plain, TYPE_PREFIX, strlen(TYPE_PREFIX)) == 0
-			                 ? strlen(TYPE_PREFIX)
-			                 : 0;
+			plain += starts_with(plain, TYPE_PREFIX) ? strlen(TYPE_PREFIX) : 0;
 			done = arena_printf(arena, "%s%.*s%s", done, (int)(at - rest), rest, plain);
 			rest = at + length;
 		}

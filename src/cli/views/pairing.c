@@ -17,11 +17,6 @@ struct list {
 typedef bool matcher(const void *before, const void *after, unsigned test,
                      const struct pairing *so_far);
 
-static bool same_text(const char *one, const char *other)
-{
-	return one && other ? strcmp(one, other) == 0 : one == other;
-}
-
 static bool within_a_tenth(uint64_t one, uint64_t other)
 {
 	return max_u64(one, other) - min_u64(one, other) <= max_u64(one, other) / 10;
