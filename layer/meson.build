@@ -160,6 +160,7 @@ layer_sources = files(
   'stack/site.c',
   'stack/stamp.c',
   'stack/symbols.c',
+  'stack/trail.c',
   'stack/unwind.c',
   'stack/window.c',
   'store/pool.c',

@@ -84,7 +84,6 @@ struct thread *thread_create(void)
 	thread->random = thread->number * UINT64_C(0x9e3779b97f4a7c15);
 	thread->calls_to_time = FIRST_CALLS_TIMED;
 	thread->latest_repeat = thread->repeats;
-	thread->latest_trail = thread->trails;
 	POKE(thread->has_called, true);
 	this_thread.thread = thread;
 	return thread;

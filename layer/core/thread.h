@@ -31,24 +31,6 @@ struct repeat {
 	bool is_out_of_order;
 };
 
-#define TRAILS 8
-#define TRAIL_WORDS 56
-#define TRAIL_MODULES 4
-
-/* All that a walk of the stack went by, and what it came to; stack/trail.h's. */
-struct trail {
-	uintptr_t frame;    /* where it began; 0 for none */
-	struct trail *next; /* the one that came after it the last time */
-	struct site *site;  /* NULL where Python's frames have a say */
-	uint64_t hash;      /* of the native frames */
-	unsigned word_count;
-	unsigned module_count;
-	struct trail_word {
-		uintptr_t address;
-		uintptr_t value;
-	} modules[TRAIL_MODULES], words[TRAIL_WORDS + 1];
-};
-
 struct fresh {
 	uint64_t count;
 	uint64_t bytes;
@@ -58,6 +40,7 @@ struct fresh {
 struct thread {
 	struct thread *older; /* constant: the list of all records */
 	struct thread *spare;
+	struct trails *trails;        /* stack/trail.c's, like `walks` and `open_trails` */
 	_Atomic uint64_t events_made; /* object.c's, like the next two; all outlast the thread */
 	atomic_bool has_spare_event;
 	atomic_bool is_counted_as_sparing;
@@ -80,6 +63,8 @@ struct thread {
 	uint64_t commands_measured;
 	struct repeat *latest_repeat; /* never NULL */
 	uint64_t surprises; /* how often a glance has met a command like no measured one */
+	uint64_t walks;
+	struct trails *open_trails; /* NULL until it has walked often, and while they are in use */
 	uint64_t mappings_seen;
 	uint64_t events_seen;
 	uint32_t events_to_skip;
@@ -87,9 +72,6 @@ struct thread {
 	struct object *cache[2 << THREAD_CACHE_BITS];
 	struct other_use *uses[1 << THREAD_USE_BITS];
 	struct repeat repeats[1 << THREAD_REPEAT_BITS];
-	struct trail *latest_trail; /* NULL while one is being read or written */
-	uint64_t trails_made;
-	struct trail trails[TRAILS];
 	uint64_t room[THREAD_ROOM_BYTES / sizeof(uint64_t)]; /* where heap/ lists a call's blocks */
 };
 

@@ -94,39 +94,35 @@ static __attribute__((noinline)) struct site *learn(void *const *addresses, size
 	return site;
 }
 
-static __attribute__((noinline)) struct site *walk(const void *caller, struct trail *trail)
+/* `trails` may be NULL. */
+static __attribute__((noinline)) struct site *walk(struct trails *trails, uintptr_t frame,
+                                                   const void *asker)
 {
 	void *addresses[STACK_DEPTH];
-	uint64_t native_hash = HASH_START;
-	size_t depth = unwind_stack(addresses, STACK_DEPTH, &native_hash, trail);
+	struct readings readings;
+	struct trail result = { .frame = frame, .hash = HASH_START };
 	size_t first = 0;
 
+	readings.words = trails ? trails_begin(trails, STACK_DEPTH) : NULL;
+
+	size_t depth = unwind_stack(frame, addresses, STACK_DEPTH, &result.hash, &readings);
+
 	/* Past the walk's own frames, which a sanitizer adds to. */
-	while (first < depth && addresses[first] != caller)
+	while (first < depth && addresses[first] != asker)
 		first++;
 	for (size_t i = first; i < depth; i++)
-		native_hash = recall_mix(native_hash, (uintptr_t)addresses[i]);
+		result.hash = recall_mix(result.hash, (uintptr_t)addresses[i]);
 
-	uint64_t hash = native_hash;
+	uint64_t hash = result.hash;
 	bool with_python = python_present() && python_hash(&hash);
 	uint64_t id = recall_find(hash);
 	struct site *site =
 		id ? site_with_id(id) : learn(addresses + first, depth - first, with_python, hash);
 
-	if (trail)
-		trail_end(trail, python_present() ? NULL : site, native_hash);
+	result.site = python_present() ? NULL : site;
+	if (trails)
+		trails_end(trails, trails_latest(trails, asker), &readings, &result);
 	return site;
-}
-
-/* It starts with the one that came after `latest` the last time. NULL where none holds. */
-static struct trail *search(struct thread *thread, const struct trail *latest, uintptr_t frame)
-{
-	if (latest->next && trail_holds(latest->next, frame))
-		return latest->next;
-	for (struct trail *trail = thread->trails; trail < thread->trails + TRAILS; trail++)
-		if (trail != latest->next && trail_holds(trail, frame))
-			return trail;
-	return NULL;
 }
 
 static struct site *recall_with_python(uint64_t hash)
@@ -138,60 +134,41 @@ static struct site *recall_with_python(uint64_t hash)
 	return id ? site_with_id(id) : NULL;
 }
 
-/* A signal's handler may allocate, and so come here too. It then finds no trails. */
-static inline void set_latest(struct thread *thread, struct trail *trail)
+static __attribute__((noinline)) struct site *capture(struct thread *thread, struct trails *trails,
+                                                      uintptr_t frame, const void *asker)
 {
-	atomic_signal_fence(memory_order_seq_cst);
-	thread->latest_trail = trail;
-	atomic_signal_fence(memory_order_seq_cst);
-}
+	if (!trails) {
+		if (thread)
+			trails_note_walk(thread);
+		return walk(NULL, frame, asker);
+	}
 
-static __attribute__((noinline)) struct site *capture(struct thread *thread, struct trail *latest,
-                                                      uintptr_t frame, const void *caller)
-{
-	if (!latest)
-		return walk(caller, NULL);
-
-	struct trail *trail = search(thread, latest, frame);
-	struct site *site = !trail        ? NULL
+	const struct trail *trail = trails_follow(trails_latest(trails, asker), frame);
+	struct site *site = !trail        ? walk(trails, frame, asker)
 	                    : trail->site ? trail->site
 	                                  : recall_with_python(trail->hash);
 
-	/* At random, or a loop of more lines than there are trails would never find one. */
-	if (!trail)
-		trail = &thread->trails[table_hash(table_hash(++thread->trails_made)) % TRAILS];
-	if (!site) {
-		trail_begin(trail, frame);
-		site = walk(caller, trail);
-	}
-	latest->next = trail;
-	set_latest(thread, trail);
-	return site;
+	trails_give_back(thread, trails);
+	return site ? site : walk(NULL, frame, asker);
 }
 
 __attribute__((noinline)) struct site *site_capture(void)
 {
 	uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
+	const void *asker = __builtin_return_address(0);
 	struct thread *thread = this_thread.thread;
-	struct trail *latest = thread ? thread->latest_trail : NULL;
+	struct trails *trails = thread ? trails_take(thread) : NULL;
+	struct trail **latest = trails ? trails_latest(trails, asker) : NULL;
+	struct trail *trail = latest && *latest ? (*latest)->next[0] : NULL;
+	struct site *site = trail ? trail->site : NULL;
 
-	if (latest) {
-		set_latest(thread, NULL);
-
-		struct trail *trail = latest->next;
-
-		if (trail && trail->site && !trail->module_count &&
-		    trail_holds_words(trail, frame)) {
-			struct site *site = trail->site;
-
-			set_latest(thread, trail);
-			return site;
-		}
+	if (site && !trail->module_count && trail_match(trail, frame)) {
+		*latest = trail;
+		trails_give_back(thread, trails);
+		return site;
 	}
-
-	struct site *site = capture(thread, latest, frame, __builtin_return_address(0));
-
-	/* This frame, which the walk has to pass, must not be left early. */
+	site = capture(thread, trails, frame, asker);
+	/* This frame, which a walk has to pass, must not be left early. */
 	atomic_signal_fence(memory_order_seq_cst);
 	return site;
 }

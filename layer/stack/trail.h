@@ -1,72 +1,78 @@
 /* Trails: a walk of the stack depends only on the words that it reads, and on the modules that it
  * passes. Where those are all as they were, so is its result, and comparing them takes a tenth of
- * the time. Each thread keeps a few, of walks that stayed within its own stack. */
+ * the time. Programs loop, so the trails to try are those that came after the latest one before.
+ * Each thread has its own, of walks that stayed within its stack. */
 #pragma once
 
 #include "core/thread.h"
-#include "stack/stamp.h"
+#include "stack/unwind.h"
 #include "stack/window.h"
+#include "store/table.h"
 
-/* These three take NULL too. The first is for a walk that no trail can stand for. */
-static inline void trail_spoil(struct trail *trail)
+#define TRAIL_CHAIN_BITS 4
+#define TRAIL_HASHES 512
+#define TRAILS_BYTES (56 * KIB)
+
+struct trail {
+	uintptr_t frame; /* where it began */
+	struct trail *next[2];
+	struct site *site; /* NULL where Python's frames have a say */
+	uint64_t hash;     /* of the native frames */
+	size_t module_count;
+	/* The last of the stack's never matches. After it come the modules, each with its stamp. */
+	struct reading words[];
+};
+
+struct trails {
+	/* By the layer's function that asks, since each has a sequence of its own. */
+	struct trail *latest[1 << TRAIL_CHAIN_BITS];
+	struct trail *by_hash[TRAIL_HASHES];
+	size_t used_bytes;
+	_Alignas(struct trail) char room[TRAILS_BYTES];
+};
+
+/* A signal's handler may allocate, and so walk too. It finds no trails between these two. The first
+ * may give NULL. */
+static inline struct trails *trails_take(struct thread *thread)
 {
-	if (trail)
-		trail->frame = 0;
+	struct trails *trails = thread->open_trails;
+
+	thread->open_trails = NULL;
+	atomic_signal_fence(memory_order_seq_cst);
+	return trails;
 }
 
-/* What lies below the trail's frame is the walk's own, and the same each time. */
-static inline void trail_add_word(struct trail *trail, uintptr_t address)
+static inline void trails_give_back(struct thread *thread, struct trails *trails)
 {
-	if (!trail || !trail->frame || address < trail->frame)
-		return;
-	if (trail->word_count == TRAIL_WORDS || !window_is_own(address))
-		trail_spoil(trail);
-	else
-		trail->words[trail->word_count++] =
-			(struct trail_word){ address, stack_word(address) };
+	atomic_signal_fence(memory_order_seq_cst);
+	thread->open_trails = trails;
 }
 
-static inline void trail_add_module(struct trail *trail, uintptr_t address, uint64_t stamp)
+/* For a walk without them. A thread that makes many is given some. */
+void trails_note_walk(struct thread *thread);
+
+static inline struct trail **trails_latest(struct trails *trails, const void *asker)
 {
-	if (trail && trail->module_count < TRAIL_MODULES)
-		trail->modules[trail->module_count++] = (struct trail_word){ address, stamp };
-	else
-		trail_spoil(trail);
+	return &trails->latest[table_index((uintptr_t)asker, TRAIL_CHAIN_BITS)];
 }
 
-static inline void trail_begin(struct trail *trail, uintptr_t frame)
+/* Gives its modules if its words are all as they were, and otherwise NULL. */
+static ALWAYS_INLINE const struct reading *trail_match(const struct trail *trail, uintptr_t frame)
 {
-	trail->frame = window_is_own(frame) ? frame : 0;
-	trail->word_count = trail->module_count = 0;
-}
-
-/* A word that never matches ends the list. */
-static inline void trail_end(struct trail *trail, struct site *site, uint64_t hash)
-{
-	trail->words[trail->word_count] = (struct trail_word){ (uintptr_t)&trail->frame, 0 };
-	trail->site = site;
-	trail->hash = hash;
-}
-
-static ALWAYS_INLINE bool trail_holds_words(const struct trail *trail, uintptr_t frame)
-{
-	const struct trail_word *word = trail->words;
+	const struct reading *word = trail->words;
 
 	if (trail->frame != frame)
-		return false;
+		return NULL;
 	while (stack_word(word->address) == word->value)
 		word++;
-	return word->address == (uintptr_t)&trail->frame;
+	return word->address == (uintptr_t)&trail->frame ? word + 1 : NULL;
 }
 
-/* The words go first: only a module that the stack still returns into is sure to stay loaded. */
-static inline bool trail_holds(const struct trail *trail, uintptr_t frame)
-{
-	bool holds = trail_holds_words(trail, frame);
+/* One that came after `*latest` before and holds again, which becomes the latest; or NULL. */
+struct trail *trails_follow(struct trail **latest, uintptr_t frame);
 
-	for (unsigned i = 0; holds && i < trail->module_count; i++)
-		/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-		holds = stamp_at((const void *)trail->modules[i].address).value ==
-		        trail->modules[i].value;
-	return holds;
-}
+/* These go around a walk of at most `most` frames. The first gives room for its words, for which it
+ * may forget all trails. */
+struct reading *trails_begin(struct trails *trails, size_t most);
+void trails_end(struct trails *trails, struct trail **latest, const struct readings *readings,
+                const struct trail *result);

@@ -3,7 +3,7 @@
 #include "stack/recall.h"
 #include "stack/rule.h"
 #include "stack/stamp.h"
-#include "stack/trail.h"
+#include "stack/window.h"
 
 #include <signal.h>
 #include <ucontext.h>
@@ -16,7 +16,7 @@ struct registers {
 	uintptr_t code;
 	uintptr_t stack;
 	uintptr_t base;
-	uintptr_t base_slot; /* where that was read, until a trail has it */
+	uintptr_t base_slot; /* where that was read */
 };
 
 /* Where a signal's frame has each register, from its stack pointer. */
@@ -54,7 +54,7 @@ static _Alignas(64) struct entry {
 struct stamps {
 	struct stamp latest;
 	uint64_t hash;
-	struct trail *trail;
+	struct readings *readings;
 };
 
 static inline void *pointer(uintptr_t address)
@@ -94,6 +94,20 @@ static void keep(uintptr_t address, uint64_t stamp, union packed_rule kept)
 	POKE(ways[way].check, address ^ stamp ^ kept.word);
 }
 
+static void note_module(struct readings *readings, struct reading module)
+{
+	if (readings->module_count < READINGS_MODULES)
+		readings->modules[readings->module_count++] = module;
+	else
+		readings->are_whole = false;
+}
+
+static ALWAYS_INLINE void note_word(struct reading **words, uintptr_t address)
+{
+	if (*words)
+		(*words)++->address = address;
+}
+
 /* For an address whose rule is not kept without a stamp. */
 static __attribute__((noinline)) union packed_rule stamped_rule(uintptr_t address,
                                                                 struct stamps *stamps)
@@ -113,7 +127,7 @@ static __attribute__((noinline)) union packed_rule stamped_rule(uintptr_t addres
 	if (!is_latest) {
 		stamps->latest = stamp;
 		stamps->hash = recall_mix(stamps->hash, stamp.value);
-		trail_add_module(stamps->trail, address - 1, stamp.value);
+		note_module(stamps->readings, (struct reading){ address - 1, stamp.value });
 	}
 	return found;
 }
@@ -142,21 +156,20 @@ static inline uintptr_t stripped(uintptr_t address)
 
 /* `link` is the link register, or 0: it is known only where a signal has interrupted the code. */
 static ALWAYS_INLINE bool step(struct registers *at, struct rule rule, uintptr_t link,
-                               struct window *window, struct trail *trail)
+                               struct window *window, struct reading **words)
 {
 	uintptr_t bytes = (uintptr_t)rule.size * WORD_BYTES;
 
-	if (rule.kind == RULE_BY_STACK) {
+	if (__builtin_expect(rule.kind == RULE_BY_STACK, true)) {
 		at->stack += bytes;
-	} else if (rule.kind == RULE_BY_BASE || rule.kind == RULE_REALIGNED) {
-		trail_add_word(trail, at->base_slot);
-		at->base_slot = 0;
+	} else if (rule.kind == RULE_BY_BASE) {
+		note_word(words, at->base_slot);
 		at->stack = at->base + bytes;
 	} else {
-		return false;
-	}
-	if (rule.kind == RULE_REALIGNED) {
-		trail_add_word(trail, at->base - bytes);
+		if (rule.kind != RULE_REALIGNED)
+			return false;
+		note_word(words, at->base_slot);
+		note_word(words, at->base - bytes);
 		at->base_slot = at->base;
 		if (!window_read(window, at->base - bytes, &at->stack) ||
 		    !window_read(window, at->base, &at->base))
@@ -166,7 +179,7 @@ static ALWAYS_INLINE bool step(struct registers *at, struct rule rule, uintptr_t
 	uintptr_t slot = at->stack - RETURN_DEPTH(rule) * WORD_BYTES;
 
 	if (RETURN_DEPTH(rule)) {
-		trail_add_word(trail, slot);
+		note_word(words, slot);
 		if (!window_read(window, slot, &link))
 			return false;
 	}
@@ -192,41 +205,49 @@ static SELDOM struct registers past_signal(uintptr_t frame, struct window window
 	*interrupted = pointer(at.code);
 	/* That instruction has not run, so its rule is that of a return to just inside it. */
 	if (!is_read || at.code + 1 <= 1 ||
-	    !step(&at, rule_for(at.code + 1, stamps), link, &window, NULL))
+	    !step(&at, rule_for(at.code + 1, stamps), link, &window, &(struct reading *){ NULL }))
 		at.code = 0;
 	return at;
 }
 
-__attribute__((noinline)) size_t unwind_stack(void **addresses, size_t most, uint64_t *hash,
-                                              struct trail *trail)
+__attribute__((noinline)) size_t unwind_stack(uintptr_t from, void **addresses, size_t most,
+                                              uint64_t *hash, struct readings *readings)
 {
 	uintptr_t frame = (uintptr_t)__builtin_frame_address(0);
 	struct window window = window_from(frame);
-	struct stamps stamps = { .hash = *hash, .trail = trail };
+	struct stamps stamps = { .hash = *hash, .readings = readings };
+	struct reading *words = readings->words;
 	size_t taken = 0;
 #ifdef __x86_64__
-	struct registers at = { stack_word(frame + WORD_BYTES), frame + 2 * WORD_BYTES,
-		                stack_word(frame), 0 };
+	from = from ? from : frame;
+
+	struct registers at = { stack_word(from + WORD_BYTES), from + 2 * WORD_BYTES,
+		                stack_word(from), from };
+
+	note_word(&words, from + WORD_BYTES);
 #else
 	/* The frame's address does not tell the caller's stack pointer, so the walk starts here. */
 	struct registers at = { .base = frame };
 
+	(void)from;
 	__asm__ volatile("mov %1, sp\nadr %0, ." : "=r"(at.code), "=r"(at.stack) : "r"(frame));
 #endif
 
+	readings->module_count = 0;
+	readings->are_whole = true;
 	while (taken < most && at.code) {
 		struct rule rule = rule_for(at.code, &stamps);
 
 		addresses[taken++] = pointer(at.code);
-		if (step(&at, rule, 0, &window, trail))
+		if (step(&at, rule, 0, &window, &words))
 			continue;
-		if (rule.kind != RULE_LAST)
-			trail_spoil(trail);
+		readings->are_whole &= rule.kind == RULE_LAST;
 		if (rule.kind != RULE_SIGNAL || taken == most)
 			break;
 		at = past_signal(at.stack, window, &addresses[taken], &stamps);
 		taken += addresses[taken] != NULL;
 	}
 	*hash = stamps.hash;
+	readings->word_count = words ? (size_t)(words - readings->words) : 0;
 	return taken;
 }

@@ -10,7 +10,7 @@ executable('room', 'room.c', dependencies: layer_parts) # for tests/e2e/test_cgr
 
 # These need neither a loader nor Check, so that scripts/cross can run them on AArch64.
 relays = []
-foreach name, bytes : { 'relay': '200', 'other_relay': '400', 'twin_relay': '200' }
+foreach name, bytes : { 'relay': '200', 'twin_relay': '200', 'other_relay': '400' }
   relays += shared_module(name, 'relay.c', c_args: '-DROOM_BYTES=' + bytes)
 endforeach
 test('unwind',

@@ -1,11 +1,9 @@
-/* Usage: test_unwind RELAY OTHER_RELAY TWIN_RELAY
+/* Usage: test_unwind RELAY TWIN_RELAY OTHER_RELAY
  * The walk of a stack gives what backtrace does, and stops where that would fault. A trail gives
  * the site that a walk does. It uses no Check, so that a bare cross compiler builds it. */
-#include "core/thread.h"
 #include "stack/path.h"
 #include "stack/site.h"
-#include "stack/unwind.h"
-#include "stack/window.h"
+#include "stack/trail.h"
 
 #include <alloca.h>
 #include <dlfcn.h>
@@ -45,20 +43,30 @@ static size_t skip_to(void *const *addresses, size_t count, const void *caller)
 static _Thread_local struct thread own;
 static atomic_uint trails_followed;
 
-/* By a walk, then with the trails that other stacks have left, and then with its own too. */
+/* The trail that would be tried next. */
+static const struct trail *expected_trail(void)
+{
+	for (size_t i = 0; own.open_trails && i < ARRAY_LENGTH(own.trails->latest); i++)
+		if (own.trails->latest[i])
+			return own.trails->latest[i]->next[0];
+	return NULL;
+}
+
+/* By a walk, and then with trails. So a trail comes to follow itself, and is tried on the next
+ * stack.
+ */
 static __attribute__((noinline)) const struct site *capture_each_way(void)
 {
-	const struct site *sites[3];
+	const struct site *sites[4] = { NULL };
 
-	own.latest_trail = own.latest_trail ? own.latest_trail : own.trails;
-	for (volatile int turn = 0; turn < 3; turn++) {
-		uint64_t made = own.trails_made;
+	for (volatile size_t turn = 0; turn < ARRAY_LENGTH(sites); turn++) {
+		const struct trail *trail = expected_trail();
 
 		this_thread.thread = turn ? &own : NULL;
 		sites[turn] = site_capture();
-		trails_followed += turn && own.trails_made == made;
+		EXPECT(sites[turn] == sites[0]);
+		trails_followed += turn == 3 && trail && trail->site == sites[0];
 	}
-	EXPECT(sites[1] == sites[0] && sites[2] == sites[0]);
 	return sites[0];
 }
 
@@ -73,7 +81,8 @@ FRAME compare(void)
 
 	/* The second is by the rules that the first has kept. */
 	for (int turn = 0; turn < 2; turn++) {
-		size_t count = unwind_stack(found, DEPTH, &(uint64_t){ 0 }, NULL);
+		size_t count = unwind_stack(turn ? (uintptr_t)__builtin_frame_address(0) : 0, found,
+		                            DEPTH, &(uint64_t){ 0 }, &(struct readings){ 0 });
 		size_t first = skip_to(found, count, caller);
 		size_t both = min_u64(count - first, true_count - true_first);
 
@@ -308,7 +317,7 @@ FRAME walk_from_realigned(size_t bytes)
 	volatile char *room = alloca(bytes);
 
 	*vector = *room = 1;
-	walked_count = unwind_stack(walked, DEPTH, &(uint64_t){ 0 }, NULL);
+	walked_count = unwind_stack(0, walked, DEPTH, &(uint64_t){ 0 }, &(struct readings){ 0 });
 	steps += (unsigned)(*vector + *room);
 }
 
@@ -354,7 +363,6 @@ static const struct site *relayed_site;
 
 static void on_relay(void)
 {
-	compare();
 	relayed_site = capture_each_way();
 	steps++;
 }
@@ -365,7 +373,7 @@ static void test_a_module_in_another_s_place(char *const *paths)
 	void *before = NULL;
 	unsigned reuses = 0;
 
-	for (volatile unsigned turn = 0; turn < 9; turn++) {
+	for (volatile unsigned turn = 0; turn < 12; turn++) {
 		const char *path = paths[turn % 3];
 		void *library = dlopen(path, RTLD_NOW);
 
@@ -376,6 +384,9 @@ static void test_a_module_in_another_s_place(char *const *paths)
 		EXPECT(relay != NULL);
 		reuses += (void *)relay == before;
 		before = (void *)relay;
+		/* Its walks would come between one module's trail and the next's. */
+		if (turn < 6)
+			relay(compare);
 		relay(on_relay);
 		EXPECT(strcmp(relayed_site->path->caller->caller->frame->module->path, path) == 0);
 		dlclose(library);
