@@ -10,6 +10,8 @@
 
 /* Out of order, a poll goes on among the newer checkpoints until it has found this many pending. */
 #define ROVING_MISSES 8
+/* A poll comes with each new checkpoint, so this many drain the spent ones. */
+#define SPENT_PER_POLL 2
 
 static struct pool pool = { .item_bytes = sizeof(struct checkpoint) };
 
@@ -33,9 +35,23 @@ static void release_up_to(struct queue *queue, uint64_t commands)
 	}
 }
 
+static void release_spent(struct queue *queue, uint64_t most)
+{
+	for (; most && PEEK(queue->checkpoints.spent_count); most--) {
+		lock_take(&queue->lock, RANK_QUEUE);
+
+		struct checkpoint *spent = checkpoints_take_spent(&queue->checkpoints);
+
+		lock_drop(&queue->lock);
+		if (spent)
+			discard(spent);
+	}
+}
+
 void learn_no_more(struct queue *queue)
 {
 	release_up_to(queue, UINT64_MAX);
+	release_spent(queue, UINT64_MAX);
 }
 
 static void schedule(struct queue *queue, uint64_t commands)
@@ -73,10 +89,20 @@ static void let_go_of_passed(struct queue *queue)
 		release_up_to(queue, PEEK(queue->progress.passed));
 }
 
+/* Threads that share a queue come back from their waits together. If they then queued up to release
+ * events, the device would stand idle meanwhile. */
+static bool releases_later(const struct queue *queue)
+{
+	return queue->device->driver->releases_events_slowly &&
+	       PEEK(queue->counts.tally.count.by_others) && !queue->released && layer_on();
+}
+
 void learn_proof(struct queue *queue, struct mark mark, enum proof proof)
 {
 	lock_take(&queue->lock, RANK_QUEUE);
 	prove(queue, mark, proof);
+	if (releases_later(queue))
+		checkpoints_spend_passed(&queue->checkpoints, PEEK(queue->progress.passed));
 	lock_drop(&queue->lock);
 	let_go_of_passed(queue);
 }
@@ -214,4 +240,5 @@ void learn_by_polling(struct queue *queue)
 	     misses < min_u64(ROVING_MISSES, excess(PEEK(queue->checkpoints.count), 1));)
 		misses += !poll_one(queue, true);
 	let_go_of_passed(queue);
+	release_spent(queue, SPENT_PER_POLL);
 }

@@ -27,7 +27,7 @@ static const struct driver drivers[] = {
 	{ "NVIDIA CUDA", .submission = SUBMISSION_EAGER, .release_flushes = true, .throttles = true,
 	  .resources = RESOURCES_NVIDIA_LOG, .pads_local_size = true, .cuts_empty_list = true,
 	  .places_at_first_use = true, .device_flags = HOST_FLAGS, .has_nvidia_queries = true,
-	  .card = &nvidia_card },
+	  .releases_events_slowly = true, .card = &nvidia_card },
 	{ "Intel(R) OpenCL", CL_DEVICE_TYPE_CPU, .submission = SUBMISSION_EAGER,
 	  .release_flushes = true, .bears_destructor = true, .shows_touches = true },
 	/* A status query flushes, and a destructor makes a release wait for the device. */

@@ -53,6 +53,9 @@ struct driver {
 	bool keeps_last_command;    /* a buffer keeps the event of the last one that used it */
 	bool shows_touches;         /* commands work on a buffer's one block, whose other pages stay
 	                               untouched */
+	/* An event's last release waits for the other threads that use its queue, and an event
+	 * whose command has ended keeps nothing but itself. */
+	bool releases_events_slowly;
 	bool has_nvidia_queries;
 };
 

@@ -4,6 +4,7 @@
 #include "store/table.h"
 
 #define STRIDE 64
+#define MOST_SPENT 64
 /* Past this many, the stride lengthens, so that their memory grows only as the root of depth. */
 #define CHECKPOINTS_PER_STRIDE 8192
 
@@ -101,6 +102,27 @@ struct checkpoint *checkpoints_take_passed(struct checkpoints *all, uint64_t com
 	if (!taken || taken->mark.commands > commands)
 		return NULL;
 	checkpoints_remove(all, taken);
+	return taken;
+}
+
+void checkpoints_spend_passed(struct checkpoints *all, uint64_t commands)
+{
+	for (struct checkpoint *passed; PEEK(all->spent_count) < MOST_SPENT &&
+	                                (passed = checkpoints_take_passed(all, commands));) {
+		passed->older = all->spent;
+		all->spent = passed;
+		POKE(all->spent_count, PEEK(all->spent_count) + 1);
+	}
+}
+
+struct checkpoint *checkpoints_take_spent(struct checkpoints *all)
+{
+	struct checkpoint *taken = all->spent;
+
+	if (taken) {
+		all->spent = taken->older;
+		POKE(all->spent_count, PEEK(all->spent_count) - 1);
+	}
 	return taken;
 }
 

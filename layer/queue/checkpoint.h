@@ -24,6 +24,8 @@ struct checkpoints {
 	struct checkpoint *oldest;
 	struct checkpoint *newest;
 	struct checkpoint *rover;
+	struct checkpoint *spent; /* passed, and in the list no more, but not yet released */
+	_Atomic uint64_t spent_count;
 	struct mark covered;       /* by the newest that there has been */
 	struct amount outstanding; /* the sum of the weights */
 	uint64_t longest_stride;
@@ -58,6 +60,10 @@ void checkpoints_take_back(struct checkpoint *lent);
 
 /* Removes the oldest that is not lent, if it is at or before `commands`. */
 struct checkpoint *checkpoints_take_passed(struct checkpoints *all, uint64_t commands);
+
+/* Makes those spent, as far as there is room; and takes a spent one, or gives NULL. */
+void checkpoints_spend_passed(struct checkpoints *all, uint64_t commands);
+struct checkpoint *checkpoints_take_spent(struct checkpoints *all);
 
 /* Out of order, by the sample: the mark up to which all have ended, and what is pending. */
 struct mark checkpoints_passed(const struct checkpoints *all);

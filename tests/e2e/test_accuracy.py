@@ -100,7 +100,16 @@ def test_after_a_finish_the_heap_is_as_it_is_bare(run, driver):
                for _ in range(3))
 
 
-@pytest.mark.parametrize("platform", [EAGER, "Unknown"])
+@pytest.mark.parametrize("platform, most", [("NVIDIA CUDA", 64), (EAGER, 0), ("Unknown", 0)])
+@pytest.mark.parametrize("gated", [0, 1])
+def test_a_shared_queue_keeps_ended_events_only_where_they_pin_nothing(run, platform, most, gated):
+    driver = scripted(platform=platform, submit="eager", device="stalled")
+    facts = run(MEASURE, "threads", "count=5000", f"gated={gated}", driver=driver).facts
+    assert facts["event_references"] == most if gated else facts["event_references"] <= most
+    assert facts["last_event_references"] == 0
+
+
+@pytest.mark.parametrize("platform", [EAGER, "NVIDIA CUDA", "Unknown"])
 def test_after_a_finish_the_layer_keeps_no_event_and_no_buffer(run, platform):
     result = run(MEASURE, "finished", driver=scripted(platform=platform, device="stalled"))
     assert result.facts["event_references"] == 0

@@ -293,6 +293,7 @@ static void *launch_share(void *shared)
 static void threads(void)
 {
 	struct rig rig = rig_open();
+	scripted_truth_fn truth = (scripted_truth_fn)rig_extension(&rig, "clScriptedTruth");
 	cl_event gate = parameter("gated", 0) ? session_user_event(&rig.session) : NULL;
 	pthread_t ids[THREADS];
 	struct rig own[THREADS];
@@ -313,10 +314,14 @@ static void threads(void)
 	if (gate)
 		open_gate(gate);
 	fact("launches_run", rig_launches_run(&rig));
+	if (truth)
+		fact("event_references", (int64_t)truth(NULL).event_references);
 	for (size_t i = 0; i < THREADS; i++)
 		CHECK(clReleaseKernel(own[i].kernel));
 	CHECK(clReleaseProgram(program));
 	rig_close(&rig);
+	if (truth)
+		fact("last_event_references", (int64_t)truth(NULL).event_references);
 }
 
 static int64_t clock_ns(clockid_t clock)
