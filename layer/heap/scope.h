@@ -42,14 +42,16 @@ struct heap_scope {
 	struct account *spill;
 	struct owner *spill_owner;
 	struct heap_budget outer_budget;
-	uint64_t asked_bytes;   /* by all its small blocks, freed or not; known once it has ended */
-	unsigned lowered_bytes; /* a glance lists blocks that are up to this much short of large */
-	unsigned first;         /* how much of the thread's room the scopes around it have filled */
-	bool follow_small;      /* the small listed blocks are followed as well */
-	bool is_command;        /* an enqueue or a flush */
-	bool is_glance;         /* it lists only the large blocks */
-	bool is_thinned; /* a glance that samples the small ones, since it had no room for them */
-	bool has_news;   /* a glance has met more than small blocks that passed */
+	uint64_t asked_bytes; /* by all its small blocks, freed or not; known once it has ended */
+	/* Blocks that are up to this much short of large are listed by a glance, and followed by
+	 * any other scope. */
+	unsigned lowered_bytes;
+	unsigned first;    /* how much of the thread's room the scopes around it have filled */
+	bool follow_small; /* the small listed blocks are followed as well */
+	bool is_command;   /* an enqueue or a flush */
+	bool is_glance;    /* it lists only the large blocks */
+	bool is_thinned;   /* a glance that samples the small ones, since it had no room for them */
+	bool has_news;     /* a glance has met more than small blocks that passed */
 	bool has_overflowed;
 	bool has_mapped; /* something has gone to `node_account` */
 };
@@ -75,5 +77,6 @@ static inline bool heap_is_alike(uint64_t known_bytes, uint64_t bytes)
 
 static inline bool heap_follows(const struct heap_scope *scope, const struct heap_block *block)
 {
-	return scope->follow_small || block->bytes >= HEAP_LARGE_BYTES;
+	return scope->follow_small ||
+	       block->bytes + (scope->is_glance ? 0 : scope->lowered_bytes) >= HEAP_LARGE_BYTES;
 }

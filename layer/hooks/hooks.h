@@ -38,12 +38,12 @@ void *pointer_made(struct creation *creation, const struct buffer_origin *origin
 cl_command_queue queue_made(struct creation *creation, cl_command_queue handle);
 
 /* The whole body of a hook that makes a memory object by `call`. It needs `context` and `error`. */
-#define MAKE_MEMORY(cause, call, ...)                                      \
-	struct buffer_origin origin = { .context = context, __VA_ARGS__ }; \
-	struct creation creation;                                          \
-	cl_int unwanted = CL_SUCCESS;                                      \
-	error = error ? error : &unwanted;                                 \
-	creation_begin(&creation, OBJECT_BUFFER, cause, false);            \
+#define MAKE_MEMORY(cause, call, ...)                                           \
+	struct buffer_origin origin = { .context = context, __VA_ARGS__ };      \
+	struct creation creation;                                               \
+	cl_int unwanted = CL_SUCCESS;                                           \
+	error = error ? error : &unwanted;                                      \
+	creation_begin_buffer(&creation, cause, buffer_passing_bytes(&origin)); \
 	return memory_made(&creation, &origin, error, call)
 
 #define OF_BUFFER .wish.flags = flags, .bytes = bytes, .host = host, .is_plain = true

@@ -28,6 +28,17 @@ struct buffer_origin {
 	bool is_refused;
 };
 
+/* A card's driver keeps the contents that a buffer is made with only until its first use, so that
+ * copy must be followed. Gives its least size if it may be small, and otherwise 0. Under a KiB it
+ * is among the driver's records, and is taken to last as they do. */
+static inline uint64_t buffer_passing_bytes(const struct buffer_origin *origin)
+{
+	return origin->wish.flags & CL_MEM_COPY_HOST_PTR && origin->bytes < HEAP_LARGE_BYTES &&
+	                       PEEK(any_device_memory)
+	               ? max_u64(origin->bytes, KIB)
+	               : 0;
+}
+
 /* What a new handle would be a view of, or NULL. */
 struct buffer *buffer_parent(const struct buffer_origin *origin);
 

@@ -6,9 +6,10 @@
 
 #define DEVICES_MAX 64
 
+atomic_bool any_device_memory;
+
 struct context_devices context_ask_devices(cl_context handle)
 {
-	static atomic_bool any_device_memory;
 	cl_device_id handles[DEVICES_MAX] = { NULL };
 	struct context_devices devices = { 0 };
 

@@ -17,6 +17,9 @@ struct context {
 	struct seat *seats;
 };
 
+/* Whether any context has had a device with memory of its own. */
+extern atomic_bool any_device_memory;
+
 /* Both end the creation. */
 void context_add(cl_context handle, struct creation *creation);
 void plain_add(const void *handle, struct creation *creation, cl_context context);

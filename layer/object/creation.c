@@ -35,7 +35,7 @@ static inline uint64_t price_for(const struct pile *pile)
 }
 
 static ALWAYS_INLINE void begin(struct creation *creation, enum object_kind kind, enum cause cause,
-                                bool is_heavy, struct account *account)
+                                bool is_heavy, struct account *account, uint64_t followed_bytes)
 {
 	struct thread *thread = thread_enter();
 
@@ -57,26 +57,34 @@ static ALWAYS_INLINE void begin(struct creation *creation, enum object_kind kind
 		forked_note_call();
 		return;
 	}
-	creation->price = creation->account ? 0 : price_for(creation->pile);
+	creation->price = creation->account || followed_bytes ? 0 : price_for(creation->pile);
 	if (creation->price)
 		heap_glance_quickly(&creation->scope, thread);
 	else
 		heap_enter(&creation->scope, creation->account, heap_room(thread))->small_account =
 			&heap_accounts[ACCOUNT_SMALL];
+	if (followed_bytes)
+		heap_thread.scope.lowered_bytes = (unsigned)(HEAP_LARGE_BYTES - followed_bytes);
 	creation->handling = handling_begin(creation->pile);
 	blocking_begin(thread);
 }
 
-ALWAYS_INLINE void creation_begin(struct creation *creation, enum object_kind kind,
-                                  enum cause cause, bool is_heavy)
+void creation_begin(struct creation *creation, enum object_kind kind, enum cause cause,
+                    bool is_heavy)
 {
-	begin(creation, kind, cause, is_heavy, NULL);
+	begin(creation, kind, cause, is_heavy, NULL, 0);
 }
 
 void creation_begin_in(struct creation *creation, enum object_kind kind, enum cause cause,
                        struct account *account)
 {
-	begin(creation, kind, cause, false, account);
+	begin(creation, kind, cause, false, account, 0);
+}
+
+ALWAYS_INLINE void creation_begin_buffer(struct creation *creation, enum cause cause,
+                                         uint64_t followed_bytes)
+{
+	begin(creation, OBJECT_BUFFER, cause, false, NULL, followed_bytes);
 }
 
 static void learn_price(struct pile *pile, const struct heap_scope *scope)
@@ -87,7 +95,7 @@ static void learn_price(struct pile *pile, const struct heap_scope *scope)
 	for (unsigned i = 0; i < scope->count; i++)
 		bytes += scope->blocks[i].bytes < HEAP_LARGE_BYTES ? scope->blocks[i].bytes : 0;
 	if (scope->asked_bytes > HEAP_BUDGET_BYTES || scope->has_overflowed ||
-	    scope->regrown_bytes) {
+	    scope->regrown_bytes || scope->lowered_bytes) {
 		POKE(pile->alike, 0);
 		return;
 	}
@@ -150,7 +158,7 @@ uint64_t creation_charge_large(struct creation *creation)
 	for (unsigned i = 0; i < scope->count; i++) {
 		const struct heap_block *block = &scope->blocks[i];
 
-		if (block->bytes && block->bytes < HEAP_LARGE_BYTES)
+		if (block->bytes && !heap_follows(scope, block))
 			continue;
 		if (!creation->account)
 			creation->account = account_open(&heap_accounts[ACCOUNT_OBJECTS],

@@ -27,10 +27,12 @@ void creation_begin(struct creation *creation, enum object_kind kind, enum cause
                     bool is_heavy);
 void creation_begin_in(struct creation *creation, enum object_kind kind, enum cause cause,
                        struct account *account);
+/* Blocks from `followed_bytes` on, unless that is 0, are followed though they are small. */
+void creation_begin_buffer(struct creation *creation, enum cause cause, uint64_t followed_bytes);
 void creation_end(struct creation *creation);
 
 /* For a call that made nothing. */
 void creation_abandon(struct creation *creation);
 
-/* Puts the large blocks in its account, and gives their bytes. */
+/* Puts the followed blocks in its account, and gives their bytes. */
 uint64_t creation_charge_large(struct creation *creation);

@@ -32,6 +32,8 @@ char *buffer_storage(cl_mem buffer)
 {
 	cl_mem whole = parent_of(buffer) ? parent_of(buffer) : buffer;
 
+	free(whole->staged);
+	whole->staged = NULL;
 	if (!whole->storage && script.buffers == BUFFERS_DEVICE)
 		whole->storage = unseen_map(whole->bytes);
 	else if (!whole->storage)
@@ -48,6 +50,7 @@ static void destroy_buffer(struct object *object)
 		return;
 	totals.buffer_bytes -= buffer->bytes;
 	card_give(buffer->card_bytes);
+	free(buffer->staged);
 	if (!buffer->storage || buffer->flags & CL_MEM_USE_HOST_PTR)
 		return;
 	if (script.buffers == BUFFERS_DEVICE)
@@ -98,6 +101,8 @@ static cl_mem CL_API_CALL create_buffer(cl_context context, cl_mem_flags flags, 
 		memcpy(buffer_storage(buffer), host, bytes);
 	else if (script.buffers != BUFFERS_LAZY)
 		buffer_storage(buffer);
+	if (flags & CL_MEM_COPY_HOST_PTR && script.stages)
+		buffer->staged = heap_take(bytes);
 	driver_unlock();
 	return buffer;
 }

@@ -91,6 +91,7 @@ struct _cl_mem {
 	size_t bytes;
 	size_t origin; /* in its parent, for a sub-buffer */
 	char *storage;
+	void *staged;
 	uint64_t card_bytes;
 	cl_mem next_live;
 };

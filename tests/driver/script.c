@@ -59,6 +59,7 @@ void script_read(void)
 		.chunk_passes = number("SCRIPTED_CHUNK_PASSES", 0),
 		.fail_every = number("SCRIPTED_FAIL_EVERY", 0),
 		.refuse_every = number("SCRIPTED_REFUSE_EVERY", 0),
+		.stages = number("SCRIPTED_STAGES", 0),
 		.spin = number("SCRIPTED_SPIN", 0),
 		.print_truth = number("SCRIPTED_TRUTH", 0),
 	};

@@ -31,7 +31,7 @@ def test_bytes_by_line(run, driver):
     assert record["devices"][0]["own_memory"] == driver.discrete
 
 
-@pytest.mark.drivers("pocl", "rusticl")
+@pytest.mark.drivers("pocl", "rusticl", *INTEL)
 @pytest.mark.parametrize("work", ["bytes=4096", "bytes=64", "bytes=3000 period=2", "period=700",
                                   "period=700 filled=1", "bytes=64 period=3 filled=1"])
 def test_a_long_stream_of_small_buffers_costs_what_it_does_bare(run, driver, work):
@@ -60,6 +60,14 @@ def test_small_storage_is_its_buffer_s_whenever_the_driver_takes_it(run, work, b
     assert result.queue["bytes_per_command"] == approx(1008, rel=0.01)
     assert result.record["kernels"][0]["launches"] == 6002
     assert result.record["kernels"][0]["buffer_bytes"] == (9000 if "period" in work else 4096)
+
+
+@pytest.mark.parametrize("size", [1024, 9000, 64 * KIB])
+def test_contents_that_a_card_s_driver_has_freed_are_held_no_more(run, size):
+    result = run(LINES, "stream", "count=500", f"bytes={size}", "filled=1",
+                 driver=scripted(buffers="device", stages=1))
+    assert result.facts["growth"] < 64 * KIB
+    assert owned(adding_up(result.record), "stream", cause="buffer") < 16 * KIB
 
 
 def test_a_new_buffer_with_an_old_handle_is_a_new_argument(run):

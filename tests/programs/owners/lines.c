@@ -77,7 +77,7 @@ static void stream(void)
 	size_t period = parameter("period", SIZE_MAX);
 	size_t sizes[] = { parameter("bytes", 4096), 9000 };
 
-	contents = parameter("filled", 0) ? host_array(16 * KIB, 1) : NULL;
+	contents = parameter("filled", 0) ? host_array(sizes[0] + sizes[1], 1) : NULL;
 	work_begin();
 	storage_use(rig.buffer);
 	finish();
