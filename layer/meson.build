@@ -17,9 +17,6 @@ if get_option('buildtype') == 'debug' or get_option('b_sanitize') not in ['none'
 endif
 layer_arguments += invariants
 
-# By default gcc clears a record with a string instruction, which takes longer to start than that.
-layer_arguments += cc.get_supported_arguments('-mstringop-strategy=libcall')
-
 layer_sources = files(
   'command/charge.c',
   'command/command.c',

@@ -45,9 +45,9 @@ static struct profile_history described(void)
 
 static uint64_t need_of(const struct profile_history *history, size_t device)
 {
-	int64_t *changes = arena_array(&arena, history->ticks + 1, sizeof *changes);
-	int64_t floor_bytes = 0;
-	int64_t bytes = 0;
+	uint64_t *changes = arena_array(&arena, history->ticks + 1, sizeof *changes);
+	uint64_t floor_bytes = 0;
+	uint64_t bytes = 0;
 	uint64_t need = 0;
 
 	for (size_t i = 0; i < history->life_count; i++) {
