@@ -21,17 +21,28 @@ static void discard(struct checkpoint *checkpoint)
 	pool_give(&pool, checkpoint);
 }
 
+/* Threads that share a queue come back from their waits together. If they then queued up to release
+ * events, the device would stand idle meanwhile. The caller has the lock. */
+static bool releases_later(struct queue *queue, struct checkpoint *checkpoint)
+{
+	return queue->device->driver->releases_events_slowly &&
+	       PEEK(queue->counts.tally.count.by_others) && !queue->released && layer_on() &&
+	       checkpoints_keep_spent(&queue->checkpoints, checkpoint);
+}
+
 static void release_up_to(struct queue *queue, uint64_t commands)
 {
 	while (PEEK(queue->checkpoints.count)) {
 		lock_take(&queue->lock, RANK_QUEUE);
 
 		struct checkpoint *passed = checkpoints_take_passed(&queue->checkpoints, commands);
+		bool is_kept = passed && releases_later(queue, passed);
 
 		lock_drop(&queue->lock);
 		if (!passed)
 			return;
-		discard(passed);
+		if (!is_kept)
+			discard(passed);
 	}
 }
 
@@ -89,20 +100,10 @@ static void let_go_of_passed(struct queue *queue)
 		release_up_to(queue, PEEK(queue->progress.passed));
 }
 
-/* Threads that share a queue come back from their waits together. If they then queued up to release
- * events, the device would stand idle meanwhile. */
-static bool releases_later(const struct queue *queue)
-{
-	return queue->device->driver->releases_events_slowly &&
-	       PEEK(queue->counts.tally.count.by_others) && !queue->released && layer_on();
-}
-
 void learn_proof(struct queue *queue, struct mark mark, enum proof proof)
 {
 	lock_take(&queue->lock, RANK_QUEUE);
 	prove(queue, mark, proof);
-	if (releases_later(queue))
-		checkpoints_spend_passed(&queue->checkpoints, PEEK(queue->progress.passed));
 	lock_drop(&queue->lock);
 	let_go_of_passed(queue);
 }
@@ -219,6 +220,7 @@ static bool poll_one(struct queue *queue, bool roving)
 		prove(queue, checkpoint->mark, proof);
 	else if (!roving)
 		queue_note_poll(queue);
+	done = done && !releases_later(queue, checkpoint);
 	lock_drop(&queue->lock);
 	if (done)
 		discard(checkpoint);

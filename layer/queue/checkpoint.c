@@ -105,14 +105,14 @@ struct checkpoint *checkpoints_take_passed(struct checkpoints *all, uint64_t com
 	return taken;
 }
 
-void checkpoints_spend_passed(struct checkpoints *all, uint64_t commands)
+bool checkpoints_keep_spent(struct checkpoints *all, struct checkpoint *spent)
 {
-	for (struct checkpoint *passed; PEEK(all->spent_count) < MOST_SPENT &&
-	                                (passed = checkpoints_take_passed(all, commands));) {
-		passed->older = all->spent;
-		all->spent = passed;
-		POKE(all->spent_count, PEEK(all->spent_count) + 1);
-	}
+	if (PEEK(all->spent_count) == MOST_SPENT)
+		return false;
+	spent->older = all->spent;
+	all->spent = spent;
+	POKE(all->spent_count, PEEK(all->spent_count) + 1);
+	return true;
 }
 
 struct checkpoint *checkpoints_take_spent(struct checkpoints *all)

@@ -61,8 +61,8 @@ void checkpoints_take_back(struct checkpoint *lent);
 /* Removes the oldest that is not lent, if it is at or before `commands`. */
 struct checkpoint *checkpoints_take_passed(struct checkpoints *all, uint64_t commands);
 
-/* Makes those spent, as far as there is room; and takes a spent one, or gives NULL. */
-void checkpoints_spend_passed(struct checkpoints *all, uint64_t commands);
+/* For one that has been removed. The first gives false where there is no room, the second NULL. */
+bool checkpoints_keep_spent(struct checkpoints *all, struct checkpoint *spent);
 struct checkpoint *checkpoints_take_spent(struct checkpoints *all);
 
 /* Out of order, by the sample: the mark up to which all have ended, and what is pending. */

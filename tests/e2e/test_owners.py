@@ -43,8 +43,8 @@ def test_a_long_stream_of_small_buffers_costs_what_it_does_bare(run, driver, wor
     seen = sum(owned(record, "storage_use", cause=cause) for cause in ("command", "driver"))
     made = [owner for owner in owners(record, "stream", cause="buffer") if owner["count"] > 1]
     assert [owner["count"] for owner in made] == [6000]
-    # One of a command's own blocks can be taken for the contents of a tiny buffer.
-    assert made[0]["bytes"] + seen == approx(growth, rel=0.05 if work == "bytes=64" else 0.01)
+    # The contents of a tiny buffer cannot be told from the driver's own blocks.
+    assert made[0]["bytes"] + seen == approx(growth, rel=0.05 if "bytes=64" in work else 0.01)
 
 
 @pytest.mark.parametrize("buffers", ["host", "lazy"])
