@@ -253,7 +253,6 @@ static ALWAYS_INLINE cl_int launch_changed(LAUNCH_PARAMETERS)
 {
 	struct thread *thread = this_thread.thread;
 	struct repeat *repeat = thread->latest_repeat;
-	const struct device *device = repeat->queue->device;
 	uint64_t unsettled_bytes;
 	struct mark before;
 
@@ -269,7 +268,7 @@ static ALWAYS_INLINE cl_int launch_changed(LAUNCH_PARAMETERS)
 	cl_int error = next.clEnqueueNDRangeKernel(LAUNCH);
 
 	if (error == CL_SUCCESS && layer_on())
-		touches_accept_kernel(repeat->kernel, device);
+		touches_accept_kernel(repeat->kernel, repeat->queue);
 	if (error != CL_SUCCESS || !leave_priced(repeat))
 		return end_fully(repeat, &before, error, dimensions, global, local, wait_count,
 		                 waits, event);

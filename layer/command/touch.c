@@ -102,7 +102,7 @@ uint64_t touches_accept(struct command *command)
 		struct storage *storage = PEEK(buffer->storage);
 
 		if (storage_is_new(storage, queue->device, access)) {
-			bytes += storage_use_anew(storage, queue->device, access, &command->scope,
+			bytes += storage_use_anew(storage, queue, access, &command->scope,
 			                          takes_tick);
 			takes_tick = false;
 		}
@@ -140,7 +140,7 @@ ALWAYS_INLINE bool touches_survey_kernel(const struct kernel *kernel, uint64_t *
 	return true;
 }
 
-ALWAYS_INLINE void touches_accept_kernel(struct kernel *kernel, const struct device *device)
+ALWAYS_INLINE void touches_accept_kernel(struct kernel *kernel, struct queue *queue)
 {
 	uint32_t ready_on = UINT32_MAX;
 	bool takes_tick = true;
@@ -150,8 +150,8 @@ ALWAYS_INLINE void touches_accept_kernel(struct kernel *kernel, const struct dev
 		const struct buffer *buffer = buffer_follow(argument->storage);
 		struct storage *storage = buffer ? PEEK(buffer->storage) : NULL;
 
-		if (storage && storage_is_new(storage, device, ACCESS_READ)) {
-			storage_use_anew(storage, device, ACCESS_READ, &heap_thread.scope,
+		if (storage && storage_is_new(storage, queue->device, ACCESS_READ)) {
+			storage_use_anew(storage, queue, ACCESS_READ, &heap_thread.scope,
 			                 takes_tick);
 			takes_tick = false;
 		}

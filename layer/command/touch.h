@@ -19,4 +19,4 @@ uint64_t touches_accept(struct command *command);
  * for storage whose line is wanted, which no repeat takes. The second leaves buffer_use to the
  * caller. */
 bool touches_survey_kernel(const struct kernel *kernel, uint64_t *unsettled_bytes);
-void touches_accept_kernel(struct kernel *kernel, const struct device *device);
+void touches_accept_kernel(struct kernel *kernel, struct queue *queue);

@@ -188,7 +188,8 @@ void *note_block(void *address, size_t requested_bytes, enum origin origin, cons
 		scope->blocks[scope->count++] = block;
 	if (!listed || !is_small || scope->follow_small || scope->small_account ||
 	    blocks_may_follow(address))
-		place(&block, listed, caller);
+		place(&(struct heap_block){ address, requested_bytes, block.bytes }, listed,
+		      caller);
 	if (!listed && scope->capacity && scope->account && !scope->is_thinned)
 		thin(scope, caller);
 	return address;

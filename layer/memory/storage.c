@@ -153,10 +153,11 @@ static ALWAYS_INLINE void stamp_first_use(struct storage *storage, const struct 
 	POKE(storage->ready_on, PEEK(storage->ready_on) | device->bit);
 }
 
-ALWAYS_INLINE uint64_t storage_use_anew(struct storage *storage, const struct device *device,
+ALWAYS_INLINE uint64_t storage_use_anew(struct storage *storage, struct queue *queue,
                                         enum access access, struct heap_scope *scope,
                                         bool takes_tick)
 {
+	const struct device *device = queue->device;
 	struct holding *holding = storage->holding;
 
 	lock_take(&owners_lock, RANK_OWNERS);
@@ -167,6 +168,9 @@ ALWAYS_INLINE uint64_t storage_use_anew(struct storage *storage, const struct de
 		block ? holding_take_block(holding, block, heap_follows(scope, block)) : NULL;
 	uint64_t bytes = block ? block->bytes : 0;
 
+	/* Any other thread's first use waits for the lock, so this needs no exchange. */
+	if (!PEEK(storage->life.first_use))
+		POKE(storage->life.uses.first.queue, queue);
 	POKE(storage->is_settled, true);
 	if (takes_tick)
 		history_advance();

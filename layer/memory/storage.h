@@ -75,7 +75,7 @@ static inline uint64_t storage_unsettled_bytes(const struct storage *storage)
 /* For a use that is new, before buffer_use. The first such of a command takes a tick for all. If
  * the driver has allocated the contents in this call, it takes that block out of the list, and
  * gives its bytes. */
-uint64_t storage_use_anew(struct storage *storage, const struct device *device, enum access access,
+uint64_t storage_use_anew(struct storage *storage, struct queue *queue, enum access access,
                           struct heap_scope *scope, bool takes_tick);
 
 /* Sees how much of it commands have touched, if it is large, and lies in pages that show that. No

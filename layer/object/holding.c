@@ -173,7 +173,7 @@ static ALWAYS_INLINE void move(struct holding *holding, struct owner *to)
 	owner_pass(holding->object.owner, to, (struct amount){ 1, holding->small_bytes });
 	move_accounts(holding, to);
 	move_on_devices(holding, to);
-	holding->object.owner = to;
+	PUBLISH(holding->object.owner, to);
 }
 
 /* A peak that it has just set shows it as it is now. */
@@ -303,7 +303,7 @@ ALWAYS_INLINE void *holding_add(enum object_kind kind, size_t record_bytes, cons
 	holding->object.weight = 1;
 	lock_take(&owners_lock, RANK_OWNERS);
 	holding->object.serial = (uint32_t)PEEK(pile->created) + 1;
-	holding->object.owner = pile->owner;
+	PUBLISH(holding->object.owner, pile->owner);
 	if (keeps)
 		link_keeping(&holding->keeps, holding, keeps);
 	bytes = counted_bytes(holding);

@@ -14,6 +14,8 @@
 
 #define PEEK(variable) atomic_load_explicit(&(variable), memory_order_relaxed)
 #define POKE(variable, value) atomic_store_explicit(&(variable), (value), memory_order_relaxed)
+/* For a pointer to what was just written. A plain assignment would be a locked instruction. */
+#define PUBLISH(variable, value) atomic_store_explicit(&(variable), (value), memory_order_release)
 
 /* Gives the new value. */
 static inline uint64_t counter_add(_Atomic uint64_t *counter, uint64_t amount)
