@@ -165,7 +165,7 @@ layer_sources = files(
   'store/tree.c',
 )
 
-# A buffer's life passes through a dozen modules, whose calls would be a fifth of its cost.
+# A buffer's life passes through a dozen modules, whose calls would be a sixth of its cost.
 whole_program = invariants == [] ? cc.get_supported_link_arguments('-flto=auto') : []
 
 # nodelete: loaders unload their layers, while drivers still point at our allocator hooks.

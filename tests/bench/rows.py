@@ -74,7 +74,7 @@ SIZES = (("4k", 4096), ("1m", MIB))
 TIME_ROWS = [
     TimeRow("noise", "bare against bare", ("launch",), layered=False),
     TimeRow("launch", "empty kernels, a finish every 256", ("launch",), 1.03, instructions=500,
-            counted=482),
+            counted=461),
     TimeRow("vector", "the same, from a function with a cl_float16 local", ("vector",), 1.03,
             instructions=500),
     TimeRow("events", "the same, setting arguments and taking events", ("events",), 1.06,
@@ -85,7 +85,7 @@ TIME_ROWS = [
               driver=driver) for driver in STANDINS for work in ("launch", "events")),
     *(TimeRow(f"buffer-{name}", f"make, use and release a buffer of {size:,} bytes",
               ("buffers", f"bytes={size}"), 1.15, least_units=256, instructions=3500,
-              counted_units=6400, counted=8500 if size == 4096 else None) for name, size in SIZES),
+              counted_units=6400, counted=3320 if size == 4096 else None) for name, size in SIZES),
     *(TimeRow(f"pyopencl-{name}", f"buffer-{name} from pyopencl", ("pyopencl", str(size)), 1.10,
               least_units=256) for name, size in SIZES),
     *(TimeRow(f"beside-{depth}", f"a finish every 4, beside a queue {depth:,} deep",
