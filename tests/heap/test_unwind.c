@@ -4,6 +4,7 @@
 #include "stack/path.h"
 #include "stack/site.h"
 #include "stack/trail.h"
+#include "store/pool.h"
 
 #include <alloca.h>
 #include <dlfcn.h>
@@ -40,15 +41,15 @@ static size_t skip_to(void *const *addresses, size_t count, const void *caller)
 	return first;
 }
 
-static _Thread_local struct thread own;
+static _Thread_local struct thread *own;
 static atomic_uint trails_followed;
 
 /* The trail that would be tried next. */
 static const struct trail *expected_trail(void)
 {
-	for (size_t i = 0; own.open_trails && i < ARRAY_LENGTH(own.trails->latest); i++)
-		if (own.trails->latest[i])
-			return own.trails->latest[i]->next[0];
+	for (size_t i = 0; own->open_trails && i < ARRAY_LENGTH(own->trails->latest); i++)
+		if (own->trails->latest[i])
+			return own->trails->latest[i]->next[0];
 	return NULL;
 }
 
@@ -59,10 +60,11 @@ static __attribute__((noinline)) const struct site *capture_each_way(void)
 {
 	const struct site *sites[4] = { NULL };
 
+	own = own ? own : lasting_take(sizeof *own);
 	for (volatile size_t turn = 0; turn < ARRAY_LENGTH(sites); turn++) {
 		const struct trail *trail = expected_trail();
 
-		this_thread.thread = turn ? &own : NULL;
+		this_thread.thread = turn ? own : NULL;
 		sites[turn] = site_capture();
 		EXPECT(sites[turn] == sites[0]);
 		trails_followed += turn == 3 && trail && trail->site == sites[0];
