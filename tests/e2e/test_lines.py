@@ -184,7 +184,8 @@ def test_an_event_leak_is_reported_at_the_line_of_its_first_launch(run):
     tool("cc", "-g", "-O1", source, "-o", "app", "-lOpenCL", cwd=run.folder)
     result = run(run.folder / "app")
     assert result.warning_kinds == ["event-leak"]
-    text = clqmem("report", result.record_path).stdout
+    # The host's owners are a sample, which can give the second line up to about 100 KiB.
+    text, _ = clqmem("report", result.record_path).stdout.split("\nhost: ")
     first, second = (line_of(source.read_text(), mark) for mark in ("NULL, &kept)", "&released)"))
     assert f"two_stages.c:{first} " in prose(text) and f"two_stages.c:{second} " not in prose(text)
 
