@@ -67,10 +67,22 @@ static void CL_CALLBACK free_note(cl_mem buffer, void *note)
 	free(note);
 }
 
+/* On rusticl a finish after a flush may return early, and CLQMEM_LIMIT may just have flushed. */
+static void drain(cl_command_queue queue)
+{
+	cl_event last;
+
+	CHECK(clEnqueueMarkerWithWaitList(queue, 0, NULL, &last));
+	atomic_fetch_add_explicit(&commands, 1, memory_order_relaxed);
+	CHECK(clFinish(queue));
+	CHECK(clWaitForEvents(1, &last));
+	CHECK(clReleaseEvent(last));
+}
+
 static void finish_all(void)
 {
 	for (size_t i = 0; i < SHARED_QUEUES; i++)
-		CHECK(clFinish(queues[i]));
+		drain(queues[i]);
 }
 
 static void use_new_buffer(const struct rig *rig, cl_command_queue queue)
@@ -94,7 +106,7 @@ static void use_new_queue(const struct rig *rig)
 		launch(rig, queue, i == 0 ? gate : NULL, NULL);
 	CHECK(clSetUserEventStatus(gate, CL_COMPLETE));
 	CHECK(clReleaseEvent(gate));
-	CHECK(clFinish(queue));
+	drain(queue);
 	CHECK(clReleaseCommandQueue(queue));
 }
 
