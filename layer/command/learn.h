@@ -1,7 +1,7 @@
 /* Learning how far a queue has come: from proofs, and by asking after its checkpoints. A kept event
- * can pin memory, so each checkpoint is released by the call that proves it complete, unless
- * its driver is known to keep nothing for it. The program's
- * threads, holding no lock. Inside an event callback these make no call to the driver. */
+ * can pin memory, so each checkpoint is released by the call that proves it complete, unless its
+ * driver is known to keep nothing for it. The program's threads, holding no lock. Inside an event
+ * callback these make no call to the driver. */
 #pragma once
 
 #include "queue/queue.h"

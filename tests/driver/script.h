@@ -28,8 +28,8 @@
  *       host               malloc, at creation (the default)
  *       lazy               malloc, at first use
  *       device             out of any hook's sight, and the device says it is a discrete GPU
- *   SCRIPTED_STAGES        1 has a buffer that is made with contents keep a copy until its first
- * use SCRIPTED_CARD          makes the device an NVIDIA card, whose memory can run out; see card.h
+ *   SCRIPTED_STAGES        1 keeps a host copy of a buffer's first contents until it is used
+ *   SCRIPTED_CARD          makes the device an NVIDIA card, whose memory can run out; see card.h
  *   SCRIPTED_AT_EXIT       what a thread of the driver's does as the program exits; the driver's
  *                          exit handler then prints whether it has ended:
  *       rests              nothing, and nothing is printed (the default)
