@@ -124,6 +124,7 @@ layer_sources = files(
   'os/errand.c',
   'os/file.c',
   'os/got.c',
+  'os/heaps.c',
   'os/image.c',
   'os/lock.c',
   'os/probe.c',

@@ -2,6 +2,7 @@
 
 #include "heap/heap.h"
 #include "os/clock.h"
+#include "os/heaps.h"
 
 #include <malloc.h>
 #include <signal.h>
@@ -30,14 +31,14 @@ void freed_note_exit(void)
 
 static struct freed ask(const struct process_usage *usage)
 {
-	uint64_t heaps_bytes = excess(usage->rss_bytes, usage->file_bytes);
+	uint64_t bytes = excess(usage->rss_bytes, usage->file_bytes);
 
-	if (!usage->rss_bytes || heaps_bytes > WALKED_BYTES || may_be_locked)
-		heaps_bytes = process_malloc_heaps_bytes();
+	if (!usage->rss_bytes || bytes > WALKED_BYTES || may_be_locked)
+		bytes = heaps_bytes();
 	/* What commands hold is in use, and so has no free chunks in it. */
 	if (may_be_locked ||
-	    excess(heaps_bytes, PEEK(heap_accounts[ACCOUNT_COMMANDS].bytes)) > WALKED_BYTES)
-		return (struct freed){ heaps_bytes, true };
+	    excess(bytes, PEEK(heap_accounts[ACCOUNT_COMMANDS].bytes)) > WALKED_BYTES)
+		return (struct freed){ bytes, true };
 	return (struct freed){ mallinfo2().fordblks, false };
 }
 

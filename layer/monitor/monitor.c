@@ -12,6 +12,7 @@
 #include "os/clock.h"
 #include "os/errand.h"
 #include "os/file.h"
+#include "os/heaps.h"
 #include "os/process.h"
 #include "os/sandbox.h"
 #include "os/spawn.h"
@@ -107,6 +108,7 @@ static uint64_t review_on_time(enum review_kind kind)
 static void open_files(void)
 {
 	process_open_files();
+	heaps_open_files();
 	log_open_file();
 }
 

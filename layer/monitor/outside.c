@@ -3,6 +3,7 @@
 #include "core/settings.h"
 #include "heap/account.h"
 #include "memory/storage.h"
+#include "os/heaps.h"
 
 /* At the first sample after a command, and at the latest step. */
 static struct level {
@@ -53,6 +54,15 @@ static uint64_t unseen_bytes(const struct sample *sample)
 			min_u64(PEEK(storage_freed_bytes), 2 * most_storage_bytes - storage_bytes));
 }
 
+static int64_t part_in_heaps(uint64_t bytes)
+{
+	uint64_t now_bytes = heaps_bytes();
+
+	return now_bytes == HEAPS_UNKNOWN || first_heaps_bytes == HEAPS_UNKNOWN
+	               ? PROFILE_UNKNOWN
+	               : (int64_t)min_u64(bytes, excess(now_bytes, first_heaps_bytes));
+}
+
 /* A step is a rise of the resident size too, since what a drained queue has freed only changes
  * hands. While a queue is deep, what grows may be its commands, out of sight. */
 void outside_follow(const struct sample *sample)
@@ -66,7 +76,7 @@ void outside_follow(const struct sample *sample)
 	commands_so_far = now.commands;
 	if (!first.commands) {
 		first = latest = now;
-		first_heaps_bytes = now.commands ? process_malloc_heaps_bytes() : 0;
+		first_heaps_bytes = now.commands ? heaps_bytes() : 0;
 		return;
 	}
 	if (step_bytes < max_u64(limits->warn_bytes / 32, growth.bytes / 64) ||
@@ -82,14 +92,8 @@ void outside_follow(const struct sample *sample)
 	growth.commands = now.commands - first.commands;
 	steps[growth.steps % ARRAY_LENGTH(steps)] = (struct step){ growth.commands, growth.bytes };
 	growth.duration_ns = now.time_ns - first.time_ns;
-	if (growth.bytes > limits->warn_bytes) {
-		uint64_t heaps_bytes = process_malloc_heaps_bytes();
-
-		growth.heap_bytes =
-			heaps_bytes == UINT64_MAX
-				? 0
-				: min_u64(growth.bytes, excess(heaps_bytes, first_heaps_bytes));
-	}
+	if (growth.bytes > limits->warn_bytes)
+		growth.heap_bytes = part_in_heaps(growth.bytes);
 }
 
 struct profile_outside outside_growth(void)

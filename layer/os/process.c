@@ -16,8 +16,6 @@
 
 #define SMALL_FILE_BYTES 8192
 #define COMMAND_BYTES 1024
-/* glibc maps each heap of a thread's arena at a multiple of this. */
-#define ARENA_ALIGNMENT (64 * MIB)
 
 /* The number on the line that starts with `key`; 0 if there is none. */
 static uint64_t keyed_number(const char *text, const char *key)
@@ -50,43 +48,6 @@ struct process_usage process_usage(void)
 
 	errand_run(read_usage, &usage);
 	return usage;
-}
-
-/* Lines read: START-END rw-p OFFSET DEVICE INODE NAME, where anonymous memory has device 00:00. */
-static uint64_t heap_bytes_in(const char *line)
-{
-	char *rest = strchr(line, ' ');
-
-	if (!rest || strncmp(rest, " rw-p ", strlen(" rw-p ")) != 0 || !strstr(rest, " 00:00 "))
-		return 0;
-
-	uint64_t start = strtoull(line, &rest, 16);
-	uint64_t end = strtoull(rest + (*rest == '-'), &rest, 16);
-
-	return start % ARENA_ALIGNMENT == 0 || strstr(rest, "[heap]") ? end - start : 0;
-}
-
-uint64_t process_malloc_heaps_bytes(void)
-{
-	int maps = file_open("/proc/thread-self/maps", O_RDONLY);
-	char text[SMALL_FILE_BYTES];
-	uint64_t bytes = 0;
-
-	if (maps < 0)
-		return UINT64_MAX;
-	for (size_t kept = 0, done = 0, got;
-	     (got = file_read_text(maps, done, text + kept, sizeof text - kept)); done += got) {
-		char *line = text;
-
-		for (char *end; (end = strchr(line, '\n')); line = end + 1) {
-			*end = '\0';
-			bytes += heap_bytes_in(line);
-		}
-		kept = strlen(line);
-		memmove(text, line, kept);
-	}
-	file_close(maps);
-	return bytes;
 }
 
 struct cgroup_layout {
@@ -251,7 +212,6 @@ void process_open_files(void)
 	static const char *const paths[] = {
 		"/proc/self/status",
 		"/proc/self/cmdline",
-		"/proc/thread-self/maps",
 		"/proc/thread-self/exe",
 	};
 	const char *where;

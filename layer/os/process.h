@@ -17,9 +17,6 @@ void process_open_files(void);
 /* Any thread. All zeros where it cannot be had. */
 struct process_usage process_usage(void);
 
-/* The size of glibc's heaps, without the blocks that it maps one by one; UINT64_MAX if unknown. */
-uint64_t process_malloc_heaps_bytes(void);
-
 /* What the process could still take, or -1. `where` names the limit that is nearest. */
 int64_t process_available_bytes(const char **where);
 /* The same, by the /proc and /sys in the folder `root`. */

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#define PAGEMAP_PATH "/proc/thread-self/pagemap"
 #define PRESENT_OR_SWAPPED (UINT64_C(3) << 62)
 /* A page of entries, which is also what one huge page covers. */
 #define MOST_ENTRIES 8192
@@ -25,7 +26,7 @@ static void find_extent(void *data)
 	uint64_t count = min_u64(page_bytes / sizeof *entries, MOST_ENTRIES);
 	uint64_t first = request->start / page_bytes;
 	uint64_t last = (request->end - 1) / page_bytes;
-	int map = file_open("/proc/thread-self/pagemap", O_RDONLY);
+	int map = file_open(PAGEMAP_PATH, O_RDONLY);
 
 	for (uint64_t chunk = last / count + 1; map >= 0 && chunk-- > first / count;) {
 		uint64_t touched = 0;
@@ -57,4 +58,14 @@ uint64_t residence_extent(const void *start, uint64_t bytes)
 	struct request request = { (uintptr_t)start, (uintptr_t)start + bytes, 0 };
 
 	return errand_run(find_extent, &request) ? request.extent_bytes : 0;
+}
+
+bool residence_may_be_touched(uintptr_t address)
+{
+	int map = file_open(PAGEMAP_PATH, O_RDONLY);
+	uint64_t entry = PRESENT_OR_SWAPPED;
+
+	file_read_at(map, address / (uint64_t)getpagesize() * sizeof entry, &entry, sizeof entry);
+	file_close(map);
+	return entry & PRESENT_OR_SWAPPED;
 }

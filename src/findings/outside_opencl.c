@@ -32,7 +32,7 @@ static const char *kind_of(struct inquiry *inquiry, struct profile_finding *find
 	const struct profile_outside *outside = &profile->outside;
 	const struct profile_memory *memory = &profile->memory;
 	bool in_use = 2 * add_lines(inquiry, finding) > outside->bytes;
-	bool in_heap = 2 * outside->heap_bytes > outside->bytes;
+	bool in_heap = outside->heap_bytes > (int64_t)(outside->bytes / 2);
 
 	finding->fix =
 		"run again with --heap (CLQMEM_HEAP=1), which names the lines that allocate it";
@@ -44,6 +44,8 @@ static const char *kind_of(struct inquiry *inquiry, struct profile_finding *find
 				: "free what these lines allocate, once you are done with it";
 		return "the program's own heap, in use";
 	}
+	if (outside->heap_bytes == PROFILE_UNKNOWN)
+		return "malloc's heap or in mappings; clqmem cannot see which";
 	if (in_heap && (profile->settings.heap ||
 	                (!memory->freed_unknown && 2 * memory->freed_bytes > outside->bytes))) {
 		finding->fix = "call malloc_trim(0) now and then, set MALLOC_ARENA_MAX=2, or reuse "

@@ -300,7 +300,7 @@ struct profile_growth {
 /* How the process has grown, amid its OpenCL work, in memory that is not the drivers'. */
 struct profile_outside {
 	uint64_t bytes;
-	uint64_t heap_bytes; /* the part of that by which malloc's heaps have grown */
+	int64_t heap_bytes;  /* the part of that by which malloc's heaps have grown, if known */
 	uint64_t late_bytes; /* the part that came with the later half of the commands */
 	uint64_t threads;    /* how many more it has */
 	uint64_t steps;

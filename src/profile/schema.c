@@ -273,7 +273,7 @@ static const struct schema growth_schema = SCHEMA(growth_fields);
 
 #define OWNER struct profile_outside
 static const struct field outside_fields[] = {
-	NUMBER(bytes), NUMBER(heap_bytes),         NUMBER(late_bytes), NUMBER(threads),
+	NUMBER(bytes), OPTIONAL(heap_bytes),       NUMBER(late_bytes), NUMBER(threads),
 	NUMBER(steps), NUMBER(largest_step_bytes), NUMBER(commands),   NUMBER(duration_ns),
 };
 static const struct schema outside_schema = SCHEMA(outside_fields);

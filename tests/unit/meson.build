@@ -21,6 +21,10 @@ suites = {
 if is_variable('record_reader')
   suites += { 'recorded': [record_reader], 'drm': [drm_reader] }
 endif
+# A sanitizer takes the place of glibc's malloc.
+if get_option('b_sanitize') == 'none'
+  suites += { 'heaps': [layer_parts] }
+endif
 foreach name, needs : suites
   test(name,
     executable('test_' + name, 'test_' + name + '.c',

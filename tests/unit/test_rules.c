@@ -224,6 +224,27 @@ START_TEST(one_large_step_is_no_growth_of_the_driver)
 }
 END_TEST
 
+START_TEST(growth_outside_is_put_in_the_heap_or_out_of_it_only_where_that_is_known)
+{
+	static const struct {
+		int64_t heap_bytes;
+		const char *where;
+	} cases[] = {
+		{ 90 * MIB, "mostly in malloc's heap, in use" },
+		{ 0, "mostly in mappings" },
+		{ PROFILE_UNKNOWN, "cannot see which" },
+	};
+
+	profile.outside = (struct profile_outside){ .bytes = 100 * MIB,
+		                                    .heap_bytes = cases[_i].heap_bytes,
+		                                    .late_bytes = 50 * MIB,
+		                                    .steps = 20 };
+	verdict();
+	ck_assert_uint_eq(profile.finding_count, 1);
+	assert_has(profile.findings[0].message, cases[_i].where);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, a_batch_must_pass_the_threshold);
@@ -241,4 +262,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, leaked_buffers_that_are_mapped_are_open_mappings);
 	tcase_add_test(tests, host_arrays_count_only_where_the_process_grew);
 	tcase_add_test(tests, one_large_step_is_no_growth_of_the_driver);
+	tcase_add_loop_test(tests,
+	                    growth_outside_is_put_in_the_heap_or_out_of_it_only_where_that_is_known,
+	                    0, 3);
 }
