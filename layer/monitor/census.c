@@ -59,6 +59,9 @@ static void add_row(struct census *census, struct owner *owner)
 		.at_peak = owner_at_peak(owner),
 		.phase_bytes = owner_at_phase_peak(owner),
 		.variance = owner->variance,
+		.most_events = owner->key.state == STATE_WITH_EVENT
+		                       ? pile_most_events(owner->key.site)
+		                       : 0,
 		.unit_bytes = owner->unit_bytes,
 		.unit_lost_bytes = owner->unit_lost_bytes,
 		.is_sampled = owner->variance || cause == OWNER_DRIVER || cause == OWNER_PROGRAM ||
@@ -79,31 +82,45 @@ static struct amount part_of(struct amount amount, uint64_t part, uint64_t whole
 		                scale(amount.bytes, part, whole) };
 }
 
-/* Moves `bytes` from the rows of commands to the rows `offset` after them, in proportion. */
-static void move_finished(struct census *census, bool at_peak, uint64_t bytes, size_t offset,
-                          bool needs_event)
+/* The lines whose commands may have finished, from the likeliest to all. */
+enum suspects {
+	THAT_KEEP_EVENTS,
+	THAT_TAKE_EVENTS,
+	ALL_LINES,
+};
+
+static bool is_suspect(struct census_row *row, bool at_peak, enum suspects suspects)
 {
+	if (!is_of_commands(row) || suspects == ALL_LINES)
+		return is_of_commands(row);
+	/* Both counts are from samples, so half is enough. */
+	return row->key.state == STATE_WITH_EVENT &&
+	       (suspects == THAT_TAKE_EVENTS ||
+	        2 * row->most_events >= amount_of(row, at_peak)->count);
+}
+
+/* Moves `bytes` from the rows of commands to the rows `offset` after them, in proportion. Gives
+ * what those rows were too small for. */
+static uint64_t move_finished(struct census *census, bool at_peak, uint64_t bytes, size_t offset,
+                              enum suspects suspects)
+{
+	struct census_row *end = END_OF(census->rows, census->count);
 	uint64_t total = 0;
 
-	for (int moving = 0; moving < 2; moving++) {
-		for (struct census_row *row = census->rows;
-		     row < END_OF(census->rows, census->count); row++) {
-			struct amount *amount = amount_of(row, at_peak);
+	for (struct census_row *row = census->rows; row < end; row++)
+		total += is_suspect(row, at_peak, suspects) ? amount_of(row, at_peak)->bytes : 0;
+	for (struct census_row *row = census->rows; row < end; row++) {
+		if (!is_suspect(row, at_peak, suspects))
+			continue;
 
-			if (!is_of_commands(row) ||
-			    (needs_event && row->key.state != STATE_WITH_EVENT))
-				continue;
+		struct amount *from = amount_of(row, at_peak);
+		struct amount *to = amount_of(row + offset, at_peak);
+		struct amount moved = part_of(*from, min_u64(bytes, total), total);
 
-			struct amount moved = part_of(*amount, min_u64(bytes, total), total);
-
-			total += moving ? 0 : amount->bytes;
-			if (!moving)
-				continue;
-			*amount_of(row + offset, at_peak) = moved;
-			*amount = (struct amount){ excess(amount->count, moved.count),
-				                   excess(amount->bytes, moved.bytes) };
-		}
+		*to = (struct amount){ to->count + moved.count, to->bytes + moved.bytes };
+		*from = (struct amount){ from->count - moved.count, from->bytes - moved.bytes };
 	}
+	return excess(bytes, total);
 }
 
 /* Pending commands that no followed block stands for are shared out as the others are, or else by
@@ -143,8 +160,11 @@ static uint64_t outlasting_bytes(void)
 static void share_out(struct census *census, bool at_peak, struct backlog backlog,
                       uint64_t small_bytes)
 {
-	move_finished(census, at_peak, backlog.event_bytes, 1, true);
-	move_finished(census, at_peak, backlog.kept_bytes, 2, false);
+	uint64_t left_bytes =
+		move_finished(census, at_peak, backlog.event_bytes, 1, THAT_KEEP_EVENTS);
+
+	move_finished(census, at_peak, left_bytes, 1, THAT_TAKE_EVENTS);
+	move_finished(census, at_peak, backlog.kept_bytes, 2, ALL_LINES);
 	add_unseen(census, at_peak, backlog.unseen_bytes);
 	for (struct census_row *row = census->rows; row < END_OF(census->rows, census->count);
 	     row++) {

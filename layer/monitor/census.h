@@ -18,6 +18,7 @@ struct census_row {
 	uint64_t phase_bytes;
 	uint64_t charted_bytes; /* the most that it has had in the timeline */
 	uint64_t variance;
+	uint64_t most_events; /* of commands with events: see pile_most_events */
 	uint64_t unit_bytes;
 	uint64_t unit_lost_bytes;
 	bool is_sampled;

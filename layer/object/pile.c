@@ -40,9 +40,21 @@ uint64_t work_launches(void)
 	return PEEK(launches);
 }
 
+static uintptr_t key_of(enum object_kind kind, enum cause cause, const struct site *site)
+{
+	return ((uintptr_t)site * OBJECT_KINDS + kind) * OWNER_CAUSES + cause + 1;
+}
+
+uint64_t pile_most_events(const struct site *site)
+{
+	const struct entry *entry = table_find(&table, key_of(OBJECT_EVENT, OWNER_EVENT, site));
+
+	return entry ? entry->pile.peak_live : 0;
+}
+
 struct pile *pile_find(enum object_kind kind, enum cause cause, const struct site *site)
 {
-	uintptr_t key = ((uintptr_t)site * OBJECT_KINDS + kind) * OWNER_CAUSES + cause + 1;
+	uintptr_t key = key_of(kind, cause, site);
 	struct entry *entry = table_find(&table, key);
 
 	if (entry)

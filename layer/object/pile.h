@@ -69,6 +69,9 @@ void work_note_wait(struct thread *thread);
 void work_note_read(void);
 uint64_t work_launches(void);
 
+/* About the most events from this line that have been alive at once. */
+uint64_t pile_most_events(const struct site *site);
+
 /* NULL if memory runs out. */
 struct pile *pile_find(enum object_kind kind, enum cause cause, const struct site *site);
 

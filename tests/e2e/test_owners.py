@@ -192,6 +192,17 @@ def test_commands_by_line(run, driver, counts, in_turns):
     assert sum(seen.values()) == approx(sum(counts), abs=3)
 
 
+def test_finished_commands_are_on_the_line_that_keeps_their_events(run):
+    command = LINES, "finished-and-pending"
+    run(*command, layer=False)  # fills the driver's cache of compiled kernels
+    bare = run(*command, layer=False).facts
+    record = adding_up(run(*command).record)
+    for line, cause, other, truth in (("keeps_event", "event", "command", bare["finished"]),
+                                      ("releases_event", "command", "event", bare["pending"])):
+        assert owned(record, line, cause=cause) == approx(truth, rel=0.1), line
+        assert owned(record, line, cause=other) < 0.1 * truth, line
+
+
 @pytest.mark.parametrize("events, most_bytes", [(0, 320), (1, 105)])
 def test_what_each_live_handle_costs_the_layer(run, events, most_bytes):
     run.driver = scripted() if events else run.driver  # whichever makes them sooner

@@ -225,6 +225,45 @@ static void three_lines(void)
 	work_end();
 }
 
+static void keeps_event(void)
+{
+	cl_event event;
+
+	rig_launch(&rig, NULL, &event);
+}
+
+static void releases_event(cl_event after)
+{
+	cl_event event;
+
+	rig_launch(&rig, after, &event);
+	CHECK(clReleaseEvent(event));
+}
+
+/* At exit, one line's commands have finished and are kept by their events. The other's wait. */
+static void finished_and_pending(void)
+{
+	rig = rig_open();
+	first();
+	finish();
+
+	int64_t before = host_bytes_in_use();
+
+	for (size_t i = 1; i <= 10000; i++) {
+		keeps_event();
+		if (i % 100 == 0)
+			finish();
+	}
+	fact("finished", host_bytes_in_use() - before);
+
+	cl_event gate = session_user_event(&rig.session);
+
+	before = host_bytes_in_use();
+	for (size_t i = 0; i < 5000; i++)
+		releases_event(i == 0 ? gate : NULL);
+	fact("pending", host_bytes_in_use() - before);
+}
+
 static int64_t resident_bytes(void)
 {
 	char text[128] = "";
@@ -362,6 +401,7 @@ int main(int argc, char **argv)
 		{ "named", named },
 		{ "pinned", pinned },
 		{ "three-lines", three_lines },
+		{ "finished-and-pending", finished_and_pending },
 		{ "very-many", very_many },
 		{ "many-sites", many_sites },
 		{ "one-handle", one_handle },
