@@ -127,11 +127,8 @@ static uint64_t gap_for(struct queue *queue)
 static void charge_small_blocks(struct queue *queue, struct thread *thread,
                                 const struct heap_scope *scope, bool with_event)
 {
-	uint64_t small_bytes = 0;
+	uint64_t small_bytes = heap_small_bytes(scope);
 
-	for (unsigned i = 0; i < scope->count; i++)
-		if (scope->blocks[i].bytes < HEAP_LARGE_BYTES)
-			small_bytes += scope->blocks[i].bytes;
 	if (!small_bytes)
 		return;
 	lock_take(&queue->lock, RANK_QUEUE);

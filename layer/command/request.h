@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/layer.h"
+#include "heap/prices.h"
 #include "memory/storage.h"
-#include "queue/prices.h"
 #include "queue/tally.h"
 
 enum command_type {

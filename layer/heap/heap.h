@@ -66,7 +66,7 @@ static inline void heap_list_from(uint64_t bytes)
 {
 	if (bytes >= HEAP_LARGE_BYTES || !heap_thread.scope.is_glance)
 		return;
-	heap_thread.scope.lowered_bytes = (unsigned)(HEAP_LARGE_BYTES - bytes);
+	heap_thread.scope.listed_short_bytes = (uint16_t)(HEAP_LARGE_BYTES - bytes);
 	heap_thread.budget =
 		(struct heap_budget){ (int64_t)bytes, HEAP_GLANCE_BYTES - (int64_t)bytes };
 }
@@ -125,7 +125,7 @@ static inline void heap_leave_glance(void)
 	struct heap_scope *open = &heap_thread.scope;
 
 	heap_close_glance(open);
-	open->asked_bytes = open->lowered_bytes = 0;
+	open->asked_bytes = open->listed_short_bytes = 0;
 	open->has_news = false;
 }
 

@@ -13,7 +13,7 @@ void note_free(const void *address)
 	struct heap_scope *scope = &heap_thread.scope;
 
 	/* The large blocks that a glance has listed are followed. */
-	if (scope->is_glance && !scope->lowered_bytes && !blocks_may_follow(address))
+	if (scope->is_glance && !scope->listed_short_bytes && !blocks_may_follow(address))
 		return;
 	for (unsigned i = scope->count; i-- > 0;) {
 		if (scope->blocks[i].address == address) {
@@ -127,7 +127,7 @@ static __attribute__((noinline)) void place(const struct heap_block *block, bool
 /* In a glance. */
 static inline uint64_t listed_from(const struct heap_scope *scope)
 {
-	return HEAP_LARGE_BYTES - scope->lowered_bytes;
+	return HEAP_LARGE_BYTES - scope->listed_short_bytes;
 }
 
 ALWAYS_INLINE bool note_overdraft(size_t requested_bytes)
@@ -186,6 +186,7 @@ void *note_block(void *address, size_t requested_bytes, enum origin origin, cons
 		block.bytes = min_u64(block.bytes, HEAP_LARGE_BYTES - 1);
 	if (listed)
 		scope->blocks[scope->count++] = block;
+	/* It is given a copy, so that the usual path can keep `block` in registers. */
 	if (!listed || !is_small || scope->follow_small || scope->small_account ||
 	    blocks_may_follow(address))
 		place(&(struct heap_block){ address, requested_bytes, block.bytes }, listed,

@@ -43,9 +43,9 @@ struct heap_scope {
 	struct owner *spill_owner;
 	struct heap_budget outer_budget;
 	uint64_t asked_bytes; /* by all its small blocks, freed or not; known once it has ended */
-	/* Blocks that are up to this much short of large are listed by a glance, and followed by
-	 * any other scope. */
-	unsigned lowered_bytes;
+	/* Small blocks are treated as large ones if they fall short by no more than these. */
+	uint16_t listed_short_bytes;   /* by a glance, which lists them */
+	uint16_t followed_short_bytes; /* by a scope that lists all, and follows these */
 	unsigned first;    /* how much of the thread's room the scopes around it have filled */
 	bool follow_small; /* the small listed blocks are followed as well */
 	bool is_command;   /* an enqueue or a flush */
@@ -68,15 +68,18 @@ struct heap_thread {
 
 extern FAST_THREAD_LOCAL struct heap_thread heap_thread;
 
-/* Whether two calls have left the same. An allocator may give a slightly larger block for the same
- * request. */
-static inline bool heap_is_alike(uint64_t known_bytes, uint64_t bytes)
+/* Of the listed blocks. */
+static inline uint64_t heap_small_bytes(const struct heap_scope *scope)
 {
-	return excess(known_bytes, bytes) + excess(bytes, known_bytes) <= 48 + bytes / 32;
+	uint64_t bytes = 0;
+
+	for (unsigned i = 0; i < scope->count; i++)
+		bytes += scope->blocks[i].bytes < HEAP_LARGE_BYTES ? scope->blocks[i].bytes : 0;
+	return bytes;
 }
 
 static inline bool heap_follows(const struct heap_scope *scope, const struct heap_block *block)
 {
 	return scope->follow_small ||
-	       block->bytes + (scope->is_glance ? 0 : scope->lowered_bytes) >= HEAP_LARGE_BYTES;
+	       block->bytes + scope->followed_short_bytes >= HEAP_LARGE_BYTES;
 }

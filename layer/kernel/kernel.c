@@ -239,6 +239,6 @@ struct kernel_stats *kernel_stats_slowly(struct kernel *kernel, cl_kernel handle
 {
 	struct kernel_stats *stats = find_stats(kernel, handle, device);
 
-	atomic_store_explicit(&kernel->stats, stats, memory_order_release);
+	PUBLISH(kernel->stats, stats);
 	return stats;
 }

@@ -4,8 +4,8 @@
 
 #include "base/arena.h"
 #include "driver/device.h"
+#include "heap/prices.h"
 #include "kernel/resources.h"
-#include "queue/prices.h"
 #include "queue/tally.h"
 
 /* The repeated launches of one thread, which alone writes here. */

@@ -157,8 +157,7 @@ ALWAYS_INLINE void buffer_add(enum object_kind kind, const void *handle,
 			wish.image_grains = (uint32_t)(image_bytes(handle) / IMAGE_GRAIN_BYTES);
 		storage_start(&buffer->own, &buffer->holding, wish, device, creation);
 	}
-	atomic_store_explicit(&buffer->storage, parent ? PEEK(parent->storage) : &buffer->own,
-	                      memory_order_release);
+	PUBLISH(buffer->storage, parent ? PEEK(parent->storage) : &buffer->own);
 	if (is_pointer) {
 		pointer_add(&buffer->pointers, SPACE_SHARED, (uintptr_t)handle, bytes, buffer);
 	} else {

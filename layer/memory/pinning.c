@@ -21,7 +21,8 @@ struct pinning {
 	bool has_ended;
 };
 
-static struct pinning *spare; /* under the lock of pins, like all of them */
+/* Under the lock of pins, like all of them. A pool would take a second lock for each release. */
+static struct pinning *spare;
 
 static inline struct pinning *take_spare(void)
 {

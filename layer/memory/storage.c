@@ -3,7 +3,6 @@
 #include "object/packing.h"
 #include "os/residence.h"
 
-#define PAGE_BYTES (4 * KIB)
 #define ALIGNMENT_BYTES 128
 #define MEASURED_BYTES (2 * MIB)
 /* Looking at pages may take this long, and this part of the run besides. */
@@ -104,8 +103,9 @@ ALWAYS_INLINE void storage_start(struct storage *storage, struct holding *holdin
 	lock_drop(&owners_lock);
 	POKE(storage->is_settled,
 	     !holding->bytes ||
-	             creation->bytes >=
-	                     holding->bytes + (holding->bytes < PAGE_BYTES ? PAGE_BYTES : 0));
+	             creation->bytes >= holding->bytes + (holding->bytes < SMALLEST_PAGE_BYTES
+	                                                          ? SMALLEST_PAGE_BYTES
+	                                                          : 0));
 	for (unsigned i = 0; !storage->is_lent && i < creation->scope.count; i++)
 		note_block(storage, &creation->scope.blocks[i], device);
 }
@@ -113,7 +113,8 @@ ALWAYS_INLINE void storage_start(struct storage *storage, struct holding *holdin
 /* The most that a driver is taken to allocate for the contents. */
 static uint64_t padded(uint64_t bytes)
 {
-	return bytes < PAGE_BYTES ? bytes + ALIGNMENT_BYTES : bytes + 2 * PAGE_BYTES + bytes / 8;
+	return bytes < SMALLEST_PAGE_BYTES ? bytes + ALIGNMENT_BYTES
+	                                   : bytes + 2 * SMALLEST_PAGE_BYTES + bytes / 8;
 }
 
 /* NULL where the driver has allocated none in this call. */
@@ -124,7 +125,8 @@ static ALWAYS_INLINE struct heap_block *find_contents(const struct heap_scope *s
 	     block++)
 		/* A command's own blocks are small too, so a small buffer must match closely. */
 		if (block->requested_bytes >= bytes && block->requested_bytes < padded(bytes) &&
-		    (bytes >= PAGE_BYTES || (uintptr_t)block->address % ALIGNMENT_BYTES == 0))
+		    (bytes >= SMALLEST_PAGE_BYTES ||
+		     (uintptr_t)block->address % ALIGNMENT_BYTES == 0))
 			return block;
 	return NULL;
 }
@@ -234,11 +236,12 @@ void storage_measure(struct storage *storage)
 	/* The contents may start a little way into their block. */
 	uint64_t slack_bytes =
 		min_u64(excess(PEEK(holding->account->bytes), holding->bytes + ALIGNMENT_BYTES),
-	                2 * PAGE_BYTES);
+	                2 * SMALLEST_PAGE_BYTES);
 	uint64_t bytes = residence_extent(holding->account->storage, holding->bytes + slack_bytes);
 
 	POKE(storage->life.touched_pages,
-	     (uint32_t)min_u64((bytes + PAGE_BYTES - 1) / PAGE_BYTES, UINT32_MAX));
+	     (uint32_t)min_u64((bytes + SMALLEST_PAGE_BYTES - 1) / SMALLEST_PAGE_BYTES,
+	                       UINT32_MAX));
 	POKE(storage_pile(storage)->is_filled, bytes > holding->bytes - holding->bytes / 10);
 	counter_add(&spent_ns, clock_now_ns() - start_ns);
 }

@@ -2,6 +2,7 @@
 
 #include "core/blocking.h"
 #include "core/forked.h"
+#include "heap/prices.h"
 #include "stack/site.h"
 
 #include <limits.h>
@@ -9,18 +10,6 @@
 /* So many must be alike before the next gets a glance, and twice as many for each surprise. */
 #define FEWEST_ALIKE 64U
 #define MOST_SURPRISES 24
-/* A call that takes no small block has a price too. */
-#define PRICE_KNOWN (UINT64_C(1) << 31)
-
-static uint64_t asked_of(uint64_t price)
-{
-	return price >> 32;
-}
-
-static uint64_t left_of(uint64_t price)
-{
-	return price % PRICE_KNOWN;
-}
 
 /* 0 where the next call is to be listed. */
 static inline uint64_t price_for(const struct pile *pile)
@@ -29,7 +18,7 @@ static inline uint64_t price_for(const struct pile *pile)
 
 	return PEEK(pile->alike) >> PEEK(pile->surprises) >= FEWEST_ALIKE &&
 	                       !heap_thread.scope.frame &&
-	                       heap_thread.listed_budget_bytes >= (int64_t)asked_of(price)
+	                       heap_thread.listed_budget_bytes >= (int64_t)price_asked_bytes(price)
 	               ? price
 	               : 0;
 }
@@ -64,7 +53,8 @@ static ALWAYS_INLINE void begin(struct creation *creation, enum object_kind kind
 		heap_enter(&creation->scope, creation->account, heap_room(thread))->small_account =
 			&heap_accounts[ACCOUNT_SMALL];
 	if (followed_bytes)
-		heap_thread.scope.lowered_bytes = (unsigned)(HEAP_LARGE_BYTES - followed_bytes);
+		heap_thread.scope.followed_short_bytes =
+			(uint16_t)(HEAP_LARGE_BYTES - followed_bytes);
 	creation->handling = handling_begin(creation->pile);
 	blocking_begin(thread);
 }
@@ -89,24 +79,19 @@ ALWAYS_INLINE void creation_begin_buffer(struct creation *creation, enum cause c
 
 static void learn_price(struct pile *pile, const struct heap_scope *scope)
 {
-	uint64_t known = PEEK(pile->price);
-	uint64_t bytes = 0;
+	uint64_t bytes = heap_small_bytes(scope);
 
-	for (unsigned i = 0; i < scope->count; i++)
-		bytes += scope->blocks[i].bytes < HEAP_LARGE_BYTES ? scope->blocks[i].bytes : 0;
 	if (scope->asked_bytes > HEAP_BUDGET_BYTES || scope->has_overflowed ||
-	    scope->regrown_bytes || scope->lowered_bytes) {
+	    scope->regrown_bytes || scope->followed_short_bytes) {
 		POKE(pile->alike, 0);
 		return;
 	}
-	POKE(pile->alike,
-	     scope->asked_bytes == asked_of(known) && heap_is_alike(left_of(known), bytes)
-	             ? (unsigned)min_u64(PEEK(pile->alike) + UINT64_C(1), UINT_MAX)
-	             : 0);
-	POKE(pile->price, scope->asked_bytes << 32 | bytes | PRICE_KNOWN);
+	POKE(pile->alike, price_fits(PEEK(pile->price), scope->asked_bytes, bytes)
+	                          ? (unsigned)min_u64(PEEK(pile->alike) + UINT64_C(1), UINT_MAX)
+	                          : 0);
+	POKE(pile->price, price_make(scope->asked_bytes, bytes));
 }
 
-/* What a glance asked for beyond its price is taken to last. */
 static __attribute__((noinline)) void leave_fully(struct creation *creation)
 {
 	struct heap_scope *scope = &creation->scope;
@@ -120,9 +105,9 @@ static __attribute__((noinline)) void leave_fully(struct creation *creation)
 		learn_price(pile, scope);
 		return;
 	}
-	creation->bytes += excess(left_of(price) + min_u64(scope->asked_bytes, HEAP_GLANCE_BYTES),
-	                          asked_of(price));
-	if (scope->asked_bytes == asked_of(price))
+	creation->bytes +=
+		price_adjusted_bytes(price, min_u64(scope->asked_bytes, HEAP_GLANCE_BYTES));
+	if (scope->asked_bytes == price_asked_bytes(price))
 		return;
 	POKE(pile->alike, 0);
 	POKE(pile->surprises, (unsigned)min_u64(PEEK(pile->surprises) + 1, MOST_SURPRISES));
@@ -134,7 +119,7 @@ ALWAYS_INLINE void creation_end(struct creation *creation)
 		return;
 
 	uint64_t blocked_ns = blocking_end(creation->thread);
-	int64_t asked_bytes = (int64_t)asked_of(creation->price);
+	int64_t asked_bytes = (int64_t)price_asked_bytes(creation->price);
 
 	/* Starting a device takes long on any driver, and is no news. */
 	if (blocked_ns && (creation->kind == OBJECT_CONTEXT || creation->kind == OBJECT_PROGRAM))
@@ -144,13 +129,13 @@ ALWAYS_INLINE void creation_end(struct creation *creation)
 	heap_thread.listed_budget_bytes -= asked_bytes;
 	if (creation->price && heap_leave_quickly(HEAP_BUDGET_BYTES - asked_bytes)) {
 		creation->scope.count = 0;
-		creation->bytes = left_of(creation->price);
+		creation->bytes = price_left_bytes(creation->price);
 	} else {
 		leave_fully(creation);
 	}
 }
 
-uint64_t creation_charge_large(struct creation *creation)
+uint64_t creation_charge_followed(struct creation *creation)
 {
 	const struct heap_scope *scope = &creation->scope;
 	uint64_t bytes = 0;
@@ -174,7 +159,7 @@ void creation_abandon(struct creation *creation)
 {
 	if (!creation->thread)
 		return;
-	creation_charge_large(creation);
+	creation_charge_followed(creation);
 	if (!creation->account)
 		return;
 	lock_take(&owners_lock, RANK_OWNERS);

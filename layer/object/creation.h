@@ -35,4 +35,4 @@ void creation_end(struct creation *creation);
 void creation_abandon(struct creation *creation);
 
 /* Puts the followed blocks in its account, and gives their bytes. */
-uint64_t creation_charge_large(struct creation *creation);
+uint64_t creation_charge_followed(struct creation *creation);

@@ -296,7 +296,7 @@ ALWAYS_INLINE void *holding_add(enum object_kind kind, size_t record_bytes, cons
 		return NULL;
 	}
 
-	uint64_t large_bytes = creation->scope.count ? creation_charge_large(creation) : 0;
+	uint64_t followed_bytes = creation->scope.count ? creation_charge_followed(creation) : 0;
 
 	holding->account = creation->account;
 	holding->bytes = bytes == UINT64_MAX ? creation->bytes : bytes;
@@ -307,7 +307,7 @@ ALWAYS_INLINE void *holding_add(enum object_kind kind, size_t record_bytes, cons
 	if (keeps)
 		link_keeping(&holding->keeps, holding, keeps);
 	bytes = counted_bytes(holding);
-	add_small_bytes(holding, 1, excess(creation->bytes, large_bytes));
+	add_small_bytes(holding, 1, excess(creation->bytes, followed_bytes));
 	pile_add(pile, creation->thread, 1, bytes);
 	POKE(object_counts[kind].created, PEEK(object_counts[kind].created) + 1);
 	count_live(kind, 1, bytes);

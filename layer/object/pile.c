@@ -85,7 +85,7 @@ static SELDOM struct pile *find_for_line(enum object_kind kind, enum cause cause
 	struct pile *pile = pile_find(kind, cause, site);
 
 	lock_drop(&owners_lock);
-	atomic_store_explicit(&site->pile, pile, memory_order_release);
+	PUBLISH(site->pile, pile);
 	return pile;
 }
 

@@ -39,9 +39,8 @@ struct pile {
 	struct pile *context;    /* of the context that the latest was made in */
 	uint32_t context_serial; /* within that pile */
 	uint64_t contexts;       /* how often one was made in a newer context than any before */
-	/* creation.c's: what the small blocks of the latest listed call asked for, above what they
-	 * left; how many in a row have been like it; and how often a glance has met another kind.
-	 */
+	/* creation.c's: the price of the latest listed call; how many in a row have been like it;
+	 * and how often a glance has met another kind. */
 	_Atomic uint64_t price;
 	atomic_uint alike;
 	atomic_uint surprises;

@@ -19,7 +19,7 @@ struct share *share_find_slowly(struct shares *shares, const void *key, size_t s
 	table_unlock(shard);
 	if (!share)
 		layer_out_of_memory();
-	atomic_store_explicit(&shares->cache[slot], share, memory_order_release);
+	PUBLISH(shares->cache[slot], share);
 	return share;
 }
 

@@ -95,7 +95,7 @@ static ALWAYS_INLINE void *table_add(struct table_shard *shard, uintptr_t key, s
 
 	shard->spare = node->next;
 	memset(node + 1, 0, record_bytes - sizeof *node);
-	atomic_store_explicit(&node->key, key, memory_order_release);
+	PUBLISH(node->key, key);
 	node->next = shard->young;
 	shard->young = node;
 	shard->young_count++;

@@ -76,7 +76,7 @@ TIME_ROWS = [
     TimeRow("launch", "empty kernels, a finish every 256", ("launch",), 1.03, instructions=500,
             counted=461),
     TimeRow("vector", "the same, from a function with a cl_float16 local", ("vector",), 1.03,
-            instructions=500),
+            instructions=500, counted=461),
     TimeRow("events", "the same, setting arguments and taking events", ("events",), 1.06,
             instructions=900),
     TimeRow("threads", "events, from eight threads with a queue each", ("threads",), 1.04),

@@ -16,6 +16,8 @@ suites = {
   'gates': [layer_parts],
   'stacks': [layer_parts],
   'prices': [layer_parts],
+  'uses': [layer_parts],
+  'blocking': [layer_parts],
   'site_text': [],
 }
 if is_variable('record_reader')

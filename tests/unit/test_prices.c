@@ -1,5 +1,6 @@
-/* What a command is taken to cost, by what its blocks asked for. */
-#include "queue/prices.h"
+/* What a command is taken to cost, by what its blocks asked for; and whose blocks are followed. */
+#include "command/charge.h"
+#include "heap/prices.h"
 #include "suite.h"
 
 static struct prices prices;
@@ -50,10 +51,24 @@ START_TEST(the_oldest_price_makes_room)
 }
 END_TEST
 
+START_TEST(a_claim_keeps_others_from_being_followed_until_it_ends_or_lapses)
+{
+	static struct queue queue;
+
+	ck_assert(charge_follows(&queue, MIB, false));
+	charge_claim(&queue, MIB);
+	ck_assert(!charge_follows(&queue, MIB + KIB, false));
+	ck_assert(charge_follows(&queue, MIB + HEAP_SAMPLE_BYTES, false));
+	charge_unclaim(&queue);
+	ck_assert(charge_follows(&queue, MIB + KIB, false));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, commands_that_alternate_keep_their_own_prices);
 	tcase_add_test(tests, a_chunk_that_was_never_measured_is_taken_to_last);
 	tcase_add_test(tests, a_sample_that_disagrees_is_news_and_becomes_the_price);
 	tcase_add_test(tests, the_oldest_price_makes_room);
+	tcase_add_test(tests, a_claim_keeps_others_from_being_followed_until_it_ends_or_lapses);
 }
