@@ -115,7 +115,9 @@ class Runner:
 
     def instructions(self, tool: Tool, workload: Sequence[str], units: int) -> Counts:
         with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
+            # Unless threads take turns, one of PoCL's can spin for billions of instructions while
+            # the thread that it waits for never runs.
             prefix = (*tool.prefix, "valgrind", "--tool=callgrind", "--separate-threads=yes",
-                      f"--callgrind-out-file={folder}/profile")
+                      "--fair-sched=yes", f"--callgrind-out-file={folder}/profile")
             self.run(Tool(tool.name, prefix, tool.environment), workload, units)
             return read_profiles(Path(folder).iterdir())
