@@ -102,8 +102,9 @@ def test_however_the_program_was_linked(run, driver, variant):
 
 @pytest.mark.drivers("pocl", "rusticl", "oclgrind", "rocm")
 def test_a_program_built_with_address_sanitizer(run, driver):
-    """Intel's driver does not start under the sanitizer, even bare."""
-    options = "detect_leaks=0:protect_shadow_gap=0:verify_asan_link_order=0"
+    """Intel's driver does not start under the sanitizer, even bare. ROCm's LLVM replaces the signal
+    stack of a queue's thread, and the sanitizer aborts when it ends, unless the process is gone."""
+    options = "detect_leaks=0:protect_shadow_gap=0:verify_asan_link_order=0:use_sigaltstack=0"
     cost = cost_of_blocked_launches(run, "safety/loop_asan", env={"ASAN_OPTIONS": options})
     assert cost == pytest.approx(cost_of_blocked_launches(run), rel=0.4)
 
