@@ -6,7 +6,7 @@
 #include "os/atomic.h"
 
 #define PRICES 8
-/* A price has both figures in one word, which this bit keeps from being 0. Each must be less. */
+/* A price has both figures in one word, which this bit keeps from being 0. Both are below it. */
 #define PRICE_KNOWN (UINT64_C(1) << 31)
 
 static inline uint64_t price_make(uint64_t asked_bytes, uint64_t left_bytes)
@@ -24,7 +24,8 @@ static inline uint64_t price_left_bytes(uint64_t price)
 	return price % PRICE_KNOWN;
 }
 
-/* What a call is taken to leave that asked for another sum: all of the difference. */
+/* For a call that asked for another sum than the price's. All of the difference is taken to last.
+ */
 static inline uint64_t price_adjusted_bytes(uint64_t price, uint64_t asked_bytes)
 {
 	return excess(price_left_bytes(price) + asked_bytes, price_asked_bytes(price));

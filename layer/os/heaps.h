@@ -5,7 +5,7 @@
 
 #define HEAPS_UNKNOWN UINT64_MAX
 
-/* Opens the files that the next reads: see files_leave_program. */
+/* For files_leave_program, so that heaps_bytes works in a sandbox too. */
 void heaps_open_files(void);
 
 /* It leaves out the blocks that glibc maps one by one. */
