@@ -93,10 +93,11 @@ def test_a_kernel_s_arguments_are_counted(run, driver):
 @with_standins()
 def test_after_a_finish_the_heap_is_as_it_is_bare(run, driver):
     run(MEASURE, "finished", layer=False)  # fills the driver's cache of compiled kernels
-    bare = run(MEASURE, "finished", layer=False, env=NO_CACHE).facts["heap_growth"]
-    # A driver keeps more after a run in which its device fell behind. What the layer kept would
-    # show in every run.
-    assert any(run(MEASURE, "finished", env=NO_CACHE).facts["heap_growth"] <= bare + 16 * KIB
+    # A driver keeps more after a run in which its device fell behind, so a stand-in's is made to
+    # do that every time. What the layer kept would show in every run.
+    env = {**NO_CACHE, "STANDIN_KERNEL_US": 100}
+    bare = run(MEASURE, "finished", layer=False, env=env).facts["heap_growth"]
+    assert any(run(MEASURE, "finished", env=env).facts["heap_growth"] <= bare + 16 * KIB
                for _ in range(3))
 
 
