@@ -95,7 +95,7 @@ def test_after_a_finish_the_heap_is_as_it_is_bare(run, driver):
     run(MEASURE, "finished", layer=False)  # fills the driver's cache of compiled kernels
     # A driver keeps more after a run in which its device fell behind, so a stand-in's is made to
     # do that every time. What the layer kept would show in every run.
-    env = {**NO_CACHE, "STANDIN_KERNEL_US": 100}
+    env = {**NO_CACHE, **kernels_take(100)}
     bare = run(MEASURE, "finished", layer=False, env=env).facts["heap_growth"]
     assert any(run(MEASURE, "finished", env=env).facts["heap_growth"] <= bare + 16 * KIB
                for _ in range(3))
